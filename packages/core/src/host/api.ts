@@ -1,0 +1,50 @@
+import type { AgentId, Entry, RunSpec, SessionKey } from "@herdcall/protocol";
+import type { Channel, Models, Revision, Runner, Store, System, Tickets, Workspaces } from "../ports/index.ts";
+import type { Sessions } from "../sessions/api.ts";
+import type { Settings } from "../settings.ts";
+
+/** An entry that this node has just committed. */
+export interface Commit {
+  readonly entry: Entry;
+  readonly revision: Revision;
+  readonly sessionId: string;
+  /** A sub-agent's current run. */
+  readonly run?: RunSpec;
+}
+
+/** Keeps transcript files, metrics and traces in step. It is called on the hot path, and must not throw. */
+export interface Observer {
+  committed?(commit: Commit): void;
+  /** A session's transcript has gone to the archive. Any node may be the one told, and more than once. */
+  archived?(key: SessionKey, sessionId: string, at: number): void;
+  /** A session's transcript has been erased. Any node may be the one told, and more than once. */
+  erased?(key: SessionKey, sessionId: string): void;
+}
+
+export interface HostOptions extends Store, System {
+  /** Unique to this process, and one subject token. */
+  readonly nodeId: string;
+  readonly settings: Settings;
+  /** The agents whose turns this node runs. */
+  readonly hostedAgents: readonly AgentId[];
+  /** How many turns of each lane this node runs at once. */
+  readonly maxTurns: number;
+  readonly tickets: Tickets;
+  readonly models: Models;
+  readonly workspaces: Workspaces;
+  readonly runners: ReadonlyMap<AgentId, Runner>;
+  /** The chat services that this node can post to, by `route.channel`. */
+  readonly channels: ReadonlyMap<string, Channel>;
+  readonly observers: readonly Observer[];
+  transcriptPath(agentId: AgentId, sessionId: string): string;
+}
+
+/** A running node's share of the cluster: its actors, its turns and its part of the relay. */
+export interface Host {
+  readonly sessions: Sessions;
+  load(): { readonly main: number; readonly subagent: number; readonly actors: number };
+  /** Checks every running turn against its log. For after a reconnect, when an abort may have been missed. */
+  recheck(): void;
+  /** Takes no more work, hands each turn over at its next step boundary or after `drainMs`, and stops. */
+  drain(drainMs: number): Promise<void>;
+}

@@ -1,0 +1,114 @@
+import type {
+  AgentId,
+  AssistantMessage,
+  Message,
+  Metadata,
+  PostResult,
+  Route,
+  SessionKey,
+  Thinking,
+  Usage,
+} from "@herdcall/protocol";
+
+export interface ToolSpec {
+  readonly name: string;
+  readonly description: string;
+  /** JSON Schema of the arguments. */
+  readonly parameters: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  /** Whose credentials to use. */
+  readonly agentId: AgentId;
+  readonly sessionId: string;
+  /** `provider/model`. */
+  readonly model: string;
+  readonly thinking?: Thinking;
+  readonly purpose: "step" | "announce" | "summary";
+  readonly system: string;
+  readonly messages: readonly Message[];
+  /** Only a `step` may call them. The announce step lists them too, so that the cached prompt prefix still hits. */
+  readonly tools: readonly ToolSpec[];
+  readonly signal: AbortSignal;
+  onText(delta: string): void;
+}
+
+export type ModelResult =
+  | ({ readonly type: "reply" } & Pick<AssistantMessage, "content" | "usage" | "stopReason">)
+  | {
+      readonly type: "failed";
+      /** `transient`: 429, 5xx, a broken or stalled stream. `overflow`: the prompt outgrew the context window. */
+      readonly reason: "transient" | "overflow" | "fatal" | "aborted";
+      /** Cause and remedy, with no credential in it. */
+      readonly error: string;
+      readonly retryAfterMs?: number;
+      readonly usage?: Usage;
+    };
+
+export interface Models {
+  /** Makes one request, with no retry, and closes it when the signal aborts. A failure is a value. */
+  call(request: ModelRequest): Promise<ModelResult>;
+}
+
+export interface ToolContext {
+  readonly agentId: AgentId;
+  readonly sessionKey: SessionKey;
+  /** Absent in a root session. */
+  readonly runId?: string;
+  /** Unique in the cluster, and the same when an idempotent call is run again. */
+  readonly callId: string;
+  readonly metadata: Metadata;
+  readonly signal: AbortSignal;
+}
+
+export interface Tool extends ToolSpec {
+  /** Whether a call that a crash cut short may be run again. */
+  readonly idempotent: boolean;
+  /** Validates its own arguments. What it throws reaches the model as an error result. */
+  run(args: Record<string, unknown>, context: ToolContext): Promise<string>;
+}
+
+export interface ContextFile {
+  readonly name: string;
+  readonly text: string;
+}
+
+/** What a node has for the agents that it hosts. Asked at every turn, so answers should be cached. */
+export interface Workspaces {
+  /** The agent's work tools before policy, in a stable order, as the same array while they are unchanged. */
+  tools(agentId: AgentId): Promise<readonly Tool[]>;
+  contextFiles(agentId: AgentId, role: "root" | "subagent"): Promise<readonly ContextFile[]>;
+}
+
+export interface RunnerContext extends Omit<ToolContext, "callId"> {
+  /** The text that this turn answers: for a sub-agent, its task and any messages sent to it. */
+  readonly task: string;
+  /** The session so far. */
+  readonly messages: readonly Message[];
+  /** What this turn last saved, when it resumes after a crash. */
+  readonly checkpoint: unknown;
+  /** Resolves once the JSON value is durable. */
+  saveCheckpoint(data: unknown): Promise<void>;
+  /** Adds to the run's usage. Rejects, and ends the run, when that exhausts a budget. */
+  reportUsage(model: string, usage: Partial<Usage>): Promise<void>;
+  /** Streams text to watchers. */
+  emitText(delta: string): void;
+}
+
+/** Stands in for the agent loop of one agent. It resolves to the reply, and throws to fail the run. */
+export type Runner = (context: RunnerContext) => Promise<string>;
+
+export interface Outgoing {
+  readonly route: Route;
+  readonly text: string;
+  readonly idempotencyKey: string;
+  /** How many parts of a split message earlier tries have sent. */
+  readonly sentParts: number;
+}
+
+export interface Channel {
+  /** Tries once, for less than `POST_TIMEOUT_MS`. A failure is a value. */
+  send(outgoing: Outgoing): Promise<PostResult>;
+}
+
+export const POST_TIMEOUT_MS = 60_000;

@@ -1,0 +1,46 @@
+import type { Entry, LogId, SessionKey } from "@herdcall/protocol";
+import type { Cancel } from "./system.ts";
+
+/** An entry's place in its log. Revisions rise, with gaps; an empty log is at 0. */
+export type Revision = number;
+
+export type Stored =
+  | { readonly type: "entry"; readonly revision: Revision; readonly entry: Entry }
+  /** No version could have written these bytes. */
+  | { readonly type: "damaged"; readonly revision: Revision }
+  /** Written in a later format, and to be left for a later version. */
+  | { readonly type: "newer"; readonly revision: Revision };
+
+export type AppendResult =
+  | { readonly type: "committed"; readonly revision: Revision }
+  /** The log is not at `entry.prev`. An earlier try of this very entry may be what moved it. */
+  | { readonly type: "conflict" }
+  /** This try certainly stored nothing, as when the store is full. */
+  | { readonly type: "rejected"; readonly reason: string };
+
+/** One append-only log per session. Entries may be of any size. */
+export interface Journal {
+  /**
+   * Stores the whole entry or none of it, provided that the log is still at `entry.prev`, and makes it a ticket
+   * for `entry.wake`. An entry with a `buried` event is a tombstone, which expires after `TOMBSTONE_MS`.
+   * A rejected promise means that the outcome is unknown, and that the entry may yet land.
+   */
+  append(entry: Entry): Promise<AppendResult>;
+  /** Yields the entries later than `after`, oldest first, with all that were committed before the call. */
+  read(key: SessionKey, after: Revision): AsyncIterable<Stored>;
+  /** The log's last revision. Never stale. */
+  revision(key: SessionKey): Promise<Revision>;
+  /** The session that a log belongs to, if any entry of it can be read. */
+  keyOf(logId: LogId): Promise<SessionKey | undefined>;
+  /** Erases the entries earlier than `before`, with their tickets and the session's snapshot. */
+  truncate(key: SessionKey, before: Revision): Promise<void>;
+  /** Every relay ticket of this log up to the returned revision has been acknowledged. */
+  relayedThrough(key: SessionKey): Promise<Revision>;
+  /** Calls back after an append to the log. Only a hint: calls may be lost or repeated. */
+  watch(key: SessionKey, onAppend: () => void): Cancel;
+  /** Replaces the session's snapshot. Snapshots are a cache: losing one costs only time. */
+  saveSnapshot(key: SessionKey, snapshot: string): Promise<void>;
+  loadSnapshot(key: SessionKey): Promise<string | undefined>;
+}
+
+export const TOMBSTONE_MS = 3_600_000;

@@ -1,0 +1,77 @@
+import type { AgentId, ModelChoice, Supervision, Thinking } from "@herdcall/protocol";
+
+/** The keys under `subagents`. Models are canonical `provider/model` references. */
+export interface SubagentSettings {
+  readonly model?: ModelChoice;
+  readonly thinking?: Thinking;
+  /** Agent ids, or `*`. An agent may always spawn as itself. */
+  readonly allowAgents: readonly string[];
+  readonly requireAgentId: boolean;
+  readonly maxSpawnDepth: number;
+  readonly maxChildrenPerAgent: number;
+  readonly runTimeoutSeconds: number;
+  readonly queueTimeoutSeconds: number;
+  readonly archiveAfterMinutes: number;
+  readonly announceStep: boolean;
+  readonly supervision: Partial<Supervision>;
+  readonly maxResumes: number;
+  readonly maxSteps: number;
+  readonly maxDescendants: number;
+  readonly maxTokens?: number;
+  readonly maxCostUsd?: number;
+}
+
+export const SUBAGENT_DEFAULTS: SubagentSettings = {
+  allowAgents: [],
+  requireAgentId: false,
+  maxSpawnDepth: 1,
+  maxChildrenPerAgent: 5,
+  runTimeoutSeconds: 0,
+  queueTimeoutSeconds: 3600,
+  archiveAfterMinutes: 60,
+  announceStep: true,
+  supervision: {},
+  maxResumes: 3,
+  maxSteps: 200,
+  maxDescendants: 200,
+};
+
+/** One layer of tool policy. `allow` is allow-only when it is not empty, and `deny` wins. */
+export interface ToolLayer {
+  /** The config key that it came from. */
+  readonly source: string;
+  readonly allow: readonly string[];
+  readonly deny: readonly string[];
+}
+
+export interface AgentSettings {
+  readonly id: AgentId;
+  readonly name?: string;
+  /** Its own model, or else the default one. Absent when neither is known. */
+  readonly model?: ModelChoice;
+  readonly thinking?: Thinking;
+  /** References or `*` globs. Absent means any. */
+  readonly allowModels?: readonly string[];
+  /** Only the keys that this agent sets itself. */
+  readonly subagents: Partial<SubagentSettings>;
+  /** The layers for all of its sessions. */
+  readonly toolLayers: readonly ToolLayer[];
+  /** The further layers for its sub-agent sessions. */
+  readonly subagentToolLayers: readonly ToolLayer[];
+}
+
+export interface ModelFacts {
+  readonly ref: string;
+  readonly contextWindow: number;
+  readonly priced: boolean;
+}
+
+/** The part of the config that decisions depend on. It holds no secret and no path. */
+export interface Settings {
+  readonly defaultAgent: AgentId;
+  readonly agents: ReadonlyMap<AgentId, AgentSettings>;
+  readonly subagents: SubagentSettings;
+  readonly announceRetentionDays: number;
+  /** Looks up a reference, an alias or a bare name. Every model that the config names is known. */
+  findModel(name: string): ModelFacts | undefined;
+}

@@ -1,0 +1,86 @@
+import type { Settings } from "@herdcall/core";
+import type { AgentId, Lane } from "@herdcall/protocol";
+
+/**
+ * A credential from the config. It is read only when used, so that a host needs only its own agents' secrets,
+ * and it prints as nothing. `reveal` throws a `config` error that names the missing variable.
+ */
+export interface Secret {
+  reveal(): string;
+}
+
+export type ModelApi = "openai-completions" | "openai-responses" | "anthropic-messages" | "google-generative-ai";
+
+/** USD per million tokens. */
+export interface ModelCost {
+  readonly input?: number;
+  readonly output?: number;
+  readonly cacheRead?: number;
+  readonly cacheWrite?: number;
+}
+
+export interface ModelConfig {
+  readonly id: string;
+  readonly api?: ModelApi;
+  readonly reasoning?: boolean;
+  readonly contextWindow?: number;
+  readonly maxTokens?: number;
+  readonly cost?: ModelCost;
+  readonly headers?: Readonly<Record<string, Secret>>;
+  readonly compat?: Readonly<Record<string, unknown>>;
+}
+
+export interface ProviderConfig {
+  readonly baseUrl?: string;
+  readonly api?: ModelApi;
+  readonly apiKey?: Secret;
+  readonly headers?: Readonly<Record<string, Secret>>;
+  readonly models: readonly ModelConfig[];
+}
+
+export interface ModelsConfig {
+  readonly providers: ReadonlyMap<string, ProviderConfig>;
+  /** Lower-cased alias to `provider/model`. */
+  readonly aliases: ReadonlyMap<string, string>;
+  /** How long a stream may be silent before it counts as stalled. */
+  readonly stallTimeoutMs: number;
+}
+
+export interface AgentConfig {
+  readonly id: AgentId;
+  /** An absolute path. Throws a `config` error when it needs a variable that this host lacks. */
+  workspace(): string;
+  /** Holds `auth-profiles.json`. As `workspace`. */
+  agentDir(): string;
+  readonly isolatedAuth: boolean;
+  readonly pinned: boolean;
+  readonly workspaceAccess: "rw" | "ro" | "none";
+  /** `sandboxed` is off where there is no sandbox; `unsandboxed-fallback` then runs commands bare. */
+  readonly exec: "off" | "sandboxed" | "unsandboxed-fallback";
+}
+
+export type McpServerConfig =
+  | {
+      readonly command: string;
+      readonly args: readonly string[];
+      readonly env: Readonly<Record<string, Secret>>;
+      readonly cwd?: string;
+    }
+  | { readonly url: string; readonly headers: Readonly<Record<string, Secret>> };
+
+export interface Config {
+  /** Absent when there is no file. */
+  readonly file?: string;
+  /** Of the config as written, before variables are filled in. Nodes compare it to find drift. */
+  readonly hash: string;
+  readonly warnings: readonly string[];
+  /** The process's environment over the config's own `env`. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly settings: Settings;
+  readonly quotas: Readonly<Record<Lane, number>>;
+  readonly agents: ReadonlyMap<AgentId, AgentConfig>;
+  readonly models: ModelsConfig;
+  /** Provider to profile ids, from `auth.order`. */
+  readonly authOrder: ReadonlyMap<string, readonly string[]>;
+  readonly mcpServers: ReadonlyMap<string, McpServerConfig>;
+}

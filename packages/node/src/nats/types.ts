@@ -1,0 +1,94 @@
+import type { Cancel, Store, Tickets } from "@herdcall/core";
+import type { AgentId, Announce, Lane, SessionKey, TurnUsage } from "@herdcall/protocol";
+
+/** How to reach a NATS server or cluster. A URL may also carry `user:password@` or `token@`. */
+export interface NatsTarget {
+  readonly servers: readonly string[];
+  readonly user?: string;
+  readonly password?: string;
+  readonly token?: string;
+  readonly credsFile?: string;
+  readonly nkeyFile?: string;
+  readonly tls?: { readonly caFile?: string; readonly certFile?: string; readonly keyFile?: string };
+}
+
+export interface FeedQuery {
+  /** Starts after this cursor. Fails with `expired` when records after it have passed retention. */
+  readonly after?: string;
+  readonly agentId?: AgentId;
+  readonly requester?: SessionKey;
+}
+
+export interface FeedItem<Record> {
+  readonly record: Record;
+  readonly cursor: string;
+}
+
+/** Stored records, oldest first. */
+export interface Feed<Record> {
+  page(query: FeedQuery & { readonly limit?: number }): Promise<{ records: Record[]; cursor: string }>;
+  /**
+   * Follows the feed as fast as it is consumed: from `after`, or else from now. Under a `durable` name it starts
+   * at the oldest record and later resumes where it left off; a record counts as handled when the next is asked
+   * for or the loop is left. Resolves once nothing stored from then on can be missed.
+   */
+  follow(
+    query: FeedQuery & { readonly durable?: string; readonly signal?: AbortSignal },
+  ): Promise<AsyncIterable<FeedItem<Record>>>;
+}
+
+export interface NodeStatus {
+  readonly nodeId: string;
+  readonly hostname: string;
+  readonly pid: number;
+  readonly version: string;
+  readonly startedAt: number;
+  readonly agents: readonly AgentId[];
+  readonly channels: readonly string[];
+  readonly configHash: string;
+  readonly draining: boolean;
+  readonly turns: Readonly<Record<Lane, number>>;
+}
+
+export interface ClusterStatus {
+  readonly nodes: readonly (NodeStatus & { readonly configDiffers: boolean })[];
+  readonly lanes: Readonly<Record<Lane, { readonly quota: number; readonly running: number; readonly queued: number }>>;
+  /** Turns that wait for a host, by agent. */
+  readonly parked: readonly { readonly agentId: AgentId; readonly count: number; readonly reason: string }[];
+  readonly relayBacklog: number;
+  readonly store: {
+    readonly serverVersion: string;
+    readonly replicas: number;
+    /** Whether each write is on disk before it is acknowledged. Absent when the server does not say. */
+    readonly synced?: boolean;
+    readonly bytes: number;
+  };
+}
+
+/** What `config apply` sets for the whole cluster. */
+export interface ClusterSettings {
+  readonly quotas: Readonly<Record<Lane, number>>;
+  readonly announceRetentionDays: number;
+  readonly configHash: string;
+}
+
+/** A node's place in the cluster. */
+export interface Membership {
+  readonly tickets: Tickets;
+  onReconnect(callback: () => void): Cancel;
+  leave(): Promise<void>;
+}
+
+/** One connection to NATS, as the ports and feeds built on it. */
+export interface Backend extends Store {
+  readonly namespace: string;
+  readonly announceFeed: Feed<Announce>;
+  readonly usageFeed: Feed<TurnUsage>;
+  /** Creates what the namespace lacks. A node that finds no other applies its settings. */
+  join(status: () => NodeStatus, settings: ClusterSettings, agents: readonly AgentId[]): Promise<Membership>;
+  apply(settings: ClusterSettings): Promise<void>;
+  status(): Promise<ClusterStatus>;
+  /** Whether the connection is up now. */
+  connected(): boolean;
+  close(): Promise<void>;
+}

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { Holder, Post, TurnResult } from "./entry.ts";
+import { ErrorCode } from "./errors.ts";
+import { SessionKey } from "./keys.ts";
+import { LIMITS } from "./limits.ts";
+import { Assignment, Metadata, Report, Route, SpawnParams, SpawnResult, Text } from "./run.ts";
+import { RunView, SessionView } from "./views.ts";
+
+function command<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+/** A command repeated under the same id gets its first answer. */
+export const CommandId = z.string().min(1).max(LIMITS.commandIdChars);
+const id = CommandId;
+const by = z.string().max(LIMITS.labelChars).optional();
+const target = z.string().min(1).max(LIMITS.sessionKeyChars);
+
+/** The commands that any client may send to a session. */
+export const PublicCommand = z.discriminatedUnion("type", [
+  command("message", { id, text: Text, route: Route.optional(), metadata: Metadata.optional() }),
+  command("spawn", { id, params: SpawnParams, route: Route.optional() }),
+  command("stop", { id, by }),
+  command("kill", { id, target, by }),
+  command("steer", { id, target, text: Text, route: Route.optional() }),
+  command("post", { id, text: Text, route: Route }),
+  command("delete", { purge: z.boolean().optional() }),
+  command("inspect", {}),
+  command("list", {}),
+  command("find", { target }),
+  command("reply", { messageId: id }),
+]);
+export type PublicCommand = z.infer<typeof PublicCommand>;
+
+export const PostResult = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("sent") }),
+  z.object({ type: z.literal("retry"), error: z.string(), sentParts: z.number(), afterMs: z.number().optional() }),
+  z.object({ type: z.literal("refused"), error: z.string() }),
+]);
+export type PostResult = z.infer<typeof PostResult>;
+
+/** The commands that nodes send to sessions. Each is harmless when repeated. */
+export const PeerCommand = z.discriminatedUnion("type", [
+  command("assign", { assignment: Assignment }),
+  command("report", { report: Report }),
+  command("lost", { runId: z.string() }),
+  command("repair", {}),
+  command("checkBranch", { runId: z.string() }),
+  command("reserve", { runId: z.string(), id: z.string() }),
+  command("charge", { runId: z.string(), id: z.string(), tokens: z.number(), costUsd: z.number() }),
+  command("tick", { at: z.number().optional() }),
+  command("unpark", { ticket: z.string() }),
+  command("claimPost", { id: z.string(), attempt: z.number() }),
+  command("posted", { id: z.string(), attempt: z.number(), result: PostResult }),
+  command("archiveChild", { sessionKey: z.string(), purge: z.boolean() }),
+  command("close", { purge: z.boolean() }),
+  command("bury", { sessionId: z.string(), purged: z.boolean() }),
+]);
+export type PeerCommand = z.infer<typeof PeerCommand>;
+
+export const Command = z.discriminatedUnion("type", [...PublicCommand.options, ...PeerCommand.options]);
+export type Command = z.infer<typeof Command>;
+
+const done = z.object({});
+
+export const Stopped = z.object({
+  runs: z.array(z.object({ runId: z.string(), label: z.string() })),
+  /** Present when the session's own turn was cut short. */
+  holder: Holder.optional(),
+});
+export type Stopped = z.infer<typeof Stopped>;
+
+export const Steered = z.object({
+  runId: z.string(),
+  childSessionKey: z.string(),
+  label: z.string(),
+  /** The child had ended, so the message began a new run. */
+  newRun: z.boolean(),
+});
+export type Steered = z.infer<typeof Steered>;
+
+/** What each command answers with. */
+export const REPLIES = {
+  message: z.object({ messageId: z.string() }),
+  spawn: SpawnResult,
+  stop: Stopped,
+  kill: Stopped,
+  steer: Steered,
+  post: done,
+  delete: z.object({ sessionId: z.string().optional() }),
+  inspect: z.object({ session: SessionView.optional() }),
+  list: z.object({ runs: z.array(RunView) }),
+  find: z.object({ run: RunView }),
+  reply: TurnResult,
+
+  assign: done,
+  report: done,
+  lost: done,
+  repair: done,
+  checkBranch: z.object({ active: z.boolean(), stoppedBy: z.string().optional() }),
+  reserve: z.object({ refusal: z.string().optional() }),
+  charge: z.object({ exhausted: z.string().optional() }),
+  tick: done,
+  unpark: done,
+  claimPost: z.object({ post: Post.extend({ sentParts: z.number() }).optional() }),
+  posted: done,
+  archiveChild: done,
+  close: z.object({ gone: z.boolean() }),
+  bury: z.object({ buried: z.boolean(), purged: z.boolean() }),
+} satisfies Record<Command["type"], z.ZodType>;
+
+export type Replies = { [Type in keyof typeof REPLIES]: z.infer<(typeof REPLIES)[Type]> };
+
+/** The body of a request to `<namespace>.activate`. */
+export const Activate = z.object({ sessionKey: SessionKey, command: Command });
+export type Activate = z.infer<typeof Activate>;
+
+/** The envelope of every answer from a session. */
+export const Answer = z.discriminatedUnion("ok", [
+  z.object({ ok: z.literal(true), reply: z.unknown() }),
+  z.object({ ok: z.literal(false), error: z.object({ code: ErrorCode, message: z.string() }) }),
+]);
+export type Answer = z.infer<typeof Answer>;

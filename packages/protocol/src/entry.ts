@@ -1,0 +1,135 @@
+import { z } from "zod";
+import { Announce, TurnUsage } from "./announce.ts";
+import { Assignment, Outcome, Report, Route, RunStatus, Steer, Subtree, Totals } from "./run.ts";
+import { Message, Usage, UserMessage } from "./transcript.ts";
+
+function variant<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+/** Something for the model to read at its next step. */
+export const Input = z.object({
+  id: z.string(),
+  message: UserMessage,
+  /** Whether it starts a turn by itself. */
+  wakes: z.boolean(),
+  route: Route.optional(),
+  metadata: z.record(z.string(), z.unknown()).optional(),
+  /** Posted in place of the reply when the turn fails. */
+  fallback: z.string().optional(),
+});
+export type Input = z.infer<typeof Input>;
+
+/** A message on its way to a chat. Its `id` is the idempotency key. */
+export const Post = z.object({ id: z.string(), route: Route, text: z.string(), runIds: z.array(z.string()) });
+export type Post = z.infer<typeof Post>;
+
+export const TurnResult = z.object({ reply: z.string().optional(), error: z.string().optional() });
+export type TurnResult = z.infer<typeof TurnResult>;
+
+/** What happened to a session. Its state is the fold of these; their time is their entry's. */
+export const SessionEvent = z.discriminatedUnion("type", [
+  variant("opened", { sessionId: z.string() }),
+  variant("closing", { purge: z.boolean() }),
+  variant("buried", { sessionId: z.string(), purged: z.boolean() }),
+  variant("answered", { commandId: z.string(), reply: z.unknown() }),
+  variant("timerSet", { at: z.number() }),
+  variant("timerFired", {}),
+
+  variant("received", { input: Input }),
+  variant("drained", { ids: z.array(z.string()) }),
+  variant("silenced", { error: z.string() }),
+  variant("messageAdded", { message: Message }),
+  variant("spent", { model: z.string(), usage: Usage }),
+  variant("compacted", { summary: UserMessage, keep: z.number() }),
+
+  variant("turnQueued", { ticket: z.string() }),
+  variant("turnParked", { ticket: z.string() }),
+  variant("turnUnparked", {}),
+  variant("turnStarted", { node: z.string(), resumed: z.boolean(), waitedMs: z.number() }),
+  variant("turnReleased", {}),
+  variant("turnEnded", TurnResult.shape),
+  variant("toolStarted", {}),
+  variant("checkpointed", { data: z.unknown() }),
+
+  variant("runAssigned", {
+    ...Assignment.pick({ spec: true, generation: true, notBefore: true }).shape,
+  }),
+  variant("backoffOver", {}),
+  variant("announcing", {}),
+  variant("noted", { note: z.string() }),
+  variant("runEnding", { outcome: Outcome }),
+  variant("runEnded", {}),
+  variant("reserved", { id: z.string() }),
+  variant("charged", { id: z.string(), tokens: z.number(), costUsd: z.number() }),
+
+  variant("childSpawned", Assignment.pick({ spec: true, generation: true, steers: true }).shape),
+  variant("childSteered", { runId: z.string(), steer: Steer }),
+  variant("childStopped", { runId: z.string(), by: z.string() }),
+  variant("childRestarted", { runId: z.string(), notBefore: z.number() }),
+  variant("childEnded", {
+    runId: z.string(),
+    status: RunStatus,
+    startedAt: z.number().optional(),
+    node: z.string().optional(),
+    totals: Totals,
+    subtree: Subtree,
+    transcriptPath: z.string(),
+  }),
+  variant("childArchived", { sessionKey: z.string() }),
+
+  variant("postQueued", { post: Post }),
+  variant("postDeferred", { id: z.string(), until: z.number(), sentParts: z.number(), error: z.string() }),
+  variant("postDue", { id: z.string() }),
+  variant("postSettled", { id: z.string(), refusal: z.string().optional() }),
+]);
+export type SessionEvent = z.infer<typeof SessionEvent>;
+
+/** The node that runs, or last ran, a session's turn. */
+export const Holder = z.object({ node: z.string(), ticket: z.string() });
+export type Holder = z.infer<typeof Holder>;
+
+/** What must follow from an entry. Each may be carried out more than once, and entries in any order. */
+export const Effect = z.discriminatedUnion("type", [
+  variant("assign", { assignment: Assignment }),
+  variant("abort", { holder: Holder }),
+  variant("report", { to: z.string(), report: Report }),
+  variant("announce", { announce: Announce }),
+  variant("usage", { usage: TurnUsage }),
+  variant("post", { id: z.string(), attempt: z.number() }),
+  variant("timer", { at: z.number() }),
+  variant("queueTurn", {}),
+  variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
+  variant("seal", { sessionId: z.string() }),
+]);
+export type Effect = z.infer<typeof Effect>;
+
+export const Lane = z.enum(["main", "subagent"]);
+export type Lane = z.infer<typeof Lane>;
+
+/** Who must act on an entry. The stored entry is itself their work ticket. */
+export const Wake = z.enum(["none", "relay", "parked", ...Lane.options]);
+export type Wake = z.infer<typeof Wake>;
+
+/** One atomic append to a session's log. */
+export const Entry = z.object({
+  v: z.literal(1),
+  id: z.string(),
+  key: z.string(),
+  /** The revision that this entry follows, or 0 for the first. */
+  prev: z.number(),
+  at: z.number(),
+  wake: Wake,
+  events: z.array(SessionEvent),
+  effects: z.array(Effect),
+});
+export type Entry = z.infer<typeof Entry>;
+
+/** The transcript lines that an entry adds. */
+export function messagesOf(entry: Entry): Message[] {
+  return entry.events.flatMap((event) => {
+    if (event.type === "received") return event.input.message;
+    if (event.type === "messageAdded") return event.message;
+    return event.type === "compacted" ? event.summary : [];
+  });
+}

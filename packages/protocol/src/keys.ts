@@ -1,0 +1,75 @@
+import { hash } from "node:crypto";
+import { z } from "zod";
+import { LIMITS } from "./limits.ts";
+
+export const AgentId = z.string().regex(/^[a-z0-9_][a-z0-9_-]{0,63}$/, "must be 1-64 characters of a-z, 0-9, _ and -");
+export type AgentId = string;
+
+export const SessionKey = z
+  .string()
+  .max(LIMITS.sessionKeyChars)
+  .regex(
+    /^agent:[a-z0-9_][a-z0-9_-]{0,63}:[^\p{Cc}\p{Cs}]+$/u,
+    "must look like agent:<id>:<name>, as in agent:main:main",
+  );
+export type SessionKey = string;
+
+export function normalizeAgentId(id: string): AgentId {
+  return id
+    .trim()
+    .toLowerCase()
+    .replaceAll(/[^a-z0-9_-]+/g, "-")
+    .replaceAll(/^-+|-+$/g, "")
+    .slice(0, 64);
+}
+
+export function mainSessionKey(agentId: AgentId): SessionKey {
+  return `agent:${agentId}:main`;
+}
+
+export function agentIdOf(key: SessionKey): AgentId {
+  return key.slice("agent:".length, key.indexOf(":", "agent:".length));
+}
+
+function nameOf(key: SessionKey): string {
+  return key.slice(key.indexOf(":", "agent:".length) + 1);
+}
+
+/** Such keys are made only by a spawn. Depth and parent come from the spawn record, never from the key. */
+export function isSubagentKey(key: SessionKey): boolean {
+  return nameOf(key).startsWith("subagent:");
+}
+
+export function childSessionKey(parent: SessionKey, agentId: AgentId, uuid: string): SessionKey {
+  return `agent:${agentId}:${isSubagentKey(parent) ? `${nameOf(parent)}:` : ""}subagent:${uuid}`;
+}
+
+/** A session key as one subject token: unpadded base64url of its UTF-8. */
+export function encodeToken(key: SessionKey): string {
+  return Buffer.from(key).toString("base64url");
+}
+
+export function decodeToken(token: string): string {
+  return Buffer.from(token, "base64url").toString();
+}
+
+/** The short, fixed-length name of a session's log: `r` (root) or `s` (sub-agent), then 96 bits of the key's hash. */
+export type LogId = string;
+
+export function logIdOf(key: SessionKey): LogId {
+  return (isSubagentKey(key) ? "s" : "r") + hash("sha256", key).slice(0, 24);
+}
+
+/** A run id ends in its requester's log id, so that the id alone leads to the session that supervises the run. */
+export const RunId = z.string().regex(/^[a-z0-9]{12}-[rs][0-9a-f]{24}$/, "must be a run id as returned by a spawn");
+export type RunId = string;
+
+export const RUN_ID_RANDOM_CHARS = 12;
+
+export function makeRunId(random: string, requester: SessionKey): RunId {
+  return `${random}-${logIdOf(requester)}`;
+}
+
+export function requesterLogId(runId: RunId): LogId {
+  return runId.slice(RUN_ID_RANDOM_CHARS + 1);
+}

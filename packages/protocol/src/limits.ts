@@ -1,0 +1,31 @@
+/** Sizes past which input is refused or cut. Each is set well above real use. */
+export const LIMITS = {
+  sessionKeyChars: 512,
+  commandIdChars: 256,
+  labelChars: 200,
+  routeFieldChars: 512,
+  /** A task, a message or a steer. */
+  textChars: 4_000_000,
+  metadataBytes: 4096,
+  /** An announce's `result`, which its parent's model reads. */
+  resultChars: 16_000,
+  /** An announce's `output`. Longer replies are cut here and stay whole in the transcript. */
+  outputChars: 100_000,
+  toolResultChars: 64_000,
+  /** Inputs that may wait for a session's next step. */
+  inboxMessages: 1000,
+  /** Announces that woke no turn and are still shown to the model at its next one. */
+  quietAnnounces: 100,
+  /** Commands per session whose first answer is kept for a repeat. */
+  rememberedCommands: 1000,
+  /** Turns per session whose reply can be fetched by message id. */
+  rememberedReplies: 200,
+  /** Ended runs per session. Past this the oldest are archived ahead of time. */
+  endedRuns: 10_000,
+  /** Archived runs per session that still answer to an index, label or id prefix. */
+  archivedRuns: 100,
+  steersPerRun: 1000,
+} as const;
+
+/** The version stamped on every stored record. */
+export const FORMAT_VERSION = 1;

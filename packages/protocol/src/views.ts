@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { Announce } from "./announce.ts";
+import { TurnResult } from "./entry.ts";
+import { RunState, RunStatus, Totals } from "./run.ts";
+import { Message } from "./transcript.ts";
+
+export const Delivery = z.object({
+  state: z.enum(["pending", "delivered", "refused"]),
+  attempts: z.number(),
+  error: z.string().optional(),
+});
+export type Delivery = z.infer<typeof Delivery>;
+
+/** What only the child knows while its run is live. */
+export const RunProgress = z.object({
+  state: RunState,
+  /** Why a queued run is not running. */
+  reason: z.string().optional(),
+  node: z.string().optional(),
+  startedAt: z.number().optional(),
+  totals: Totals.optional(),
+  transcriptPath: z.string().optional(),
+});
+export type RunProgress = z.infer<typeof RunProgress>;
+
+export const RunView = RunProgress.extend({
+  /** The run's place in its requester's spawn order, from 1. It never changes. */
+  index: z.number(),
+  runId: z.string(),
+  childSessionKey: z.string(),
+  requesterSessionKey: z.string(),
+  sessionId: z.string(),
+  label: z.string(),
+  /** The start of the task. */
+  task: z.string(),
+  model: z.string().optional(),
+  status: RunStatus.optional(),
+  restarts: z.number(),
+  cleanup: z.enum(["keep", "delete"]),
+  createdAt: z.number(),
+  endedAt: z.number().optional(),
+  archiveAt: z.number().optional(),
+  archived: z.boolean(),
+  delivery: Delivery.optional(),
+});
+export type RunView = z.infer<typeof RunView>;
+
+export const SessionView = z.object({
+  sessionKey: z.string(),
+  sessionId: z.string(),
+  /** The sessions above this one, root first. */
+  ancestors: z.array(z.string()),
+  /** A turn is due or under way, or a child has not ended. */
+  busy: z.boolean(),
+  closing: z.boolean(),
+  activeRunIds: z.array(z.string()),
+  /** A sub-agent's current or last run. */
+  runId: z.string().optional(),
+  progress: RunProgress,
+  /** The last turn that failed or said something other than `NO_REPLY`. */
+  lastTurn: TurnResult.optional(),
+  pendingPosts: z.number(),
+});
+export type SessionView = z.infer<typeof SessionView>;
+
+export const RunLookup = z.object({
+  runId: z.string(),
+  state: RunState,
+  childSessionKey: z.string(),
+  requesterSessionKey: z.string(),
+  reason: z.string().optional(),
+  announce: Announce.optional(),
+});
+export type RunLookup = z.infer<typeof RunLookup>;
+
+/** What a watcher sees of a session. All but `text` come from the log, and carry its revision as `cursor`. */
+export const LiveEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), delta: z.string() }),
+  z.object({ type: z.literal("turn_started"), cursor: z.number(), node: z.string(), resumed: z.boolean() }),
+  z.object({ type: z.literal("turn_ended"), cursor: z.number(), ...TurnResult.shape }),
+  z.object({ type: z.literal("message"), cursor: z.number(), message: Message }),
+  z.object({
+    type: z.literal("spawned"),
+    cursor: z.number(),
+    runId: z.string(),
+    childSessionKey: z.string(),
+    label: z.string(),
+  }),
+  z.object({ type: z.literal("announced"), cursor: z.number(), announce: Announce }),
+]);
+export type LiveEvent = z.infer<typeof LiveEvent>;
