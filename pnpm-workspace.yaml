@@ -2,3 +2,6 @@ packages:
   - packages/*
   - deploy
   - test
+
+allowBuilds:
+  protobufjs: false
