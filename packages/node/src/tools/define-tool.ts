@@ -1,0 +1,48 @@
+import type { Tool, ToolContext } from "@herdcall/core";
+import { HerdcallError, parseInput } from "@herdcall/protocol";
+import { z } from "zod";
+
+export interface ToolDefinition<Parameters extends z.ZodType> {
+  /** Up to 64 letters, digits, `_` and `-`, starting with a letter or `_`. */
+  readonly name: string;
+  readonly description: string;
+  /** A zod object. Arguments that do not fit it go back to the model as an error, and `run` is not called. */
+  readonly parameters: Parameters;
+  /** Whether a call that a crash cut short may be run again. Default: false. */
+  readonly idempotent?: boolean;
+  /** A string reaches the model as it is, and anything else as JSON. */
+  run(args: z.output<Parameters>, context: ToolContext): unknown;
+}
+
+/** What every provider accepts. */
+const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
+
+export function defineTool<Parameters extends z.ZodType>(definition: ToolDefinition<Parameters>): Tool {
+  const { name, description, parameters, idempotent = false } = definition;
+  if (!TOOL_NAME.test(name)) {
+    throw new HerdcallError(
+      "config",
+      `The tool name ${JSON.stringify(name)} is not valid. Use up to 64 letters, digits, _ and -, starting with a letter.`,
+    );
+  }
+  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input", override: dropImplicitBounds });
+  if (schema.type !== "object") {
+    throw new HerdcallError("config", `The parameters of the tool ${name} must be a z.object({ … }).`);
+  }
+  return {
+    name,
+    description,
+    parameters: schema,
+    idempotent,
+    async run(args, context) {
+      const result = await definition.run(parseInput(parameters, args, `arguments for ${name}`), context);
+      return typeof result === "string" ? result : (JSON.stringify(result) ?? "(no output)");
+    },
+  };
+}
+
+/** zod spells out the safe range of every integer, which would cost tokens in every request. */
+function dropImplicitBounds({ jsonSchema }: { jsonSchema: { minimum?: number; maximum?: number } }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}
