@@ -1,0 +1,50 @@
+import { readFile, rename, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { z } from "zod";
+
+/** What the embedded server keeps in a state directory. */
+export function serverFiles(stateDir: string) {
+  const directory = resolve(stateDir, "nats");
+  return {
+    directory,
+    config: join(directory, "server.json"),
+    log: join(directory, "server.log"),
+    pid: join(directory, "server.pid"),
+    lock: join(directory, "lock"),
+    /** Presence of the processes that use the server. */
+    users: join(directory, "users.pipe"),
+    /** Presence of the server itself. */
+    server: join(directory, "server.pipe"),
+  };
+}
+export type ServerFiles = ReturnType<typeof serverFiles>;
+
+const Access = z.object({
+  port: z.int().min(1024).max(65_535),
+  authorization: z.object({ user: z.string(), password: z.string().min(1) }),
+});
+export type Access = z.infer<typeof Access>;
+
+/** Absent when the file is missing or damaged. Stored data does not depend on it, so it can be made afresh. */
+export async function readAccess(files: ServerFiles): Promise<Access | undefined> {
+  try {
+    return Access.parse(JSON.parse(await readFile(files.config, "utf8")));
+  } catch {
+    return undefined;
+  }
+}
+
+export async function writeConfig(files: ServerFiles, { port, authorization }: Access): Promise<void> {
+  const config = {
+    // Clients cannot read a server's settings, but they do see its name.
+    server_name: "herdcall-sync-always",
+    host: "127.0.0.1",
+    port,
+    // A node on a busy machine may need longer than the default two seconds to log in.
+    authorization: { ...authorization, timeout: 30 },
+    jetstream: { store_dir: ".", sync_interval: "always" },
+    pid_file: "server.pid",
+  };
+  await writeFile(`${files.config}.new`, `${JSON.stringify(config, null, 2)}\n`, { mode: 0o600 });
+  await rename(`${files.config}.new`, files.config);
+}

@@ -1,0 +1,2 @@
+export { type EmbeddedServer, embeddedServer, runningEmbeddedServer } from "./embedded.ts";
+export { findNatsServer } from "./find.ts";

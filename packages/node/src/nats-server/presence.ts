@@ -1,0 +1,37 @@
+// Presence is a named pipe that nobody writes to. A process is present while it holds the pipe open for writing,
+// and the kernel ends that however the process dies. Unlike a pid file it cannot go stale.
+import { execFile } from "node:child_process";
+import { closeSync, constants, existsSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { promisify } from "node:util";
+
+export async function createPipe(path: string): Promise<void> {
+  if (statSync(path, { throwIfNoEntry: false })?.isFIFO()) return;
+  rmSync(path, { force: true });
+  await promisify(execFile)("mkfifo", ["-m", "600", path]);
+}
+
+/** The holder of the returned descriptor is present until it is closed. */
+export function enter(path: string): number {
+  return openSync(path, constants.O_RDWR);
+}
+
+/** A descriptor that reaches its end once nobody is present. */
+export function watch(path: string): number {
+  return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+}
+
+export function anyonePresent(path: string): boolean {
+  if (!existsSync(path)) return false;
+  let descriptor: number | undefined;
+  try {
+    descriptor = watch(path);
+    return readSync(descriptor, Buffer.alloc(1)) > 0;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EAGAIN") return true;
+    if (code === "ENOENT") return false;
+    throw error;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}

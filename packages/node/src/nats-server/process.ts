@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { HerdcallError } from "@herdcall/protocol";
+import type { ServerFiles } from "./files.ts";
+import { anyonePresent, enter, watch } from "./presence.ts";
+
+const POLL_MS = 10;
+const STOP_GRACE_MS = 15_000;
+
+/**
+ * Becomes the program in its arguments, beside a watchdog that ends the process group once stdin reaches its end.
+ * A shell costs well under a megabyte, where a second Node would cost forty.
+ */
+export const WATCHDOG = 'exec 4<&0; (exec 3>&- >/dev/null 2>&1; read -r _ <&4; kill 0) & exec "$@" </dev/null 4<&-';
+
+/** Starts a server that lives as long as it has users. The caller must already be one. */
+export async function launch(binary: string, files: ServerFiles): Promise<void> {
+  const log = openSync(files.log, "w", 0o600);
+  const users = watch(files.users);
+  const presence = enter(files.server);
+  const child = spawn("/bin/sh", ["-c", WATCHDOG, "herdcall-watchdog", binary, "--config", files.config], {
+    cwd: files.directory,
+    env: {},
+    stdio: [users, log, log, presence],
+    // Ctrl-C goes to the terminal's process group, and nodes need the server while they drain.
+    detached: true,
+  });
+  for (const descriptor of [log, users, presence]) closeSync(descriptor);
+  child.unref();
+  await once(child, "spawn");
+
+  // There is no deadline, because recovering a large store after a crash can take minutes.
+  for (;;) {
+    const alive = anyonePresent(files.server);
+    const output = await readFile(files.log, "utf8");
+    if (!alive) {
+      const reason = output.trim().split("\n").at(-1);
+      throw new HerdcallError("unavailable", `nats-server stopped while starting: ${reason} (see ${files.log}).`);
+    }
+    if (output.includes("Server is ready")) return;
+    await sleep(POLL_MS);
+  }
+}
+
+/** Waits for a server that has lost its last user. Every write is synced, so one that lingers is safe to kill. */
+export async function waitForExit(files: ServerFiles): Promise<void> {
+  const deadline = performance.now() + STOP_GRACE_MS;
+  while (anyonePresent(files.server) && performance.now() < deadline) await sleep(POLL_MS);
+  if (!anyonePresent(files.server)) return;
+
+  const pid = Number(await readFile(files.pid, "utf8"));
+  if (pid > 1) process.kill(pid, "SIGKILL");
+  while (anyonePresent(files.server) && performance.now() < deadline + STOP_GRACE_MS) await sleep(POLL_MS);
+  if (anyonePresent(files.server)) {
+    throw new HerdcallError("unavailable", `The nats-server in ${files.directory} does not stop. End it, then retry.`);
+  }
+}

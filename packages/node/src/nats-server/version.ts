@@ -1,0 +1,19 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+
+/** Earlier servers can lose track of a conditional write inside an atomic batch. */
+export const MINIMUM_VERSION = "2.14.4";
+
+/** The version that a binary reports. Absent when it is missing, cannot run or is some other program. */
+export async function versionOf(binary: string): Promise<string | undefined> {
+  try {
+    const { stdout } = await promisify(execFile)(binary, ["--version"], { timeout: 30_000 });
+    return /^nats-server: v?(\d+\.\d+\.\d+)/.exec(stdout)?.[1];
+  } catch {
+    return undefined;
+  }
+}
+
+export function isSupported(version: string | undefined): boolean {
+  return version !== undefined && version.localeCompare(MINIMUM_VERSION, "en", { numeric: true }) >= 0;
+}
