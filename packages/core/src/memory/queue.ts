@@ -1,0 +1,198 @@
+import type { Cancel, Clock, Taker, Ticket } from "../ports/index.ts";
+import type { Link } from "./link.ts";
+
+export interface Leases {
+  /** How long a ticket stays out with nobody renewing it. */
+  readonly leaseMs: number;
+  /** How long after its holder's connection closes a ticket is handed back. */
+  readonly takeoverMs: number;
+}
+
+interface Item<Work> {
+  readonly handle: string;
+  readonly work: () => Work;
+  /** The holders whose renewals are getting through. */
+  readonly renewers: Set<object>;
+  cancelExpiry?: Cancel;
+}
+
+interface Puller<Work> {
+  readonly link: Link;
+  readonly taker: Taker<Work>;
+  /** Tickets on their way to it. */
+  incoming: number;
+}
+
+const ROOM_POLL_MS = 50;
+const LAPSE_FRACTION = 2 / 3;
+
+/** A pull consumer. Renewals are not sent one by one: a lease runs down only while no healthy process holds it. */
+export class TicketQueue<Work> {
+  readonly #clock: Clock;
+  readonly #leases: Leases;
+  readonly #quota: number;
+  readonly #waiting = new Map<string, Item<Work>>();
+  /** Delivered and not acknowledged. Each takes a slot. */
+  readonly #out = new Map<string, Item<Work>>();
+  /** The part of `#out` that is to be delivered again. */
+  readonly #due = new Set<Item<Work>>();
+  /** The longest unserved comes first. */
+  readonly #pullers = new Set<Puller<Work>>();
+  #cancelPoll: Cancel | undefined;
+
+  constructor(clock: Clock, leases: Leases, quota = Infinity) {
+    this.#clock = clock;
+    this.#leases = leases;
+    this.#quota = quota;
+  }
+
+  get out(): string[] {
+    return [...this.#out.keys()];
+  }
+
+  get waiting(): string[] {
+    return [...this.#waiting.keys()];
+  }
+
+  /** Adds a ticket. One that is out already is delivered again. */
+  put(handle: string, work: () => Work): void {
+    if (this.#out.has(handle)) return this.#redeliver(handle);
+    this.#waiting.set(handle, { handle, work, renewers: new Set() });
+    this.#pump();
+  }
+
+  remove(handle: string): void {
+    this.#waiting.delete(handle);
+    this.#acknowledge(handle);
+  }
+
+  pull(link: Link, taker: Taker<Work>): Cancel {
+    const puller = { link, taker, incoming: 0 };
+    this.#pullers.add(puller);
+    void Promise.resolve().then(() => this.#pump());
+    return () => this.#pullers.delete(puller);
+  }
+
+  /** Makes the process a holder of the ticket, whoever else holds it. */
+  hold(link: Link, handle: string, work: Work): Ticket<Work> {
+    const item = this.#out.get(handle);
+    const onLapse: (() => void)[] = [];
+    let cancelLapse: Cancel | undefined;
+    let cancelTakeover: Cancel | undefined;
+
+    const setRenewing = (renewing: boolean): void => {
+      if (!item) return;
+      if (renewing) item.renewers.add(ticket);
+      else if (!item.renewers.delete(ticket)) return;
+      this.#expireAfter(item, this.#leases.leaseMs);
+    };
+    const lapse = (): void => {
+      for (const callback of onLapse) callback();
+    };
+    const follow = (): void => {
+      setRenewing(link.healthy);
+      if (link.healthy) cancelLapse = void cancelLapse?.();
+      else cancelLapse ??= link.clock.after(this.#leases.leaseMs * LAPSE_FRACTION, lapse);
+      if (link.present) cancelTakeover = void cancelTakeover?.();
+      else cancelTakeover ??= this.#clock.after(this.#leases.takeoverMs, () => this.#redeliver(handle));
+    };
+    const unfollow = link.onChange(follow);
+    const leave = (): void => {
+      unfollow();
+      cancelLapse?.();
+      cancelTakeover?.();
+      setRenewing(false);
+    };
+
+    const ticket: Ticket<Work> = {
+      work,
+      handle,
+      ack: () =>
+        link.run(() => {
+          leave();
+          link.send("ticket.ack", () => this.#acknowledge(handle));
+        }),
+      retry: (delayMs) =>
+        link.run(() => {
+          leave();
+          link.send("ticket.retry", () => this.#retry(handle, delayMs));
+        }),
+      leave: () => link.run(leave),
+      onLapse: (callback) => void onLapse.push(callback),
+    };
+    follow();
+    return ticket;
+  }
+
+  #acknowledge(handle: string): void {
+    const item = this.#out.get(handle);
+    if (!item) return;
+    item.cancelExpiry?.();
+    this.#out.delete(handle);
+    this.#due.delete(item);
+    this.#pump();
+  }
+
+  #retry(handle: string, delayMs: number): void {
+    const item = this.#out.get(handle);
+    if (delayMs <= 0) this.#redeliver(handle);
+    else if (item) this.#expireAfter(item, delayMs);
+  }
+
+  #expireAfter(item: Item<Work>, delayMs: number): void {
+    item.cancelExpiry?.();
+    if (item.renewers.size > 0 || this.#out.get(item.handle) !== item) return;
+    item.cancelExpiry = this.#clock.after(delayMs, () => this.#redeliver(item.handle));
+  }
+
+  #redeliver(handle: string): void {
+    const item = this.#out.get(handle);
+    if (!item) return;
+    item.cancelExpiry?.();
+    this.#due.add(item);
+    this.#pump();
+  }
+
+  #next(): Item<Work> | undefined {
+    const [again] = this.#due;
+    return again ?? (this.#out.size < this.#quota ? this.#waiting.values().next().value : undefined);
+  }
+
+  #pump(): void {
+    this.#cancelPoll?.();
+    for (let item = this.#next(); item && this.#pullers.size > 0; item = this.#next()) {
+      // A frozen process still has its last pull open, which takes one ticket.
+      const puller = this.#pullers
+        .values()
+        .find(
+          ({ link, taker, incoming }) =>
+            link.present && incoming < (link.healthy ? taker.room() : Math.min(1, taker.room())),
+        );
+      if (!puller) {
+        this.#cancelPoll = this.#clock.after(ROOM_POLL_MS, () => this.#pump());
+        return;
+      }
+      this.#deliver(item, puller);
+    }
+  }
+
+  #deliver(item: Item<Work>, puller: Puller<Work>): void {
+    const { handle } = item;
+    const { link, taker } = puller;
+    this.#waiting.delete(handle);
+    this.#due.delete(item);
+    this.#out.set(handle, item);
+    this.#expireAfter(item, this.#leases.leaseMs);
+    this.#pullers.delete(puller);
+    this.#pullers.add(puller);
+
+    puller.incoming++;
+    const sent = link.receive("ticket.take", () => {
+      puller.incoming--;
+      const ticket = this.hold(link, handle, item.work());
+      if (this.#pullers.has(puller)) taker.take(ticket);
+      else ticket.retry(0);
+    });
+    if (!sent) link.clock.after(this.#leases.leaseMs * LAPSE_FRACTION, () => puller.incoming--);
+  }
+}
