@@ -1,0 +1,107 @@
+import type { Secret } from "../config/types.ts";
+import type { AccountConfig } from "./accounts.ts";
+import type { AccessConfig, ChatRule, ChatService } from "./config.ts";
+import type { Incoming } from "./types.ts";
+
+/** Limits on one chat that cannot be enforced here. A chat that has one stays closed. */
+export const UNSUPPORTED_RULE_KEYS = ["tools", "toolsBySender", "skills"] as const;
+
+const CHAT_ID: Record<ChatService, RegExp> = { slack: /^[CDG][A-Z0-9]+$/, telegram: /^-?\d+$/, matrix: /^!./ };
+
+type Rules = Readonly<Record<string, ChatRule>>;
+type Source = Pick<Incoming, "kind" | "chatId" | "threadId" | "senderId" | "senderHandle" | "groupDm">;
+
+export function groupRules({ groups, channels, rooms }: AccessConfig): Rules {
+  return { ...rooms, ...channels, ...groups };
+}
+
+/** Rules keyed by a name, such as `#general`. Messages carry only ids, so these never match. */
+export function namedGroups({ service, settings }: AccountConfig): string[] {
+  return Object.keys(groupRules(settings)).filter((key) => key !== "*" && !CHAT_ID[service].test(key));
+}
+
+/** Every list of senders that the account has, at any level. */
+export function senderLists(settings: AccessConfig): Secret[][] {
+  const rules = [...Object.values(groupRules(settings)), ...Object.values(settings.direct ?? {})];
+  return [
+    settings.allowFrom,
+    settings.dm?.allowFrom,
+    settings.groupAllowFrom,
+    ...rules
+      .flatMap((rule) => [rule, ...Object.values(rule.topics ?? {})])
+      .flatMap(({ allowFrom, users }) => [allowFrom, users]),
+  ].filter((list) => list !== undefined);
+}
+
+/** The rule for a message: its topic's, over its chat's, over the one for `*`. */
+export function ruleFor(settings: AccessConfig, { kind, chatId, threadId }: Source): ChatRule {
+  const rules = kind === "direct" ? (settings.direct ?? {}) : groupRules(settings);
+  const chat = { ...rules["*"], ...rules[chatId] };
+  return threadId === undefined ? chat : { ...chat, ...chat.topics?.["*"], ...chat.topics?.[threadId] };
+}
+
+function lists(service: ChatService, list: readonly Secret[], { senderId, senderHandle }: Source): boolean {
+  return list.some((entry) => {
+    const name = entry
+      .reveal()
+      .trim()
+      .replace(/^(slack|telegram|tg|matrix|user):/i, "");
+    if (name === "*" || name === senderId) return true;
+    // Matrix ids are case-sensitive. Slack ids and Telegram usernames are not.
+    if (service === "slack") return name.toUpperCase() === senderId;
+    return senderHandle !== undefined && name.replace(/^@/, "").toLowerCase() === senderHandle.toLowerCase();
+  });
+}
+
+export function allowsSender({ service, settings }: AccountConfig, source: Source): boolean {
+  return lists(service, settings.allowFrom ?? settings.dm?.allowFrom ?? [], source);
+}
+
+function groupIsListed(account: AccountConfig, chatId: string): boolean {
+  const { groupPolicy } = account.settings;
+  const rules = groupRules(account.settings);
+  if (Object.hasOwn(rules, chatId)) return true;
+  // This may be the very chat that a named rule restricts.
+  if (namedGroups(account).length > 0) return false;
+  if (Object.hasOwn(rules, "*")) return true;
+  if (Object.keys(rules).length === 0) return groupPolicy !== "allowlist";
+  // OpenClaw reads Telegram's `groups` as an allow list under every policy.
+  return groupPolicy === "open" && account.service !== "telegram";
+}
+
+/** The config key that keeps a message out, if one does. `allowFrom` is the outer bound: the rest only narrow it. */
+export function deniedBy(account: AccountConfig, source: Source): string | undefined {
+  const { service, settings } = account;
+  const { dm } = settings;
+  const outside = (list: readonly Secret[] | undefined): boolean => list !== undefined && !lists(service, list, source);
+
+  if (!allowsSender(account, source)) return "allowFrom";
+  if (source.kind === "direct" || source.groupDm) {
+    if (dm?.enabled === false || dm?.policy === "disabled" || settings.dmPolicy === "disabled") return "dmPolicy";
+    if (outside(dm?.allowFrom)) return "dm.allowFrom";
+  }
+  if (source.groupDm && dm?.groupEnabled === false) return "dm.groupEnabled";
+  if (source.groupDm && dm?.groupChannels?.includes(source.chatId) === false) return "dm.groupChannels";
+  if (source.kind !== "direct") {
+    if (settings.groupPolicy === "disabled" || !groupIsListed(account, source.chatId)) return "groupPolicy";
+    if (outside(settings.groupAllowFrom)) return "groupAllowFrom";
+  }
+
+  const rule = ruleFor(settings, source);
+  const closed =
+    rule.enabled === false ||
+    rule.allow === false ||
+    (source.kind === "direct" ? rule.dmPolicy : rule.groupPolicy) === "disabled" ||
+    UNSUPPORTED_RULE_KEYS.some((key) => rule[key] !== undefined) ||
+    outside(rule.allowFrom) ||
+    outside(rule.users);
+  if (!closed) return undefined;
+  return source.kind === "direct" ? "direct" : "groups";
+}
+
+/** A config that sets up groups gets OpenClaw's default, which is to answer there only when mentioned. */
+export function needsMention(settings: AccessConfig, source: Source): boolean {
+  if (source.kind === "direct") return false;
+  const setsUpGroups = settings.groupPolicy !== undefined || Object.keys(groupRules(settings)).length > 0;
+  return ruleFor(settings, source).requireMention ?? settings.requireMention ?? setsUpGroups;
+}

@@ -1,0 +1,53 @@
+import type { Route } from "@herdcall/protocol";
+import type { Hono } from "hono";
+import type { Logger } from "pino";
+import type { SharedValues } from "../nats/types.ts";
+import type { Credentials } from "./credentials.ts";
+
+/** A person's message, in the terms that all services share. */
+export interface Incoming {
+  /** Unique within the chat, and the same each time that the service delivers the message. */
+  readonly id: string;
+  readonly kind: "direct" | "group" | "channel";
+  /** A Slack direct message among several people. */
+  readonly groupDm?: boolean;
+  readonly chatId: string;
+  readonly threadId?: string;
+  readonly teamId?: string;
+  readonly senderId: string;
+  /** A Telegram username. */
+  readonly senderHandle?: string;
+  /** Without a leading mention of the bot. */
+  readonly text: string;
+  /** It mentions the bot, or replies to it. */
+  readonly mentioned: boolean;
+}
+
+/** Resolves once the message is durable or is not to be handled. Rejects when it should be delivered again. */
+export type Receive = (message: Incoming) => Promise<void>;
+
+/** One request's worth of a message. It rejects with a `ChatError`. */
+export type SendPart = (idempotencyKey: string, signal: AbortSignal) => Promise<void>;
+
+export interface Sender {
+  /** The least time between two messages to a chat, once a short burst is spent. */
+  intervalMs(route: Route): number;
+  /** The same text must always give the same parts: another node may send the rest. */
+  parts(route: Route, text: string): SendPart[];
+}
+
+/** One bot's connection to its service. */
+export interface Bot extends Sender {
+  /** Tries the credentials. Rejects with a `ChatError`. */
+  verify(): Promise<void>;
+  /** Takes in messages until the signal aborts. */
+  listen?(signal: AbortSignal): Promise<void>;
+  mount?(app: Pick<Hono, "post">): void;
+}
+
+export interface BotContext {
+  readonly credentials: Credentials;
+  readonly receive: Receive;
+  readonly values: SharedValues;
+  readonly log: Logger;
+}
