@@ -24,6 +24,7 @@ export class Link {
   readonly #network: Network;
   readonly #listeners = new Set<() => void>();
   #crashed = false;
+  #quietSince: number | undefined;
   #cut: Cut | undefined;
   /** While frozen, what waits for the thaw. */
   #backlog: (() => void)[] | undefined;
@@ -52,6 +53,11 @@ export class Link {
   /** Whether the process is running and being heard. */
   get healthy(): boolean {
     return !this.#crashed && !this.#cut && !this.#backlog;
+  }
+
+  /** How long it has not been healthy. */
+  get quietMs(): number {
+    return this.#quietSince === undefined ? 0 : this.#world.now() - this.#quietSince;
   }
 
   onChange(listener: () => void): Cancel {
@@ -130,6 +136,7 @@ export class Link {
   }
 
   #changed(): void {
+    this.#quietSince = this.healthy ? undefined : (this.#quietSince ?? this.#world.now());
     for (const listener of this.#listeners) listener();
   }
 }

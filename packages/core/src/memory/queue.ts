@@ -24,7 +24,14 @@ interface Puller<Work> {
 }
 
 const ROOM_POLL_MS = 50;
+const PULL_EXPIRES_MS = 2000;
 const LAPSE_FRACTION = 2 / 3;
+
+function canTake<Work>({ link, taker, incoming }: Puller<Work>): boolean {
+  if (link.healthy) return incoming < taker.room();
+  // A process that has just gone quiet still has a pull open.
+  return link.present && link.quietMs < PULL_EXPIRES_MS && incoming === 0 && taker.room() > 0;
+}
 
 /** A pull consumer. Renewals are not sent one by one: a lease runs down only while no healthy process holds it. */
 export class TicketQueue<Work> {
@@ -91,10 +98,10 @@ export class TicketQueue<Work> {
     };
     const follow = (): void => {
       setRenewing(link.healthy);
-      if (link.healthy) cancelLapse = void cancelLapse?.();
-      else cancelLapse ??= link.clock.after(this.#leases.leaseMs * LAPSE_FRACTION, lapse);
-      if (link.present) cancelTakeover = void cancelTakeover?.();
-      else cancelTakeover ??= this.#clock.after(this.#leases.takeoverMs, () => this.#redeliver(handle));
+      cancelLapse?.();
+      cancelTakeover?.();
+      if (!link.healthy) cancelLapse = link.clock.after(this.#leases.leaseMs * LAPSE_FRACTION - link.quietMs, lapse);
+      if (!link.present) cancelTakeover = this.#clock.after(this.#leases.takeoverMs, () => this.#redeliver(handle));
     };
     const unfollow = link.onChange(follow);
     const leave = (): void => {
@@ -161,13 +168,7 @@ export class TicketQueue<Work> {
   #pump(): void {
     this.#cancelPoll?.();
     for (let item = this.#next(); item && this.#pullers.size > 0; item = this.#next()) {
-      // A frozen process still has its last pull open, which takes one ticket.
-      const puller = this.#pullers
-        .values()
-        .find(
-          ({ link, taker, incoming }) =>
-            link.present && incoming < (link.healthy ? taker.room() : Math.min(1, taker.room())),
-        );
+      const puller = this.#pullers.values().find(canTake);
       if (!puller) {
         this.#cancelPoll = this.#clock.after(ROOM_POLL_MS, () => this.#pump());
         return;
