@@ -42,6 +42,10 @@ export interface ToolLayer {
   readonly source: string;
   readonly allow: readonly string[];
   readonly deny: readonly string[];
+  /** A glob. Other tools pass the layer untouched. */
+  readonly onlyTools?: string;
+  /** A lower-case glob of `provider/model`. Sessions on other models pass the layer untouched. */
+  readonly onlyModels?: string;
 }
 
 export interface AgentSettings {

@@ -44,7 +44,7 @@ export const secret: z.ZodType<Secret, string | Unresolved> = z
       { type: "string" },
       {
         type: "object",
-        properties: { source: { enum: ["env", "file"] }, provider: { type: "string" }, id: { type: "string" } },
+        properties: { source: { const: "env" }, provider: { type: "string" }, id: { type: "string" } },
         required: ["source", "id"],
       },
     ],

@@ -1,5 +1,6 @@
 import type { Settings } from "@herdcall/core";
 import type { AgentId, Lane } from "@herdcall/protocol";
+import type { ChatConfig } from "../channels/config.ts";
 
 /**
  * A credential from the config. It is read only when used, so that a host needs only its own agents' secrets,
@@ -83,4 +84,17 @@ export interface Config {
   /** Provider to profile ids, from `auth.order`. */
   readonly authOrder: ReadonlyMap<string, readonly string[]>;
   readonly mcpServers: ReadonlyMap<string, McpServerConfig>;
+  readonly chat: ChatConfig;
+}
+
+export interface ConfigOptions {
+  /** A file's path, or the config itself. Default: `HERDCALL_CONFIG`, else `herdcall.json5` in `cwd` if it is there. */
+  readonly source?: string | object;
+  readonly stateDir: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly cwd: string;
+  /** Replaces the default model, and that of the default agent. */
+  readonly model?: string;
+  /** Ids of agents that exist even if the config does not list them. */
+  readonly extraAgents?: readonly string[];
 }

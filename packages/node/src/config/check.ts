@@ -1,0 +1,139 @@
+import { type AgentSettings, BUILT_IN_TOOLS, denyingLayer, matchesGlob, type SubagentSettings } from "@herdcall/core";
+import { type AgentId, errorMessage, type ModelChoice, type Supervision, type Thinking } from "@herdcall/protocol";
+import { CHAT_SERVICES } from "../channels/config.ts";
+import { providerOf } from "./model-choices.ts";
+import { resolveConfig } from "./resolve.ts";
+import type { Config, ConfigOptions } from "./types.ts";
+import { unresolvedIn } from "./validate.ts";
+
+export interface AgentReport {
+  readonly model: string | null;
+  readonly fallbacks: readonly string[];
+  /** What its children run on when a spawn names neither model nor agent. */
+  readonly subagentModel: string | null;
+  readonly allowAgents: readonly string[];
+  /** The built-in tools of its root sessions. */
+  readonly tools: readonly string[];
+  /** The built-in tools of its depth-1 sub-agent sessions. */
+  readonly subagentTools: readonly string[];
+}
+
+export interface ConfigReport {
+  readonly ok: boolean;
+  /** Absent when there is no file. */
+  readonly file?: string;
+  readonly errors: readonly string[];
+  readonly warnings: readonly string[];
+  /** This and `subagents` are absent when the file cannot be read at all. */
+  readonly defaultAgent?: AgentId;
+  readonly subagents?: Omit<SubagentSettings, "model" | "supervision"> & {
+    readonly maxConcurrent: number;
+    readonly model?: string;
+    readonly thinking?: Thinking;
+    readonly supervision: Supervision;
+  };
+  readonly agents: Readonly<Record<AgentId, AgentReport>>;
+}
+
+/** Chat sections keep the keys that we have no use for, so these are the ones that count. */
+const CHAT_KEYS =
+  /(?:\.(?:botToken|appToken|accessToken|signingSecret|secret|tokenFile|homeserver|url)|(?:[aA]llowFrom|users)\[\d+\])$/;
+const ROOT_ONLY = ["sessions_send", "agents_list"];
+const ORCHESTRATING = ["sessions_spawn", "subagents", "sessions_list", "sessions_history"];
+
+function refsOf(choice: ModelChoice | undefined): string[] {
+  return choice ? [choice.primary, ...choice.fallbacks] : [];
+}
+
+function childModel(agent: AgentSettings, defaults: SubagentSettings): ModelChoice | undefined {
+  return [agent.subagents.model, defaults.model, agent.model].find(
+    (choice) => choice && (agent.allowModels?.some((glob) => matchesGlob(glob, choice.primary)) ?? true),
+  );
+}
+
+function reportAgent(agent: AgentSettings, defaults: SubagentSettings): AgentReport {
+  const { allowAgents, maxSpawnDepth } = { ...defaults, ...agent.subagents };
+  const child = childModel(agent, defaults);
+  const withheld = maxSpawnDepth > 1 ? ROOT_ONLY : [...ROOT_ONLY, ...ORCHESTRATING];
+  const childLayers = [...agent.toolLayers, ...agent.subagentToolLayers];
+  return {
+    model: agent.model?.primary ?? null,
+    fallbacks: agent.model?.fallbacks ?? [],
+    subagentModel: child?.primary ?? null,
+    allowAgents,
+    tools: BUILT_IN_TOOLS.filter((tool) => !denyingLayer(agent.toolLayers, tool, refsOf(agent.model))),
+    subagentTools: BUILT_IN_TOOLS.filter(
+      (tool) => !withheld.includes(tool) && !denyingLayer(childLayers, tool, refsOf(child)),
+    ),
+  };
+}
+
+/** Loading leaves these until they are used. Those that a node with no `--agents` would need count as errors. */
+function reportDeferred(config: Config, errors: Set<string>, warnings: Set<string>): void {
+  const needed = new Set<string>();
+  for (const agent of config.agents.values()) {
+    for (const folder of [() => agent.workspace(), () => agent.agentDir()]) {
+      try {
+        folder();
+      } catch (error) {
+        (agent.pinned ? warnings : errors).add(errorMessage(error));
+      }
+    }
+    const settings = config.settings.agents.get(agent.id);
+    if (agent.pinned || !settings) continue;
+    for (const choice of [settings.model, childModel(settings, config.settings.subagents)]) {
+      if (choice) needed.add(providerOf(choice.primary));
+    }
+  }
+  const secrets = [
+    ...[...config.models.providers].map(([name, provider]) => ({ holder: provider, vital: needed.has(name) })),
+    { holder: config.mcpServers, vital: true },
+  ];
+  for (const { holder, vital } of secrets) {
+    // A reference says that the secret is supplied where the node runs, which need not be here.
+    for (const { message, reference } of unresolvedIn(holder)) (vital && !reference ? errors : warnings).add(message);
+  }
+  const { channels } = config.chat;
+  for (const service of [...CHAT_SERVICES.map((name) => channels[name]), ...Object.values(channels.webhook ?? {})]) {
+    for (const { message, key, reference } of unresolvedIn(service?.enabled === false ? undefined : service)) {
+      if (CHAT_KEYS.test(key)) (reference ? warnings : errors).add(message);
+    }
+  }
+}
+
+/** What `herdcall config check` prints. Never throws. */
+export async function checkConfig(options: ConfigOptions): Promise<ConfigReport> {
+  let resolved;
+  try {
+    resolved = await resolveConfig(options);
+  } catch (error) {
+    return { ok: false, errors: [errorMessage(error)], warnings: [], agents: {} };
+  }
+  const { config } = resolved;
+  const { defaultAgent, subagents, agents } = config.settings;
+  const errors = new Set(resolved.errors);
+  const warnings = new Set(config.warnings);
+  reportDeferred(config, errors, warnings);
+
+  const modelless = [...agents.values()].filter(({ id, model }) => !model && !options.extraAgents?.includes(id));
+  if (modelless.length > 0 && errors.size === 0) {
+    const ids = modelless.map(({ id }) => id).join(", ");
+    warnings.add(
+      `no model is set for ${ids}. Set agents.defaults.model, or a provider's key such as ANTHROPIC_API_KEY`,
+    );
+  }
+  return {
+    ok: errors.size === 0,
+    file: config.file,
+    errors: [...errors],
+    warnings: [...warnings],
+    defaultAgent,
+    subagents: {
+      maxConcurrent: config.quotas.subagent,
+      ...subagents,
+      model: subagents.model?.primary,
+      supervision: { maxRestarts: 0, onFailure: "continue", ...subagents.supervision },
+    },
+    agents: Object.fromEntries([...agents].map(([id, agent]) => [id, reportAgent(agent, subagents)])),
+  };
+}

@@ -1,0 +1,142 @@
+import { type AgentSettings, matchesGlob, type ModelFacts } from "@herdcall/core";
+import type { ModelChoice } from "@herdcall/protocol";
+import { type Catalog, createCatalog } from "../models/catalog.ts";
+import type { Findings, Path } from "./findings.ts";
+import type { Providers } from "./providers.ts";
+import type { Roster, Scope } from "./roster.ts";
+import type { AgentSection, ModelSection } from "./schema.ts";
+
+export function providerOf(ref: string): string {
+  return ref.slice(0, ref.indexOf("/"));
+}
+
+function chosenIn({ model, subagents }: AgentSection): string[] {
+  return [model, subagents?.model]
+    .flatMap((entry) => [entry?.primary ?? "", ...(entry?.fallbacks ?? [])])
+    .filter(Boolean);
+}
+
+function listedIn({ allowModels = [], modelPolicy, models = {} }: AgentSection): string[] {
+  return [...allowModels, ...(modelPolicy?.allow ?? []), ...Object.keys(models)];
+}
+
+interface Inputs {
+  readonly roster: Roster;
+  readonly providers: Providers;
+  /** `models.mode` is `replace`. */
+  readonly onlyDeclared: boolean;
+  /** Takes the place of the default model. */
+  readonly override?: string;
+  /** For a config that names no default model. */
+  readonly fromEnv?: string;
+}
+
+/** Turns model names as written into canonical references, and works out what each agent may use. */
+export class ModelChoices {
+  readonly #inputs: Inputs;
+  readonly #catalog: Catalog;
+  readonly #findings: Findings;
+
+  static async create(inputs: Inputs, findings: Findings): Promise<ModelChoices> {
+    const { roster, providers, override = "", fromEnv = "" } = inputs;
+    const scopes = [roster.defaults, ...roster.agents.values()];
+    const named = [override, fromEnv, ...scopes.flatMap(({ section }) => [...chosenIn(section), ...listedIn(section)])];
+    const exact = named.filter((name) => name !== "" && !name.includes("*"));
+    return new ModelChoices(inputs, await createCatalog(providers.models, exact), findings);
+  }
+
+  private constructor(inputs: Inputs, catalog: Catalog, findings: Findings) {
+    this.#inputs = inputs;
+    this.#catalog = catalog;
+    this.#findings = findings;
+  }
+
+  find(name: string): ModelFacts | undefined {
+    const facts = this.#catalog.find(name);
+    return facts && !this.#inputs.providers.unusable.has(providerOf(facts.ref)) ? facts : undefined;
+  }
+
+  /** A `model` key, unless it names no primary. */
+  choice(entry: ModelSection | undefined, path: Path): ModelChoice | undefined {
+    if (!entry?.primary) return undefined;
+    const primary = this.#ref(entry.primary);
+    if (!/^[^/\s*]+\/[^*]+$/.test(primary)) this.#findings.error(path, 'must be "provider/model" or an alias');
+    else if (!entry.primary.includes("/") && !this.#inputs.providers.models.aliases.has(entry.primary.toLowerCase())) {
+      this.#findings.warn(path, `names no provider, and is taken for ${primary}`);
+    }
+    const fault = this.#inputs.providers.unusable.get(providerOf(primary));
+    if (fault !== undefined) this.#findings.errors.add(fault);
+    const fallbacks = new Set(entry.fallbacks?.flatMap((name) => this.find(name)?.ref ?? []));
+    fallbacks.delete(primary);
+    return { primary, fallbacks: [...fallbacks] };
+  }
+
+  forAgent(agent: Scope): Pick<AgentSettings, "model" | "allowModels"> {
+    const { roster, override, fromEnv } = this.#inputs;
+    const replaced = override !== undefined && agent === roster.agents.get(roster.defaultAgent);
+    const written = replaced ? { primary: override } : agent.section.model;
+    const { path: defaultsPath, section: defaults } = roster.defaults;
+    const usual =
+      override === undefined
+        ? { ...defaults.model, primary: defaults.model?.primary || fromEnv }
+        : { primary: override };
+    const own = this.choice(written, [...agent.path, "model"]);
+    const model =
+      own ?? this.choice({ ...usual, fallbacks: written?.fallbacks ?? usual.fallbacks }, [...defaultsPath, "model"]);
+
+    const bounds = this.#bounds(agent, model);
+    if (!bounds) return { model };
+    const allowed = (ref: string): boolean => bounds.some((glob) => matchesGlob(glob, ref));
+    const outside = (ref: string): string => `${ref} is not among its allowModels (${bounds.join(", ")})`;
+    if (own && !allowed(own.primary)) this.#findings.error([...agent.path, "model"], outside(own.primary));
+    const forChildren = this.choice(agent.section.subagents?.model, [...agent.path, "subagents", "model"]);
+    for (const ref of [
+      ...(own?.fallbacks ?? []),
+      ...(forChildren ? [forChildren.primary, ...forChildren.fallbacks] : []),
+    ]) {
+      if (!allowed(ref)) this.#findings.warn(agent.path, `${outside(ref)}, so it is never used`);
+    }
+    const [primary = bounds.find((ref) => !ref.includes("*")), ...fallbacks] = model
+      ? [model.primary, ...model.fallbacks].filter(allowed)
+      : [];
+    if (model && primary === undefined) {
+      this.#findings.warn(agent.path, `the default model ${outside(model.primary)}. Give the agent a model of its own`);
+    }
+    return { model: primary === undefined ? undefined : { primary, fallbacks }, allowModels: bounds };
+  }
+
+  #ref(name: string): string {
+    return name.includes("*")
+      ? name.replace(/^[^/]*\//, (provider) => provider.toLowerCase())
+      : (this.#catalog.find(name)?.ref ?? name);
+  }
+
+  /** `allowModels` is exact. OpenClaw's lists bound only overrides, so they admit the configured models too. */
+  #bounds({ path, section }: Scope, model: ModelChoice | undefined): string[] | undefined {
+    const { roster, providers, onlyDeclared } = this.#inputs;
+    const defaults = roster.defaults.section;
+    const refs = (list: readonly string[]): string[] => [...new Set(list.map((name) => this.#ref(name)))];
+    const exact = section.allowModels ?? defaults.allowModels;
+    if (exact?.length === 0) {
+      const where = section.allowModels ? path : roster.defaults.path;
+      this.#findings.error([...where, "allowModels"], "is empty, which allows no model. List some, or remove the key");
+    }
+    if (exact) return refs(exact);
+
+    const chosen = [...(model ? [model.primary] : []), ...chosenIn(section), ...chosenIn(defaults)];
+    const policy = section.modelPolicy?.allow ?? defaults.modelPolicy?.allow;
+    if (policy?.length) return refs([...policy, ...chosen]);
+    const listed = policy ? [] : Object.keys({ ...defaults.models, ...section.models });
+    if (listed.length === 0 && !onlyDeclared) return undefined;
+
+    const declared = [...providers.models.providers].flatMap(([name, { models }]) =>
+      models.map(({ id }) => `${name}/${id}`),
+    );
+    const meant = refs([...listed, ...chosen]);
+    if (listed.length > 0 && declared.some((ref) => !meant.some((glob) => matchesGlob(glob, ref)))) {
+      const problem = "a spawn may also ask for the models under models.providers. For an exact list, set allowModels";
+      this.#findings.warn([...roster.defaults.path, "models"], problem);
+    }
+    return refs([...meant, ...declared]);
+  }
+}

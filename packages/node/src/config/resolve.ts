@@ -1,0 +1,98 @@
+import { hash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { defaultModelFromEnv } from "../models/catalog.ts";
+import { type AgentInputs, readAgent, readSubagents } from "./agents.ts";
+import { Findings, isTree, type Tree } from "./findings.ts";
+import { readMcpServers } from "./mcp-servers.ts";
+import { ModelChoices } from "./model-choices.ts";
+import { resolvePath } from "./paths.ts";
+import { readProviders } from "./providers.ts";
+import { readConfigFile } from "./read.ts";
+import { readRoster } from "./roster.ts";
+import { ConfigFile, DEFAULTS } from "./schema.ts";
+import type { Config, ConfigOptions } from "./types.ts";
+import { reportDuplicates, reportUnknownKeys } from "./unknown-keys.ts";
+import { validate } from "./validate.ts";
+import { fillVariables, mergeEnv } from "./variables.ts";
+
+function findFile({ source, env, cwd }: ConfigOptions): string | undefined {
+  if (typeof source === "object") return undefined;
+  const named = source ?? (env.HERDCALL_CONFIG || undefined);
+  if (named !== undefined) return resolvePath(cwd, named);
+  const usual = resolve(cwd, "herdcall.json5");
+  return existsSync(usual) ? usual : undefined;
+}
+
+/** Does not change with comments, layout or the order of keys, but for that of agents: the first is the default. */
+function hashOf(tree: Tree): string {
+  const canonical = JSON.stringify(tree, (key, value: unknown) =>
+    isTree(value) && key !== "entries"
+      ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
+      : value,
+  );
+  return hash("sha256", canonical).slice(0, 16);
+}
+
+/** Gives as much of the config as is sound, beside its faults. Throws only when a file cannot be read at all. */
+export async function resolveConfig(options: ConfigOptions): Promise<{ config: Config; errors: string[] }> {
+  const { source, stateDir, cwd, model: override, extraAgents = [] } = options;
+  const file = findFile(options);
+  const findings = new Findings(file ?? "config");
+  const { tree, duplicates } =
+    file === undefined
+      ? { tree: typeof source === "object" ? { ...source } : {}, duplicates: [] }
+      : readConfigFile(file, findings);
+  reportDuplicates(duplicates, findings);
+
+  const env = mergeEnv(tree.env, options.env, findings);
+  const filled = fillVariables(tree, env, findings);
+  reportUnknownKeys(filled, findings);
+  const written = validate(ConfigFile, filled, findings);
+
+  const baseDir = file === undefined ? cwd : dirname(file);
+  const roster = readRoster(written, extraAgents, findings);
+  const providers = readProviders(written, roster, findings);
+  const onlyDeclared = written.models?.mode === "replace";
+  const choices = await ModelChoices.create(
+    { roster, providers, onlyDeclared, override, fromEnv: defaultModelFromEnv(env) },
+    findings,
+  );
+  const mcp = readMcpServers(written, baseDir, findings);
+  const tools = written.tools ?? {};
+  const inputs: AgentInputs = { roster, choices, tools, mcpFilters: mcp.filters, baseDir, cwd, stateDir, findings };
+  const subagents = { ...SUBAGENT_DEFAULTS, ...readSubagents(roster.defaults, inputs) };
+  const agents = [...roster.agents].map(([id, agent]) => readAgent(id, agent, inputs));
+  for (const [provider, fault] of providers.unusable) {
+    if (!findings.errors.has(fault)) findings.warnings.add(`${fault}. Until then, no model of "${provider}" is used`);
+  }
+
+  const defaults = written.agents?.defaults;
+  const config: Config = {
+    file,
+    hash: hashOf(tree),
+    warnings: [...findings.warnings],
+    env,
+    settings: {
+      defaultAgent: roster.defaultAgent,
+      agents: new Map(agents.map(({ settings }) => [settings.id, settings])),
+      subagents,
+      announceRetentionDays:
+        defaults?.subagents?.announceRetentionDays ?? written.announceRetentionDays ?? DEFAULTS.announceRetentionDays,
+      findModel: (name) => choices.find(name),
+    },
+    quotas: {
+      main: defaults?.maxConcurrent ?? DEFAULTS.mainLane,
+      subagent: defaults?.subagents?.maxConcurrent ?? DEFAULTS.subagentLane,
+    },
+    agents: new Map(agents.map((agent) => [agent.config.id, agent.config])),
+    models: providers.models,
+    authOrder: new Map(
+      Object.entries(written.auth?.order ?? {}).map(([provider, ids]) => [provider.toLowerCase(), ids]),
+    ),
+    mcpServers: mcp.servers,
+    chat: { channels: written.channels, bindings: written.bindings, session: written.session },
+  };
+  return { config, errors: [...findings.errors] };
+}

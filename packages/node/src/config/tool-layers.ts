@@ -1,0 +1,139 @@
+import { type AgentSettings, BUILT_IN_TOOLS, denyingLayer, TOOL_GROUPS, type ToolLayer } from "@herdcall/core";
+import type { AgentId } from "@herdcall/protocol";
+import { type Confinement, lastSet } from "./confinement.ts";
+import { type Findings, keyOf, type Path } from "./findings.ts";
+import type { Scope } from "./roster.ts";
+import type { ToolsSection } from "./schema.ts";
+import { nearest } from "./unknown-keys.ts";
+
+type Policy = Pick<ToolsSection, "profile" | "allow" | "alsoAllow" | "deny">;
+
+/** OpenClaw's profiles. `session_status` is not a tool of ours, so `minimal` allows none. */
+const PROFILES: Partial<Record<NonNullable<Policy["profile"]>, readonly string[]>> = {
+  minimal: ["session_status"],
+  coding: ["group:fs", "group:runtime", "group:web", "group:sessions", "bundle-mcp"],
+  messaging: ["sessions_list", "sessions_history", "sessions_send", "bundle-mcp"],
+};
+
+function profileLayer(scopes: readonly Scope<Policy>[]): ToolLayer[] {
+  const set = lastSet(scopes, ({ profile }) => profile);
+  const allow = set && PROFILES[set.value];
+  if (!allow) return [];
+  const added = lastSet(scopes, ({ alsoAllow }) => alsoAllow)?.value ?? [];
+  return [{ source: keyOf([...set.path, "profile"]), allow: [...allow, ...added], deny: [] }];
+}
+
+function warnOfSlips(names: readonly string[], path: Path, findings: Findings): void {
+  const known = [...BUILT_IN_TOOLS, ...TOOL_GROUPS];
+  for (const written of names) {
+    const name = written.toLowerCase();
+    if (known.includes(name) || name.includes("*")) continue;
+    const guess = nearest(name, known);
+    if (guess.isSlip || name.startsWith("group:")) {
+      findings.warn(path, `"${written}" is no built-in tool or group. Did you mean ${guess.name}?`);
+    }
+  }
+}
+
+function listLayer(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
+  const { allow = [], alsoAllow = [], deny = [] } = policy ?? {};
+  warnOfSlips(allow, [...path, "allow"], findings);
+  warnOfSlips(deny, [...path, "deny"], findings);
+  if (allow.length + deny.length === 0) return [];
+  return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny }];
+}
+
+function nestedLayers(section: ToolsSection["subagents"], path: Path, findings: Findings): ToolLayer[] {
+  return [...listLayer(section?.tools, [...path, "tools"], findings), ...listLayer(section, path, findings)];
+}
+
+function providerLayers({ path, section }: Scope<ToolsSection>, findings: Findings): ToolLayer[] {
+  return Object.entries(section.byProvider ?? {}).flatMap(([name, policy]) => {
+    const at = [...path, "byProvider", name];
+    const onlyModels = name.toLowerCase() + (name.includes("/") ? "" : "/*");
+    const layers = [...profileLayer([{ path: at, section: policy }]), ...listLayer(policy, at, findings)];
+    return layers.map((layer) => Object.assign(layer, { onlyModels }));
+  });
+}
+
+function senderLayers({ path, section }: Scope<ToolsSection>, findings: Findings): ToolLayer[] {
+  const at = [...path, "toolsBySender"];
+  const layers = Object.entries(section.toolsBySender ?? {}).flatMap(([name, policy]) =>
+    listLayer(policy, [...at, name], findings),
+  );
+  if (layers.length > 0) findings.warn(at, "Herdcall has no policy by sender, so each of these binds every sender");
+  return layers;
+}
+
+function sandboxLayers(
+  agents: readonly Scope[],
+  tools: readonly Scope<ToolsSection>[],
+  findings: Findings,
+): ToolLayer[] {
+  const own = tools.findLast(({ section }) => section.sandbox);
+  // As in OpenClaw, an agent's list replaces the general one key by key.
+  const allow = lastSet(tools, ({ sandbox }) => sandbox?.tools?.allow ?? sandbox?.allow)?.value;
+  const alsoAllow = lastSet(tools, ({ sandbox }) => sandbox?.tools?.alsoAllow ?? sandbox?.alsoAllow)?.value;
+  const deny = lastSet(tools, ({ sandbox }) => sandbox?.tools?.deny ?? sandbox?.deny)?.value;
+  return [
+    ...(own ? listLayer({ allow, alsoAllow, deny }, [...own.path, "sandbox", "tools"], findings) : []),
+    ...agents.flatMap(({ path, section }) =>
+      listLayer(section.sandbox?.tools, [...path, "sandbox", "tools"], findings),
+    ),
+  ];
+}
+
+export interface LayerInputs {
+  readonly id: AgentId;
+  /** The defaults, then the agent. */
+  readonly agentScopes: readonly Scope[];
+  /** `tools`, then that of each agent scope. */
+  readonly toolScopes: readonly Scope<ToolsSection>[];
+  readonly confinement: Confinement;
+  readonly mcpFilters: readonly ToolLayer[];
+}
+
+export function readToolLayers(
+  { id, agentScopes, toolScopes, confinement, mcpFilters }: LayerInputs,
+  findings: Findings,
+): Pick<AgentSettings, "toolLayers" | "subagentToolLayers"> {
+  const inSandbox = sandboxLayers(agentScopes, toolScopes, findings);
+  for (const { source } of confinement.sandboxed ? [] : inSandbox) {
+    findings.warn([source], 'binds only agents whose sandbox.mode is "all" or "non-main"');
+  }
+  const toolLayers = [
+    ...profileLayer(toolScopes),
+    ...toolScopes.flatMap((scope) => [
+      ...listLayer(scope.section, scope.path, findings),
+      ...providerLayers(scope, findings),
+      ...senderLayers(scope, findings),
+    ]),
+    ...(confinement.sandboxed ? inSandbox : []),
+    ...confinement.layers,
+    ...mcpFilters,
+  ];
+  const subagentToolLayers = [
+    ...toolScopes.flatMap(({ path, section }) => nestedLayers(section.subagents, [...path, "subagents"], findings)),
+    ...agentScopes.flatMap(({ path, section }) =>
+      listLayer(section.subagents?.tools, [...path, "subagents", "tools"], findings),
+    ),
+  ];
+
+  const all = [...toolLayers, ...subagentToolLayers].filter(({ onlyModels }) => onlyModels === undefined);
+  for (const layer of subagentToolLayers) {
+    const others = all.filter((other) => other !== layer);
+    for (const [source, tools] of Map.groupBy(grantedBy(layer), (tool) => denyingLayer(others, tool)?.source)) {
+      if (source === undefined) continue;
+      const problem = `cannot give ${tools.join(", ")} to sub-agents that run as "${id}": ${source} denies that, and layers only narrow`;
+      findings.warn([layer.source, "allow"], problem);
+    }
+  }
+  return { toolLayers, subagentToolLayers };
+}
+
+/** The tools that a layer's `allow` asks for: built-in ones, and MCP tools that it names in full. */
+function grantedBy(layer: ToolLayer): string[] {
+  if (layer.allow.length === 0) return [];
+  const named = layer.allow.filter((name) => name.includes("__") && !name.includes("*"));
+  return [...BUILT_IN_TOOLS, ...named].filter((tool) => !denyingLayer([layer], tool));
+}

@@ -1,0 +1,128 @@
+import { closest, distance } from "fastest-levenshtein";
+import { z } from "zod";
+import { type Findings, isTree, keyOf, type Path } from "./findings.ts";
+import type { Duplicate } from "./read.ts";
+import { ConfigFile } from "./schema.ts";
+import { Unresolved } from "./secret.ts";
+import { isComment } from "./values.ts";
+
+/** Keys whose loss would leave an agent freer than its operator meant. */
+const RESTRICTING =
+  /^(?:allow|deny|tools|sandbox|workspaceAccess|allowModels|modelPolicy|isolatedAuth|pinned|profile|security|toolFilter)$/;
+/** How people name a tool list when they guess. */
+const TOOL_LIST =
+  /^(?:allow(?:ed|list)?|den(?:y|ied|ylist)|block(?:ed|list)?|disabled?|disallow(?:ed)?|(?:black|white)list|exclude)_?(?:tools)?$/i;
+/** OpenClaw's keys under `subagents` that have no use here. */
+const NOT_OURS = new Set(["announceTimeoutMs", "delegationMode"]);
+
+const SUBAGENT_KEYS = Object.keys(
+  ConfigFile.shape.agents.unwrap().shape.defaults.unwrap().shape.subagents.unwrap().shape,
+);
+const HOMES = new Map<string, string>([
+  ...SUBAGENT_KEYS.filter((key) => key !== "maxTokens").map(
+    (key) => [key, `agents.defaults.subagents.${key}`] as const,
+  ),
+  ...["subagents", "sandbox", "workspace", "model", "allowModels", "isolatedAuth", "pinned", "thinkingDefault"].map(
+    (key) => [key, `agents.defaults.${key}`] as const,
+  ),
+  ["thinking", "agents.defaults.thinkingDefault"],
+  ["maxRestarts", "agents.defaults.subagents.supervision.maxRestarts"],
+  ["onFailure", "agents.defaults.subagents.supervision.onFailure"],
+  ["workspaceAccess", "agents.defaults.sandbox.workspaceAccess"],
+  ["unsandboxed", "tools.exec.unsandboxed"],
+  ["providers", "models.providers"],
+  ["agent", "agents.defaults"],
+  ["tools", "tools"],
+]);
+
+interface Unknown {
+  readonly path: Path;
+  readonly value: unknown;
+  readonly known: readonly string[];
+}
+
+function* unknownKeys(schema: unknown, value: unknown, path: Path): Generator<Unknown> {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault)
+    yield* unknownKeys(schema.unwrap(), value, path);
+  else if (schema instanceof z.ZodPipe) yield* unknownKeys(schema.out, value, path);
+  else if (schema instanceof z.ZodArray && Array.isArray(value)) {
+    for (const [at, item] of value.entries()) yield* unknownKeys(schema.element, item, [...path, at]);
+  } else if (value instanceof Unresolved) {
+    // Zod would take it for an object, and the section would be lost without a word.
+    if (schema instanceof z.ZodObject) yield { path, value, known: [] };
+  } else if (isTree(value)) {
+    for (const [key, item] of Object.entries(value).filter(([name]) => !isComment(name))) {
+      if (schema instanceof z.ZodRecord) yield* unknownKeys(schema.valueType, item, [...path, key]);
+      else if (!(schema instanceof z.ZodObject)) return;
+      else if (Object.hasOwn(schema.shape, key)) yield* unknownKeys(schema.shape[key], item, [...path, key]);
+      else yield { path: [...path, key], value: item, known: Object.keys(schema.shape) };
+    }
+  }
+}
+
+function plain(key: string): string {
+  return key.toLowerCase().replaceAll(/[\s_-]/g, "");
+}
+
+export function nearest(word: string, known: readonly string[]): { name: string; isSlip: boolean } {
+  const spellings = known.map(plain);
+  const best = closest(plain(word), spellings);
+  const swapped = Array.from(plain(word)).toSorted().join("") === Array.from(best).toSorted().join("");
+  const isSlip = distance(plain(word), best) <= (best.length > 6 || swapped ? 2 : best.length > 3 ? 1 : 0);
+  return { name: known[spellings.indexOf(best)] ?? best, isSlip };
+}
+
+function restricts(key: string, value: unknown): boolean {
+  if (RESTRICTING.test(key)) return value !== false && !(key === "sandbox" && isTree(value) && value.mode === "off");
+  return typeof value === "object" && Object.entries(value ?? {}).some(([inner, item]) => restricts(inner, item));
+}
+
+/** Says what is wrong with a key, unless it is simply not ours. */
+function diagnose({ path, value, known }: Unknown): { problem: string; fatal: boolean } | undefined {
+  const key = String(path.at(-1));
+  const { name, isSlip } = nearest(key, known);
+  const inSubagents = path.includes("subagents") && !path.includes("tools") && key !== "subagents";
+  const aboutAgents = path.length === 1 || (path[0] === "agents" && !path.slice(0, -1).includes("models"));
+  const home = aboutAgents && !path.slice(0, -1).includes("tools") ? HOMES.get(key) : undefined;
+  if (home !== undefined) {
+    return { problem: `has no effect here. It belongs at ${home}`, fatal: !inSubagents && restricts(key, value) };
+  }
+  if (isSlip || (inSubagents && !NOT_OURS.has(key))) {
+    return { problem: `unknown key. Did you mean ${name}?`, fatal: !inSubagents && restricts(name, value) };
+  }
+  if (TOOL_LIST.test(key) && Array.isArray(value) && (known.includes("deny") || known.includes("tools"))) {
+    return { problem: "unknown key. Tool lists are tools.allow and tools.deny", fatal: value.length > 0 };
+  }
+  return undefined;
+}
+
+const REFUSAL = "It would restrict an agent, so it cannot be passed over";
+
+/** Warns of slips and misplaced keys, refuses those that would lose a restriction, and lists the rest once. */
+export function reportUnknownKeys(tree: unknown, findings: Findings): void {
+  const ignored = new Set<string>();
+  for (const unknown of unknownKeys(ConfigFile, tree, [])) {
+    const { path, value, known } = unknown;
+    if (value instanceof Unresolved && known.length === 0) {
+      findings.errors.add(value.message);
+      continue;
+    }
+    const { problem, fatal } = diagnose(unknown) ?? {};
+    if (problem === undefined) {
+      // What providers say of their models beyond our keys is no setting.
+      if (path[0] === "models" && path.length > 4) continue;
+      ignored.add(keyOf(path).replace(/^agents\.(?:list\[\d+\]|entries\.[^.]+)\./, "agents.*."));
+    } else if (fatal) findings.error(path, `${problem.replace(/(?<!\?)$/, ".")} ${REFUSAL}`);
+    else findings.warn(path, problem);
+  }
+  if (ignored.size > 0) findings.warn([], `ignored, as Herdcall has no use for them: ${[...ignored].join(", ")}`);
+}
+
+export function reportDuplicates(duplicates: readonly Duplicate[], findings: Findings): void {
+  for (const { path, lost, lines } of duplicates) {
+    if (!Object.hasOwn(ConfigFile.shape, path[0] ?? "") || isComment(String(path.at(-1)))) continue;
+    const problem = `is written twice with different values, on ${lines}`;
+    if (path.some((key) => restricts(String(key), lost))) findings.error(path, `${problem}. Merge them. ${REFUSAL}`);
+    else findings.warn(path, `${problem}. The later one is used`);
+  }
+}
