@@ -44,6 +44,8 @@ export interface NodeStatus {
   readonly version: string;
   readonly startedAt: number;
   readonly agents: readonly AgentId[];
+  /** Whose main session a client uses when it names none. */
+  readonly defaultAgent: AgentId;
   readonly channels: readonly string[];
   readonly configHash: string;
   readonly draining: boolean;

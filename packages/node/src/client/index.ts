@@ -1,0 +1,43 @@
+import { HerdcallError } from "@herdcall/protocol";
+import type { Backend } from "../nats/types.ts";
+import { openCluster } from "../runtime/open-cluster.ts";
+import type { Location } from "../runtime/types.ts";
+import { type Client, createClient } from "./client.ts";
+
+export type { MessageOptions, Routed, RunTree, Sessions, StopOptions, WatchOptions } from "@herdcall/core";
+export { HerdcallError, textOf } from "@herdcall/protocol";
+export type {
+  Announce,
+  ErrorCode,
+  LiveEvent,
+  Message,
+  Metadata,
+  Route,
+  RunStatus,
+  RunView,
+  SpawnParams,
+  Stopped,
+  Transcript,
+  TurnResult,
+  TurnUsage,
+  Usage,
+} from "@herdcall/protocol";
+export type { ClusterStatus, NatsTarget } from "../nats/types.ts";
+export type { Location } from "../runtime/types.ts";
+export type { Client, InSession, SentMessage } from "./client.ts";
+export type { Abortable, Run } from "./run.ts";
+export type { SubscribeOptions, Subscription } from "./subscription.ts";
+
+/** Connects to a running cluster: by default, to the node that uses the state directory. */
+export async function connect(location: Location = {}): Promise<Client> {
+  const cluster = await openCluster(location);
+  return createClient(cluster, () => askDefaultAgent(cluster.backend));
+}
+
+/** A client reads no config, so the nodes tell it. */
+async function askDefaultAgent(backend: Backend): Promise<string> {
+  const { nodes } = await backend.status();
+  const node = nodes.find(({ configDiffers }) => !configDiffers) ?? nodes[0];
+  if (node) return node.defaultAgent;
+  throw new HerdcallError("unavailable", `No node runs in the namespace ${backend.namespace}. Run herdcall start.`);
+}

@@ -1,0 +1,62 @@
+import { HerdcallError } from "@herdcall/protocol";
+
+/** A client's open waits and loops, so that closing it ends them. Each costs the same however many there are. */
+export class Waits {
+  readonly #open = new Set<AbortController>();
+  #closed: HerdcallError | undefined;
+
+  /** The signal aborts with the caller's, or when the client closes. */
+  begin(given: AbortSignal | undefined): { signal: AbortSignal; end(): void } {
+    const controller = new AbortController();
+    const abort = (): void => controller.abort(given?.reason);
+    if (this.#closed) controller.abort(this.#closed);
+    if (given?.aborted) abort();
+    given?.addEventListener("abort", abort);
+    this.#open.add(controller);
+    return {
+      signal: controller.signal,
+      end: () => {
+        this.#open.delete(controller);
+        given?.removeEventListener("abort", abort);
+      },
+    };
+  }
+
+  /** Resolves to what `wait` finds. It may find nothing only when its signal aborts, and then this rejects. */
+  async until<Found>(
+    given: AbortSignal | undefined,
+    wait: (signal: AbortSignal) => Promise<Found | undefined>,
+  ): Promise<Found> {
+    const waiting = this.begin(given);
+    try {
+      const found = waiting.signal.aborted ? undefined : await wait(waiting.signal);
+      if (found !== undefined) return found;
+      throw new HerdcallError("not_found", "What was awaited has gone. Its session may have been deleted.");
+    } catch (error) {
+      throw waiting.signal.aborted ? waiting.signal.reason : error;
+    } finally {
+      waiting.end();
+    }
+  }
+
+  /** Yields until the source ends or the signal aborts. */
+  async *follow<Item>(
+    given: AbortSignal | undefined,
+    source: (signal: AbortSignal) => AsyncIterable<Item>,
+  ): AsyncGenerator<Item> {
+    const waiting = this.begin(given);
+    try {
+      yield* source(waiting.signal);
+    } finally {
+      waiting.end();
+    }
+  }
+
+  close(): void {
+    this.#closed ??= new HerdcallError(
+      "unavailable",
+      "The client was closed. Runs go on: connect again and attach to them by runId.",
+    );
+    for (const controller of this.#open) controller.abort(this.#closed);
+  }
+}

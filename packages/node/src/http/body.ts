@@ -1,0 +1,35 @@
+import type { IncomingMessage } from "node:http";
+import { errorMessage, HerdcallError } from "@herdcall/protocol";
+import { BodyTooLarge } from "./errors.ts";
+
+/** Room for the longest text that a session takes, in any script. */
+export const MAX_BODY_BYTES = 16 * 1024 * 1024;
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** The request's JSON, whatever its Content-Type says. An empty body reads as `{}`. */
+export async function readJson(incoming: IncomingMessage): Promise<unknown> {
+  const bytes = await readBytes(incoming);
+  try {
+    return bytes.length === 0 ? {} : JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    throw new HerdcallError("invalid", `Invalid body: it must be JSON in UTF-8 (${errorMessage(error)})`);
+  }
+}
+
+function readBytes(incoming: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const refuse = (): void => reject(new BodyTooLarge(`The body must be at most ${MAX_BODY_BYTES} bytes.`));
+    if (Number(incoming.headers["content-length"]) > MAX_BODY_BYTES) return refuse();
+
+    const chunks: Buffer[] = [];
+    let size = 0;
+    incoming.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) refuse();
+      else chunks.push(chunk);
+    });
+    incoming.on("end", () => resolve(Buffer.concat(chunks)));
+    incoming.on("error", () => reject(new HerdcallError("invalid", "Invalid body: it was cut short.")));
+  });
+}

@@ -1,0 +1,43 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import type { HttpOptions, NodeContext } from "../runtime/types.ts";
+import type { HttpApp, HttpEnv } from "./app.ts";
+import { mountEndpoint } from "./endpoint.ts";
+import { fail, toFailure } from "./errors.ts";
+import { ENDPOINTS } from "./routes/index.ts";
+import { listen, type Listener } from "./server.ts";
+import { requireToken, resolveToken } from "./token.ts";
+
+export type { HttpApp, HttpContext, HttpEnv } from "./app.ts";
+export { type ServerEvent, streamEvents } from "./sse.ts";
+export { requireToken, tokenPath } from "./token.ts";
+
+export interface HttpServer extends Listener {
+  readonly token: string;
+}
+
+/** Adds routes. Those under `/v1` need the token; others are open unless they use `authorize`. */
+export type Extend = (app: HttpApp, authorize: MiddlewareHandler<HttpEnv>) => void;
+
+export async function serveHttp(node: NodeContext, options: HttpOptions, extend?: Extend): Promise<HttpServer> {
+  const host = options.host || "127.0.0.1";
+  const token = await resolveToken(options.token || node.config.env.HERDCALL_TOKEN, host, node.stateDir);
+  const authorize = requireToken(token);
+
+  const app: HttpApp = new Hono();
+  app.use("/v1/*", authorize);
+  app.use("/mcp", authorize);
+  for (const endpoint of ENDPOINTS) mountEndpoint(app, node, endpoint);
+  app.on("get", ["/openapi.json", "/v1/openapi.json"], async (c) => {
+    const { openApiDocument } = await import("./openapi.ts");
+    return c.json(openApiDocument(ENDPOINTS));
+  });
+  app.on("all", ["/mcp", "/v1/mcp"], async (c) => {
+    const { answerMcp } = await import("../mcp/http.ts");
+    return answerMcp(c, node);
+  });
+  extend?.(app, authorize);
+  app.notFound((c) => fail(c, { code: "not_found", error: "There is no such route. /openapi.json lists them." }));
+  app.onError((error, c) => fail(c, toFailure(error, node.log)));
+
+  return { ...(await listen(app, host, options.port)), token };
+}

@@ -1,0 +1,49 @@
+import { once } from "node:events";
+import type { Logger } from "@herdcall/core";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
+import type { HttpContext } from "./app.ts";
+import { toFailure } from "./errors.ts";
+
+const KEEP_ALIVE_MS = 15_000;
+/** A reader that leaves a full buffer untouched for this long is dropped. It can resume with `Last-Event-ID`. */
+const STALL_MS = 60_000;
+
+export interface ServerEvent {
+  readonly id?: string;
+  readonly data: unknown;
+}
+
+/**
+ * Answers with server-sent events. The next one is asked for only once the socket has room,
+ * so a slow reader costs one event and one socket buffer. `events` must end when `c.env.signal` aborts.
+ */
+export async function streamEvents(c: HttpContext, events: AsyncIterable<ServerEvent>, log: Logger): Promise<Response> {
+  const { outgoing, signal } = c.env;
+  outgoing.writeHead(200, {
+    "Content-Type": "text/event-stream",
+    "Cache-Control": "no-store",
+    "X-Accel-Buffering": "no",
+    Connection: "close",
+  });
+  outgoing.write(": open\n\n");
+  const keepAlive = setInterval(() => outgoing.writableNeedDrain || outgoing.write(": alive\n\n"), KEEP_ALIVE_MS);
+  try {
+    for await (const { id, data } of events) {
+      if (outgoing.write(`${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`)) continue;
+      const stalled = setTimeout(() => outgoing.destroy(), STALL_MS);
+      await once(outgoing, "drain", { signal }).finally(() => clearTimeout(stalled));
+    }
+  } catch (error) {
+    if (!signal.aborted) outgoing.write(`event: error\ndata: ${JSON.stringify(toFailure(error, log))}\n\n`);
+  } finally {
+    clearInterval(keepAlive);
+    if (signal.aborted && outgoing.writableNeedDrain) outgoing.destroy();
+    else outgoing.end();
+  }
+  return RESPONSE_ALREADY_SENT;
+}
+
+/** Where a stream resumes. A reconnecting `EventSource` repeats its first URL, so the header wins. */
+export function resumePoint(c: HttpContext, after: string | undefined): string | undefined {
+  return c.req.header("Last-Event-ID") || after || undefined;
+}

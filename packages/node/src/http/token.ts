@@ -1,0 +1,68 @@
+import { hash, randomBytes, randomUUID, timingSafeEqual } from "node:crypto";
+import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { BlockList, isIPv6 } from "node:net";
+import { join } from "node:path";
+import { HerdcallError } from "@herdcall/protocol";
+import type { MiddlewareHandler } from "hono";
+import type { HttpEnv } from "./app.ts";
+import { fail } from "./errors.ts";
+
+export function tokenPath(stateDir: string): string {
+  return join(stateDir, "token");
+}
+
+/** The given token, or else the state directory's own, which serves on loopback only. */
+export async function resolveToken(given: string | undefined, host: string, stateDir: string): Promise<string> {
+  if (given?.trim()) return checked(given, "The HTTP token", "Set HERDCALL_TOKEN to another.");
+  if (!isLoopback(host)) {
+    throw new HerdcallError(
+      "config",
+      `Refusing to serve HTTP on ${host} with a generated token. Set HERDCALL_TOKEN, or listen on 127.0.0.1.`,
+    );
+  }
+  const path = tokenPath(stateDir);
+  await mkdir(stateDir, { recursive: true, mode: 0o700 });
+  await createUnlessPresent(path, randomBytes(32).toString("base64url"));
+  return checked(await readFile(path, "utf8"), `The token in ${path}`, "Delete the file to have a new one made.");
+}
+
+function checked(text: string, what: string, remedy: string): string {
+  const token = text.trim();
+  if (/^[ -~]+$/.test(token)) return token;
+  throw new HerdcallError("config", `${what} must be one line of printable ASCII. ${remedy}`);
+}
+
+function isLoopback(host: string): boolean {
+  const loopback = new BlockList();
+  loopback.addSubnet("127.0.0.0", 8);
+  loopback.addAddress("::1", "ipv6");
+  return host.toLowerCase() === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
+}
+
+/** A link appears whole and never replaces a file, so nodes that start together all read the winner's text. */
+async function createUnlessPresent(path: string, text: string): Promise<void> {
+  const draft = `${path}.${randomUUID()}`;
+  await writeFile(draft, text, { mode: 0o600, flush: true });
+  try {
+    await link(draft, path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  } finally {
+    await rm(draft);
+  }
+}
+
+/** Admits only requests that carry `Authorization: Bearer <token>`. */
+export function requireToken(token: string): MiddlewareHandler<HttpEnv> {
+  // Digests are of one length, so the time taken tells nothing of the token's.
+  const expected = hash("sha256", token, "buffer");
+  return async (c, next) => {
+    const offered = /^Bearer +(.*)$/i.exec(c.env.incoming.headers.authorization ?? "")?.[1] ?? "";
+    if (timingSafeEqual(hash("sha256", offered, "buffer"), expected)) return next();
+    c.header("WWW-Authenticate", 'Bearer realm="herdcall"');
+    return fail(c, {
+      code: "unauthorized",
+      error: "Send Authorization: Bearer <token>, with HERDCALL_TOKEN or else the state directory's token file.",
+    });
+  };
+}

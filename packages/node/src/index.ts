@@ -1,0 +1,41 @@
+import type { Tool } from "@herdcall/core";
+import { z } from "zod";
+import { type Client, createClient } from "./client/client.ts";
+import { startNode as startRuntime } from "./runtime/start-node.ts";
+import type { NodeOptions, RunningNode } from "./runtime/types.ts";
+import { defineTool, type ToolDefinition } from "./tools/define-tool.ts";
+
+export type { ModelRequest, ModelResult, Models, Runner, RunnerContext, Tool, ToolContext } from "@herdcall/core";
+export * from "./client/index.ts";
+export { commandRunner, type CommandRunnerOptions } from "./runners/command-runner.ts";
+export type { HttpOptions } from "./runtime/types.ts";
+export { defineTool, type ToolDefinition };
+
+export interface StartOptions extends Omit<NodeOptions, "tools"> {
+  /** Plain definitions work too. `defineTool` adds the types of `run`'s arguments. */
+  readonly tools?: readonly (Tool | ToolDefinition<z.ZodObject>)[];
+}
+
+/** A node in this process, which is also a client of its cluster. */
+export interface EmbeddedNode extends Omit<Client, "close">, Pick<RunningNode, "nodeId" | "http" | "ready" | "close"> {}
+
+export async function startNode({ tools = [], ...options }: StartOptions = {}): Promise<EmbeddedNode> {
+  const node = await startRuntime({
+    ...options,
+    tools: tools.map((tool) => (isPlain(tool) ? defineTool(tool) : tool)),
+  });
+  const client = createClient(
+    { backend: node.backend, sessions: node.sessions, close: async () => {} },
+    async () => node.config.settings.defaultAgent,
+  );
+  const close: RunningNode["close"] = async (drain) => {
+    await client.close();
+    await node.close(drain);
+  };
+  return { ...node, ...client, close, [Symbol.asyncDispose]: close };
+}
+
+/** zod's `instanceof` also knows the schemas of the caller's own copy of zod. */
+function isPlain(tool: Tool | ToolDefinition<z.ZodObject>): tool is ToolDefinition<z.ZodObject> {
+  return tool.parameters instanceof z.core.$ZodType;
+}
