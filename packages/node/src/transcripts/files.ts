@@ -1,0 +1,90 @@
+import fs from "node:fs";
+import { mkdir, open } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { type AgentId, LIMITS } from "@herdcall/protocol";
+import { type Cursor, ENTRY_END_MAX_BYTES, lastCursor, parseHeader, type Session } from "./lines.ts";
+
+export const FILE_MODE = 0o600;
+const SCAN_BYTES = 16 * 1024;
+
+// Plain descriptors: a `FileHandle` for each short session would cost more than its write.
+const openFd = promisify(fs.open);
+const writeFd = promisify(fs.write);
+const statFd = promisify(fs.fstat);
+const closeFd = promisify(fs.close);
+
+export function transcriptPath(stateDir: string, agentId: AgentId, sessionId: string): string {
+  return join(stateDir, "agents", agentId, "sessions", `${sessionId}.jsonl`);
+}
+
+/** The session that a file in a `sessions` folder belongs to, be it live, archived or half-written. */
+export function sessionIdOf(fileName: string): string {
+  return fileName.slice(0, Math.max(0, fileName.indexOf(".jsonl")));
+}
+
+/** Gives `undefined` when the file or folder is not there. */
+export async function ifThere<Result>(action: Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await action;
+  } catch (error) {
+    if (error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR"))
+      return undefined;
+    throw error;
+  }
+}
+
+export async function makeFolderFor(path: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+}
+
+async function create(path: string): Promise<number> {
+  const flags = fs.constants.O_WRONLY | fs.constants.O_CREAT;
+  const fd = await ifThere(openFd(path, flags, FILE_MODE));
+  if (fd !== undefined) return fd;
+  await makeFolderFor(path);
+  return openFd(path, flags, FILE_MODE);
+}
+
+/** Writes nothing, and gives `false`, when the file no longer reaches `offset`. */
+export async function writeAt(path: string, offset: number, bytes: Buffer): Promise<boolean> {
+  const fd = offset === 0 ? await create(path) : await ifThere(openFd(path, fs.constants.O_WRONLY));
+  if (fd === undefined) return false;
+  try {
+    if (offset > 0 && (await statFd(fd)).size < offset) return false;
+    for (let done = 0; done < bytes.length;) {
+      done += (await writeFd(fd, bytes, done, bytes.length - done, offset + done)).bytesWritten;
+    }
+    return true;
+  } finally {
+    await closeFd(fd);
+  }
+}
+
+/** Reads backwards, past any entry that a crash cut short. Gives nothing when no entry is whole. */
+export async function readCursor(path: string): Promise<Cursor | undefined> {
+  const file = await ifThere(open(path));
+  if (!file) return undefined;
+  try {
+    for (let end = (await file.stat()).size; end > 0; end -= SCAN_BYTES) {
+      const start = Math.max(0, end - SCAN_BYTES - ENTRY_END_MAX_BYTES);
+      const { buffer } = await file.read(Buffer.alloc(end - start), 0, end - start, start);
+      const cursor = lastCursor(buffer, start);
+      if (cursor) return cursor;
+    }
+    return undefined;
+  } finally {
+    await file.close();
+  }
+}
+
+export async function readHeader(path: string): Promise<Session | undefined> {
+  const file = await ifThere(open(path));
+  if (!file) return undefined;
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(LIMITS.sessionKeyChars * 8));
+    return parseHeader(buffer.toString("utf8", 0, bytesRead).split("\n", 1).join(""));
+  } finally {
+    await file.close();
+  }
+}
