@@ -1,6 +1,6 @@
 // This folder is plain JavaScript because it runs on Node 20, before anything is installed.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
@@ -32,20 +32,17 @@ export function currentNode() {
 
   console.error(`Herdcall needs Node 22.19+ or 24+, and this is ${process.version}. Fetching Node 24 into ${home}`);
   mkdirSync(CACHE, { recursive: true });
-  const scratch = mkdtempSync(`${home}-download-`);
-  try {
-    const fetched = fromCondaForge(scratch) ?? fromNpm(scratch);
-    if (!fetched) throw new Error("Could not fetch Node 24. Install it from https://nodejs.org, then try again.");
-    // Another process may have finished the same fetch first.
-    if (!existsSync(node)) {
-      rmSync(home, { recursive: true, force: true });
-      renameSync(fetched, home);
-    }
-  } catch (error) {
-    if (!existsSync(node)) throw error;
-  } finally {
+  const scratch = mkdtempSync(`${home}-`);
+  const fetched = fromCondaForge(scratch) ?? fromNpm(scratch);
+  // Another process may have finished the same fetch first.
+  if (fetched && !existsSync(node)) {
+    // A conda environment cannot be moved, so it is a link to it that appears in one step.
+    symlinkSync(fetched, `${scratch}.link`);
+    renameSync(`${scratch}.link`, home);
+  } else {
     rmSync(scratch, { recursive: true, force: true });
   }
+  if (!existsSync(node)) throw new Error("Could not fetch Node 24. Install it from https://nodejs.org, then retry.");
   return node;
 }
 

@@ -34,7 +34,10 @@ async function useFromAnotherProcess() {
   onTestFinished(() => void child.kill("SIGKILL"));
   const lines = createInterface({ input: child.stdout });
   const [line] = await once(lines, "line");
-  const kill = () => Promise.all([once(child, "exit"), child.kill("SIGKILL")]);
+  const kill = () => {
+    child.kill("SIGKILL");
+    return once(child, "exit");
+  };
   return { child, lines, kill, target: JSON.parse(line) as NatsTarget };
 }
 

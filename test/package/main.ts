@@ -1,0 +1,63 @@
+// Installs the package outside the checkout, as a user would, and uses it there.
+//   npm run test:package            from the tarball of `npm pack`
+//   npm run test:package -- --git   from a git URL, which holds only what is committed
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import manifest from "../../package.json" with { type: "json" };
+
+const { values } = parseArgs({ options: { git: { type: "boolean" } } });
+const root = dirname(dirname(import.meta.dirname));
+const project = mkdtempSync(join(tmpdir(), "herdcall-package-"));
+// The Node that npm was started with, which may be older than the one running this script.
+const usersNode = process.env.npm_node_execpath ?? process.execPath;
+
+function run(program: string, args: string[], cwd = project): string {
+  try {
+    return execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe", timeout: 300_000 });
+  } catch (error: any) {
+    throw new Error(`${error.message}\n${error.stdout}`, { cause: error.code });
+  }
+}
+
+function step(name: string, check: () => void): void {
+  check();
+  console.log(`ok: ${name}`);
+}
+
+function pack(): string {
+  const [{ filename }] = JSON.parse(run("npm", ["pack", "--json", "--pack-destination", project], root));
+  return join(project, filename);
+}
+
+try {
+  step(`installs from ${values.git ? "a git URL" : "the tarball"}`, () => {
+    cpSync(join(import.meta.dirname, "consumer"), project, { recursive: true });
+    writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
+    const source = values.git ? `git+${pathToFileURL(root).href}` : pack();
+    run("npm", ["install", "--no-audit", source, "zod@4", "@types/node@24"]);
+  });
+
+  step("npx finds the command", () => {
+    assert.equal(run("npx", ["--no", "--", "herdcall", "--version"]).trim(), manifest.version);
+  });
+
+  step(`herdcall demo runs, started on Node ${run(usersNode, ["--version"]).trim()}`, () => {
+    assert.match(run(usersNode, ["node_modules/.bin/herdcall", "demo"]), /Status: success/);
+  });
+
+  step("both imports have types", () => {
+    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--types", "node"];
+    run(join(root, "node_modules/.bin/tsc"), [...flags, "embed.ts"]);
+  });
+
+  step("both imports work, and each provider loads from the bundle", () => {
+    assert.equal(run(process.execPath, ["embed.ts"]).trim(), "HELLO");
+  });
+} finally {
+  rmSync(project, { recursive: true, force: true });
+}
