@@ -1,6 +1,7 @@
 packages:
   - packages/*
   - deploy
+  - examples
   - test
 
 allowBuilds:
