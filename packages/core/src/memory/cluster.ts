@@ -16,6 +16,7 @@ export interface MemoryClusterOptions extends Partial<Leases> {
   readonly ids?: Ids;
   /** Sees each entry as it is stored, including those that are erased later. */
   readonly onAppend?: AppendListener;
+  readonly onAnnounce?: (announce: Announce) => void;
 }
 
 /** One process's ports, and the ways in which it can fail. */
@@ -69,7 +70,7 @@ export function createMemoryCluster(options: MemoryClusterOptions): MemoryCluste
   const tickets = new MemoryTickets(clock, disk, { leaseMs, takeoverMs }, quotas);
   const journal = new MemoryJournal(clock, disk, tickets, options.onAppend);
   const bus = new MemoryBus(ids);
-  const announces = new MemoryAnnounces(disk);
+  const announces = new MemoryAnnounces(disk, options.onAnnounce);
   const archive = new MemoryArchive(disk);
 
   return {

@@ -10,9 +10,11 @@ export class MemoryAnnounces {
   readonly usage = new Map<string, TurnUsage>();
   readonly #watchers = new Topics<(announce: Announce) => void>();
   readonly #disk: Disk;
+  readonly #onAnnounce: ((announce: Announce) => void) | undefined;
 
-  constructor(disk: Disk) {
+  constructor(disk: Disk, onAnnounce?: (announce: Announce) => void) {
     this.#disk = disk;
+    this.#onAnnounce = onAnnounce;
   }
 
   connect(link: Link): Announces {
@@ -23,6 +25,7 @@ export class MemoryAnnounces {
           if (this.announces.has(announce.runId)) return;
           this.#disk.requireRoom();
           this.announces.set(announce.runId, copy());
+          this.#onAnnounce?.(copy());
           this.#watchers.broadcast("announces.watch", announce.requesterSessionKey, (handler) => handler(copy()));
         });
       },
