@@ -1,0 +1,129 @@
+import { EventEmitter, once } from "node:events";
+import { HerdcallError, type SessionKey, errorMessage } from "@herdcall/protocol";
+import { type AttachFlags, type Attachment, attach } from "../attach.ts";
+import { using } from "../cluster.ts";
+import { sessionKeyOf } from "../input.ts";
+import { count, note, paint, plain } from "../output.ts";
+import { patiently } from "../patience.ts";
+import { interrupted, markInterrupted } from "../process.ts";
+import { type Screen, pipedScreen, terminalScreen } from "./screen.ts";
+import { showEvents, showFailure } from "./transcript.ts";
+
+const HELP = `/subagents list|kill|log|info|send|spawn   manage sub-agents
+/stop, or Ctrl-C                           stop the turn and every sub-agent
+/exit, or Ctrl-D                           leave`;
+
+export async function chat(flags: AttachFlags): Promise<void> {
+  const signal = interrupted();
+  await using(await attach(flags), async (cluster) => {
+    const key = sessionKeyOf(flags, cluster.agentId);
+    const after = await cluster.backend.journal.revision(key);
+    if (signal.aborted) return markInterrupted();
+    await new Chat(cluster, key, after, signal).run();
+  });
+}
+
+class Chat {
+  readonly #cluster: Attachment;
+  readonly #key: SessionKey;
+  readonly #interactive = process.stdin.isTTY && process.stdout.isTTY;
+  readonly #screen: Screen = this.#interactive ? terminalScreen() : pipedScreen();
+  readonly #ending = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #progress = new EventEmitter();
+  /** The revision of the last event shown. */
+  #cursor: number;
+
+  constructor(cluster: Attachment, key: SessionKey, after: number, interruption: AbortSignal) {
+    this.#cluster = cluster;
+    this.#key = key;
+    this.#cursor = after;
+    this.#signal = AbortSignal.any([interruption, this.#ending.signal]);
+    this.#signal.addEventListener("abort", () => this.#screen.close());
+    interruption.addEventListener("abort", markInterrupted);
+  }
+
+  async run(): Promise<void> {
+    const end = (): void => this.#ending.abort();
+    await Promise.all([this.#follow().finally(end), this.#converse().finally(end)]);
+  }
+
+  async #converse(): Promise<void> {
+    const { sessions } = this.#cluster;
+    if (this.#interactive) this.#screen.show(paint("dim", `${plain(this.#key)} · /help lists the commands`));
+    this.#screen.input.on("SIGINT", () => void this.#attempt(() => this.#onCtrlC()));
+    for await (const line of this.#screen.input) {
+      const text = line.trim();
+      if (this.#signal.aborted || /^\/(exit|quit)$/i.test(text)) break;
+      if (/^\/help$/i.test(text)) this.#screen.show(HELP);
+      else if (text !== "") await this.#attempt(() => this.#send(text));
+    }
+    if (this.#signal.aborted) return;
+    if (!this.#interactive) {
+      await patiently(() => sessions.inspect(this.#key, { waitMs: Infinity, signal: this.#signal }), this.#signal);
+      return this.#catchUp();
+    }
+    this.#screen.close();
+    const active = (await sessions.inspect(this.#key))?.activeRunIds.length;
+    if (active) note(`${count(active, "sub-agent")} will go on whenever a node is up.`);
+  }
+
+  async #send(text: string): Promise<void> {
+    const { sessions } = this.#cluster;
+    const sent = await sessions.message(this.#key, text);
+    if ("reply" in sent) return this.#screen.show(plain(sent.reply));
+    if (this.#interactive) return;
+    // A script's next line is meant for after this one's reply.
+    const wait = { waitMs: Infinity, signal: this.#signal };
+    await patiently(() => sessions.reply(this.#key, sent.messageId, wait), this.#signal);
+    await this.#catchUp();
+  }
+
+  /** Clears the line being typed, or else stops the work, or else leaves. */
+  async #onCtrlC(): Promise<void> {
+    const { input } = this.#screen;
+    if (input.line !== "") {
+      input.write(null, { ctrl: true, name: "e" });
+      return input.write(null, { ctrl: true, name: "u" });
+    }
+    if ((await this.#cluster.sessions.inspect(this.#key))?.busy) await this.#send("/stop");
+    else this.#screen.close();
+  }
+
+  async #attempt(action: () => Promise<void>): Promise<void> {
+    try {
+      await action();
+    } catch (error) {
+      if (!(error instanceof HerdcallError)) throw error;
+      showFailure(this.#screen, this.#interactive, errorMessage(error));
+    }
+  }
+
+  async #follow(): Promise<void> {
+    const show = showEvents(this.#screen, this.#interactive);
+    await patiently(async () => {
+      for await (const event of this.#cluster.sessions.events(this.#key, {
+        after: this.#cursor,
+        signal: this.#signal,
+      })) {
+        show(event);
+        if (event.type === "text") continue;
+        this.#cursor = event.cursor;
+        // One entry may hold several events, and they all come before this.
+        setImmediate(() => this.#progress.emit("shown"));
+      }
+    }, this.#signal);
+  }
+
+  /** Waits until every reply and announce in the log is on the screen. */
+  async #catchUp(): Promise<void> {
+    let last = 0;
+    for await (const stored of this.#cluster.backend.journal.read(this.#key, this.#cursor)) {
+      const events = stored.type === "entry" ? stored.entry.events : [];
+      if (events.some(({ type }) => type === "turnEnded" || type === "childEnded")) last = stored.revision;
+    }
+    while (this.#cursor < last && !this.#signal.aborted) {
+      await once(this.#progress, "shown", { signal: this.#signal }).catch(() => {});
+    }
+  }
+}

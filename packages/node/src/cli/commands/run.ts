@@ -1,0 +1,45 @@
+import type { RunTree, Sessions } from "@herdcall/core";
+import { HerdcallError, type SessionKey } from "@herdcall/protocol";
+import { customAlphabet } from "nanoid";
+import { type AttachFlags, attach } from "../attach.ts";
+import { using } from "../cluster.ts";
+import type { JsonFlag } from "../flags.ts";
+import { sessionKeyOf, textOfArguments } from "../input.ts";
+import { count, note, print, printJson } from "../output.ts";
+import { interrupted, markInterrupted } from "../process.ts";
+import { flatten, treeView, watchTree } from "../tree.ts";
+
+const randomName = customAlphabet("0123456789abcdefghijklmnopqrstuvwxyz", 10);
+
+export async function run(words: readonly string[], flags: AttachFlags & JsonFlag): Promise<void> {
+  const text = await textOfArguments(words, "message");
+  const signal = interrupted();
+  await using(await attach(flags), async ({ sessions, agentId }) => {
+    if (signal.aborted) return markInterrupted();
+    const sessionKey = sessionKeyOf(flags, agentId, `run:${randomName()}`);
+    const earlier = flags.session === undefined ? [] : await sessions.list(sessionKey);
+    const ended = new Set(earlier.filter(({ state }) => state === "ended").map(({ runId }) => runId));
+    const sent = await sessions.message(sessionKey, text);
+    if ("reply" in sent) return flags.json ? printJson({ sessionKey, ...sent }) : print(sent.reply);
+
+    let runs: RunTree[] = [];
+    const view = treeView(process.stderr);
+    const session = await watchTree(sessions, sessionKey, signal, (tree, current) => {
+      runs = tree.filter(({ runId }) => !ended.has(runId));
+      view.show(runs, current);
+    }).finally(() => view.done());
+    if (!session) return stopTree(sessions, sessionKey);
+
+    const { reply, error } = session.lastTurn ?? {};
+    if (flags.json)
+      printJson({ sessionKey, reply, error, runs: flatten(runs).map(({ children: _, ...rest }) => rest) });
+    else if (reply) print(reply);
+    if (error !== undefined) throw new HerdcallError("unavailable", error);
+  });
+}
+
+async function stopTree(sessions: Sessions, key: SessionKey): Promise<void> {
+  const { runs } = await sessions.stop(key, { by: "the user" });
+  note(runs.length > 0 ? `Stopped, with ${count(runs.length, "sub-agent")}.` : "Stopped.");
+  markInterrupted();
+}

@@ -1,0 +1,48 @@
+import { formatCost, formatCount } from "@herdcall/core";
+import { type Announce, SessionKey, type TurnUsage, normalizeAgentId, parseInput } from "@herdcall/protocol";
+import type { Feed } from "../../nats/types.ts";
+import { joinCluster, using } from "../cluster.ts";
+import type { JsonFlag, SessionFlags } from "../flags.ts";
+import { note, oneLine, plain, toJsonLine } from "../output.ts";
+import { interrupted } from "../process.ts";
+
+interface TapFlags extends SessionFlags, JsonFlag {
+  readonly durable?: string;
+  readonly after?: string;
+  readonly usage?: boolean;
+  readonly limit?: number;
+}
+
+export async function tap(flags: TapFlags): Promise<void> {
+  const requester = flags.session === undefined ? undefined : parseInput(SessionKey, flags.session, "--session");
+  const agentId = flags.agent === undefined ? undefined : normalizeAgentId(flags.agent);
+  await using(await joinCluster(flags), async ({ backend }) => {
+    const follow = async <Record extends object>(feed: Feed<Record>, describe: (record: Record) => string) => {
+      const { durable, after, limit = Infinity } = flags;
+      const items = await feed.follow({ agentId, requester, durable, after, signal: interrupted() });
+      note(`Tapping ${flags.usage ? "usage" : "announces"} in ${backend.namespace}.`);
+      let printed = 0;
+      for await (const { record, cursor } of items) {
+        await writeOrExit(flags.json ? toJsonLine({ ...record, cursor }) : `${plain(describe(record))}\n`);
+        if (++printed === limit) break;
+      }
+    };
+    await (flags.usage ? follow(backend.usageFeed, describeUsage) : follow(backend.announceFeed, describeAnnounce));
+  });
+}
+
+/** Leaving the loop would count the record as handled, so one that could not be written ends the process instead. */
+function writeOrExit(text: string): Promise<void> {
+  return new Promise((resolve) => {
+    process.stdout.write(text, (error) => (error ? setImmediate(() => process.exit()) : resolve()));
+  });
+}
+
+function describeAnnounce({ endedAt, label, runId, requesterSessionKey, text }: Announce): string {
+  return `${new Date(endedAt).toISOString()} · ${oneLine(label)} · run ${runId} · for ${requesterSessionKey}\n${text}\n`;
+}
+
+function describeUsage({ endedAt, sessionKey, totalTokens, costUsd }: TurnUsage): string {
+  const cost = costUsd === undefined ? "" : ` · ${formatCost(costUsd)}`;
+  return `${new Date(endedAt).toISOString()} · ${sessionKey} · ${formatCount(totalTokens)} tokens${cost}`;
+}

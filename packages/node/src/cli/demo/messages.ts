@@ -1,0 +1,14 @@
+import type { NodeOptions } from "../../runtime/types.ts";
+
+export type DemoNodeOptions = Required<Pick<NodeOptions, "config" | "stateDir" | "namespace">> &
+  Pick<NodeOptions, "model"> & { readonly nats?: string };
+
+export type ToNode = { readonly type: "start"; readonly options: DemoNodeOptions } | { readonly type: "carry-on" };
+
+export type FromNode =
+  | { readonly type: "ready"; readonly nodeId: string }
+  | { readonly type: "failed"; readonly error: string }
+  /** A sub-agent has finished a step here, and its next model call waits for `carry-on`. */
+  | { readonly type: "mid-run" };
+
+export const SCRIPTED_MODEL = "scripted/surveyor";

@@ -1,0 +1,74 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+
+export interface LocationFlags {
+  readonly config?: string;
+  readonly stateDir?: string;
+  readonly nats?: string;
+  readonly namespace?: string;
+}
+
+export interface SessionFlags extends LocationFlags {
+  readonly session?: string;
+  readonly agent?: string;
+}
+
+export interface ModelFlag {
+  readonly model?: string;
+}
+
+export interface JsonFlag {
+  readonly json?: boolean;
+}
+
+export function withLocation(command: Command): Command {
+  // An empty variable counts as unset: Compose and systemd pass one on for a value that is missing.
+  const fromEnv = (flags: string, variable: string, help: string): Option => {
+    const option = new Option(flags, help).argParser(notBlank);
+    return process.env[variable] === "" ? option : option.env(variable);
+  };
+  return command
+    .optionsGroup("Where:")
+    .addOption(fromEnv("--config <file>", "HERDCALL_CONFIG", "config file; else ./herdcall.json5, if there is one"))
+    .addOption(fromEnv("--state-dir <dir>", "HERDCALL_STATE_DIR", "state directory; else ~/.herdcall"))
+    .addOption(fromEnv("--nats <urls>", "HERDCALL_NATS", "NATS servers, comma-separated; else an embedded server"))
+    .addOption(fromEnv("--namespace <name>", "HERDCALL_NAMESPACE", "prefix of subjects and streams; else herdcall"))
+    .optionsGroup("Options:");
+}
+
+export function withSession(command: Command, byDefault = "the agent's main session"): Command {
+  return withLocation(command)
+    .option("--session <name|key>", `a name, or a full key such as agent:main:main (default: ${byDefault})`, notBlank)
+    .option("--agent <id>", "the session's agent (default: the config's default agent)", notBlank);
+}
+
+export function json(): Option {
+  return new Option("--json", "print JSON");
+}
+
+export function notBlank(value: string): string {
+  if (value.trim() === "") throw new InvalidArgumentError("It must not be blank.");
+  return value;
+}
+
+export function atLeast(minimum: number): (value: string) => number {
+  return (value) => {
+    if (/^\d{1,15}$/.test(value) && Number(value) >= minimum) return Number(value);
+    throw new InvalidArgumentError(`It must be a whole number, ${minimum} or more.`);
+  };
+}
+
+export function port(value: string): number {
+  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value);
+  throw new InvalidArgumentError("It must be a port from 0 to 65535.");
+}
+
+export function seconds(value: string): number {
+  if (/^\d{1,6}(\.\d+)?$/.test(value)) return Number(value);
+  throw new InvalidArgumentError("It must be a number of seconds from 0 to 999999.");
+}
+
+export function agentList(value: string): string[] {
+  const ids = value.split(",").map((id) => id.trim().toLowerCase());
+  if (ids.includes("")) throw new InvalidArgumentError("It must be agent ids separated by commas, or none.");
+  return ids.join() === "none" ? [] : ids;
+}

@@ -1,0 +1,126 @@
+#!/usr/bin/env node
+// Each command is imported when it runs, so that `--help` loads nothing but commander.
+import { Command, Option } from "commander";
+import { VERSION } from "../runtime/version.ts";
+import { agentList, atLeast, json, notBlank, port, seconds, withLocation, withSession } from "./flags.ts";
+import { exit, fail, quietOnClosedPipe } from "./process.ts";
+
+const MODEL_HELP = "replace the default model, as provider/model or an alias";
+
+const program = new Command("herdcall")
+  .description("Durable LLM sub-agents on NATS JetStream. New here? Try `herdcall demo`.")
+  .version(VERSION)
+  .configureHelp({
+    subcommandTerm: (command) => `${command.name()} ${command.usage().replace("[options]", "").trim()}`,
+  });
+
+withLocation(program.command("start"))
+  .description("run a node, with the HTTP API and the dashboard")
+  .option("--port <port>", "HTTP port; 0 picks a free one", port, 7400)
+  .option("--host <address>", "address to listen on (default: loopback)", notBlank)
+  .option("--agents <a,b|none>", "agents to host (default: all that are not pinned)", agentList)
+  .option("--model <model>", MODEL_HELP, notBlank)
+  .option("--drain-seconds <n>", "how long running turns get to reach a step boundary on shutdown", seconds, 25)
+  .option("--max-turns <n>", "turns of each lane that this node runs at once", atLeast(1))
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/start.ts")).start(flags));
+
+withSession(program.command("run"), "a new one")
+  .description("send one message, show the live tree and print the final reply")
+  .argument("<message...>", "what to do; - reads it from stdin")
+  .option("--model <model>", MODEL_HELP, notBlank)
+  .addOption(json())
+  .action(async (words, flags) => (await import("./commands/run.ts")).run(words, flags));
+
+withSession(program.command("chat"))
+  .description("talk to an agent, with announces shown as they arrive")
+  .option("--model <model>", MODEL_HELP, notBlank)
+  .action(async (flags) => (await import("./chat/index.ts")).chat(flags));
+
+program
+  .command("demo")
+  .description("fan out over this folder on two nodes, and kill one mid-run; needs no key")
+  .option("--model <model>", "use a real model in place of the scripted one", notBlank)
+  .option("--config <file>", "config file (default: read-only tools on this folder)", notBlank)
+  .option("--state-dir <dir>", "keep the state here (default: a temporary folder)", notBlank)
+  .option("--nats <urls>", "NATS servers (default: an embedded server)", notBlank)
+  .option("--namespace <name>", "prefix of subjects and streams", notBlank, "demo")
+  .action(async (flags) => (await import("./demo/index.ts")).demo(flags));
+
+program.command("demo-node", { hidden: true }).action(async () => (await import("./demo/node.ts")).demoNode());
+
+withLocation(program.command("status"))
+  .description("show nodes, lanes, the queue and the store")
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/status.ts")).status(flags));
+
+withSession(program.command("spawn"))
+  .description("start a sub-agent, and print its run id")
+  .argument("<task...>", "what to do; - reads it from stdin")
+  .option("--label <label>", "display name")
+  .option("--as <agent>", "run as another agent, which allowAgents must list", notBlank)
+  .option("--model <model>", "provider/model, or an alias", notBlank)
+  .option("--thinking <level>", "off, minimal, low, medium, high or xhigh")
+  .option("--timeout <seconds>", "end the run after this long; 0 is no limit", seconds)
+  .option("--max-tokens <n>", "token cap for the run and its subtree", atLeast(1))
+  .option("--max-cost <usd>", "cost cap for the run and its subtree")
+  .addOption(
+    new Option("--cleanup <when>", "delete archives it straight after its announce").choices(["keep", "delete"]),
+  )
+  .addOption(new Option("--notify <how>", "what the session does with the announce").choices(["turn", "post", "none"]))
+  .option("--no-announce-step", "make the final reply the result")
+  .option("--metadata <json>", "a JSON object that tools and announces carry")
+  .option("--id <key>", "idempotency key: a repeat gets the first answer", notBlank)
+  .option("--wait", "wait for the run to end, and print its announce")
+  .addOption(json())
+  .action(async (words, flags) => (await import("./commands/spawn.ts")).spawn(words, flags));
+
+withSession(program.command("subagents"))
+  .description("list, kill, log, info, send or spawn, as /subagents does in a chat")
+  .argument("[words...]", "as after /subagents; the default is list")
+  .option("--model <model>", "for spawn: provider/model, or an alias", notBlank)
+  .option("--thinking <level>", "for spawn: the thinking level", notBlank)
+  .addOption(json())
+  .action(async (words, flags) => (await import("./commands/subagents.ts")).subagents(words, flags));
+
+withSession(program.command("stop"))
+  .description("stop a session's turn and all of its sub-agents")
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/stop.ts")).stop(flags));
+
+withLocation(program.command("tap"))
+  .description("print announces as they are stored")
+  .option("--durable <name>", "start at the oldest, and later resume where this name left off", notBlank)
+  .addOption(new Option("--after <cursor>", "start after this cursor; 0 is the oldest").conflicts("durable"))
+  .option("--agent <id>", "only runs of this agent", notBlank)
+  .option("--session <key>", "only runs that this session requested", notBlank)
+  .option("--usage", "print what each root turn spent, in place of announces")
+  .option("--limit <n>", "exit after this many", atLeast(1))
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/tap.ts")).tap(flags));
+
+withSession(program.command("mcp"))
+  .description("serve sub-agents to an MCP client over stdio")
+  .option("--model <model>", MODEL_HELP, notBlank)
+  .action(async (flags) => (await import("./commands/mcp.ts")).mcp(flags));
+
+const config = program.command("config").usage("check|apply").description("check the config, or apply its quotas");
+withLocation(config.command("check"))
+  .description("report errors and warnings, and what each agent resolves to")
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/config.ts")).check(flags));
+withLocation(config.command("apply"))
+  .description("set a live cluster's lane quotas and announce retention from the config")
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/config.ts")).apply(flags));
+
+program
+  .command("nats-server")
+  .usage("--path")
+  .description("find a suitable nats-server, fetching one if needed")
+  .requiredOption("--path", "print the path of the binary")
+  .action(async () => (await import("./commands/nats-server.ts")).natsServerPath());
+
+quietOnClosedPipe();
+await program.parseAsync().catch(fail);
+await exit();

@@ -1,0 +1,67 @@
+import { type InspectColor, stripVTControlCharacters, styleText } from "node:util";
+import type { Logger } from "@herdcall/core";
+
+/** Text from a model or a file, with nothing left in it that a terminal would act on. */
+export function plain(text: string): string {
+  return stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\n\t]/gu, "");
+}
+
+/** `plain`, on one line and no longer than `max`. */
+export function oneLine(text: string, max = 200): string {
+  const line = plain(text).replaceAll(/\s+/g, " ").trim();
+  return line.length > max ? `${line.slice(0, max - 1).toWellFormed()}…` : line;
+}
+
+/** Colours text that is already plain, if the stream shows colour. */
+export function paint(style: InspectColor, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return styleText(style, text, { stream });
+}
+
+/** A result. */
+export function print(text: string): void {
+  process.stdout.write(`${plain(text)}\n`);
+}
+
+/** One line of JSON. `JSON.stringify` leaves the C1 controls bare, and some terminals act on them. */
+export function toJsonLine(value: unknown): string {
+  const escape = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(value).replaceAll(/\p{Cc}/gu, escape)}\n`;
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(toJsonLine(value));
+}
+
+/** A remark for the person at the terminal, which is no part of the result. */
+export function note(text: string): void {
+  process.stderr.write(`${paint("dim", plain(text), process.stderr)}\n`);
+}
+
+export function warn(text: string): void {
+  process.stderr.write(`${paint("yellow", "warning:", process.stderr)} ${plain(text)}\n`);
+}
+
+export function printError(text: string): void {
+  process.stderr.write(`${paint("red", "error:", process.stderr)} ${plain(text)}\n`);
+}
+
+/** Says in plain words what the embedded server warns of, such as that its binary is being fetched. */
+export const serverNotes: Logger = {
+  debug() {},
+  info() {},
+  warn: (_, message) => note(message),
+  error: (fields, message) => warn("error" in fields ? `${message}: ${String(fields.error)}` : message),
+};
+
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** Rows with their columns lined up. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const widths: number[] = [];
+  for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  const line = (row: readonly string[]): string =>
+    row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
+  return rows.map((row) => `  ${line(row).trimEnd()}`).join("\n");
+}

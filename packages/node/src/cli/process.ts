@@ -1,0 +1,60 @@
+import { constants } from "node:os";
+import { printError } from "./output.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** npm passes on the Ctrl-C that the terminal has already sent us, which must not count as a second one. */
+const ECHO_MS = 100;
+
+const interruption = new AbortController();
+let interruptedCode = 0;
+
+/**
+ * Aborts when the process is asked to end, or when nobody reads its output any more, and leaves it to the caller
+ * to wind down. A second signal exits at once.
+ */
+export function interrupted(): AbortSignal {
+  let firstAt: number | undefined;
+  for (const name of SIGNALS) {
+    process.on(name, () => {
+      interruptedCode = 128 + constants.signals[name];
+      firstAt ??= performance.now();
+      if (performance.now() - firstAt > ECHO_MS) process.exit(interruptedCode);
+      interruption.abort();
+    });
+  }
+  return interruption.signal;
+}
+
+/** For a command that a signal kept from finishing: exits as the shell expects, with 128 plus its number. */
+export function markInterrupted(): void {
+  process.exitCode = interruptedCode;
+}
+
+export function untilAborted(signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    else signal.addEventListener("abort", () => resolve(), { once: true });
+  });
+}
+
+export function quietOnClosedPipe(): void {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") fail(error);
+    interruption.abort();
+  });
+  // With stderr gone there is nowhere to report that it is.
+  process.stderr.on("error", () => {});
+}
+
+export function fail(error: unknown): void {
+  process.exitCode = 1;
+  if (!(error instanceof Error)) return printError(String(error));
+  printError(process.env.HERDCALL_LOG_LEVEL === "debug" ? (error.stack ?? error.message) : error.message);
+}
+
+/** Exits once the output is written, whatever idle sockets a library may have left open. */
+export async function exit(): Promise<never> {
+  const flushed = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((resolve) => stream.write("", resolve));
+  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  process.exit();
+}
