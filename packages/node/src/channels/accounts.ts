@@ -29,7 +29,7 @@ export function accountsOf<Service extends ChatService>(
     key: `channels.${service}.accounts.${id}`,
     settings: {
       ...shared,
-      ...(id !== DEFAULT_ACCOUNT && NOT_INHERITED),
+      ...(id !== DEFAULT_ACCOUNT && { ...NOT_INHERITED, webhookPath: undefined }),
       ...own,
       dm: { ...shared.dm, ...own.dm },
     } as typeof section,
@@ -42,4 +42,9 @@ export function accountsOf<Service extends ChatService>(
   return accounts
     .filter(({ settings }) => settings.enabled !== false)
     .toSorted((a, b) => Number(b.id === preferred) - Number(a.id === preferred));
+}
+
+/** OpenClaw's variables stand in for the default account's keys only. */
+export function fallbackVariable({ id }: AccountConfig, variable: string): string | undefined {
+  return id === DEFAULT_ACCOUNT ? variable : undefined;
 }

@@ -1,3 +1,4 @@
+import type { Outgoing } from "@herdcall/core";
 import type { Route } from "@herdcall/protocol";
 import type { Hono } from "hono";
 import type { Logger } from "pino";
@@ -27,13 +28,13 @@ export interface Incoming {
 export type Receive = (message: Incoming) => Promise<void>;
 
 /** One request's worth of a message. It rejects with a `ChatError`. */
-export type SendPart = (idempotencyKey: string, signal: AbortSignal) => Promise<void>;
+export type SendPart = (signal: AbortSignal) => Promise<void>;
 
 export interface Sender {
   /** The least time between two messages to a chat, once a short burst is spent. */
   intervalMs(route: Route): number;
   /** The same text must always give the same parts: another node may send the rest. */
-  parts(route: Route, text: string): SendPart[];
+  parts(outgoing: Outgoing): SendPart[];
 }
 
 /** One bot's connection to its service. */

@@ -1,5 +1,5 @@
 import type { Cancel, Store, Tickets } from "@herdcall/core";
-import type { AgentId, Announce, Lane, SessionKey, TurnUsage } from "@herdcall/protocol";
+import type { AgentId, Announce, Lane, Route, SessionKey, TurnUsage } from "@herdcall/protocol";
 
 /** How to reach a NATS server or cluster. A URL may also carry `user:password@` or `token@`. */
 export interface NatsTarget {
@@ -50,6 +50,23 @@ export interface NodeStatus {
   readonly configHash: string;
   readonly draining: boolean;
   readonly turns: Readonly<Record<Lane, number>>;
+}
+
+/** Small JSON values that the nodes share. A key is made of subject tokens. */
+export interface SharedValues {
+  /** Never stale. A key that was never set has revision 0 and no value. */
+  get(key: string): Promise<{ value: unknown; revision: number }>;
+  /** Gives the new revision, or nothing if the key is no longer at `expected`. A rejection leaves the outcome unknown. */
+  set(key: string, value: unknown, expected: number): Promise<number | undefined>;
+}
+
+/** A message that a chat service refused for good. */
+export interface ChatRefusal {
+  /** The message's idempotency key. */
+  readonly id: string;
+  readonly at: number;
+  readonly route: Route;
+  readonly error: string;
 }
 
 export interface ClusterStatus {

@@ -1,0 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Channel, Outgoing } from "@herdcall/core";
+import type { PostResult, Route } from "@herdcall/protocol";
+import type { Logger } from "pino";
+import { recordRefusal } from "../nats/refusals.ts";
+import type { SharedValues } from "../nats/types.ts";
+import type { Credentials } from "./credentials.ts";
+import { ChatError } from "./errors.ts";
+import { Pacer } from "./pacer.ts";
+import type { Sender } from "./types.ts";
+
+export const REQUEST_TIMEOUT_MS = 30_000;
+/** A try starts no part after this long. Its progress is then recorded, which bounds what a crash can repeat. */
+const TRY_MS = 10_000;
+
+export interface ChannelOptions {
+  /** Throws a `ChatError` for a route that names nothing in the config. */
+  senderFor(route: Route): Sender;
+  readonly credentials: Credentials;
+  readonly values: SharedValues;
+  readonly log: Logger;
+  readonly signal: AbortSignal;
+}
+
+/** The part of sending that all services share: parts in order, pacing, and failures as values. */
+export function createChannel(options: ChannelOptions): Channel {
+  const { credentials, values, log, signal } = options;
+  const pacer = new Pacer();
+
+  async function sendParts(outgoing: Outgoing, progress: { sentParts: number }): Promise<void> {
+    const { route } = outgoing;
+    const sender = options.senderFor(route);
+    const chat = `${route.accountId ?? ""}/${route.to}`;
+    const intervalMs = sender.intervalMs(route);
+    const parts = sender.parts(outgoing).slice(progress.sentParts);
+    const deadline = performance.now() + TRY_MS;
+    for (const send of parts) {
+      const { waitMs, booked } = pacer.book(chat, intervalMs, deadline - performance.now());
+      if (!booked) throw new ChatError("transient", `Keeping within the rate limit of ${route.channel}.`, waitMs);
+      if (waitMs > 0) await sleep(waitMs, undefined, { signal });
+      signal.throwIfAborted();
+      try {
+        await send(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
+      } catch (error) {
+        if (error instanceof ChatError && error.afterMs) pacer.pause(chat, intervalMs, error.afterMs);
+        throw error;
+      }
+      progress.sentParts += 1;
+    }
+  }
+
+  return {
+    async send(outgoing): Promise<PostResult> {
+      const { route, idempotencyKey } = outgoing;
+      const progress = { sentParts: outgoing.sentParts };
+      try {
+        await sendParts(outgoing, progress);
+        return { type: "sent" };
+      } catch (cause) {
+        const error = credentials.describe(cause);
+        const { kind, afterMs } = cause instanceof ChatError ? cause : new ChatError("transient", error);
+        if (kind !== "refused") {
+          // A revoked token is retried too: the message goes out once the token is replaced.
+          log[kind === "credentials" ? "error" : "debug"](
+            { route, error },
+            "A message was not sent, and will be tried again",
+          );
+          return { type: "retry", error, ...progress, ...(afterMs !== undefined && { afterMs }) };
+        }
+        log.warn({ route, error }, "A message was refused for good");
+        await recordRefusal(values, { id: idempotencyKey, at: Date.now(), route, error }).catch((err: unknown) => {
+          log.warn({ err }, "The refusal will not show in the cluster's status");
+        });
+        return { type: "refused", error };
+      }
+    },
+  };
+}

@@ -1,0 +1,51 @@
+import { errorMessage } from "@herdcall/protocol";
+import type { Config, Secret } from "../config/types.ts";
+import { describeError } from "./errors.ts";
+
+/** This node lacks something that a channel needs, so it is not a gateway for that channel. */
+export class MissingCredential extends Error {
+  override readonly name = "MissingCredential";
+}
+
+const MAX_ERROR_CHARS = 500;
+
+/** Hands out secrets and remembers them, so that they can be struck from any error that quotes one. */
+export class Credentials {
+  readonly #env: Config["env"];
+  readonly #revealed = new Set<string>();
+
+  constructor(env: Config["env"]) {
+    this.#env = env;
+  }
+
+  /** Reads a value that may be shown, and that this node may be unable to fill in. */
+  setting(value: Secret | undefined, variable?: string): string | undefined {
+    try {
+      return (value?.reveal() ?? (variable && this.#env[variable]))?.trim() || undefined;
+    } catch (error) {
+      throw new MissingCredential(errorMessage(error));
+    }
+  }
+
+  optional(value: Secret | undefined, variable?: string): string | undefined {
+    const text = this.setting(value, variable);
+    if (text !== undefined) this.#revealed.add(text).add(encodeURI(text.toWellFormed()));
+    return text;
+  }
+
+  required(key: string, value: Secret | undefined, variable?: string): string {
+    const text = this.optional(value, variable);
+    if (text !== undefined) return text;
+    throw new MissingCredential(`${key} is not set${variable && !value ? `, nor is ${variable}` : ""}.`);
+  }
+
+  /** The only way that an error from a service may reach a log, NATS or a person. */
+  describe(error: unknown): string {
+    let text = describeError(error);
+    for (const secret of this.#revealed) text = text.replaceAll(secret, "[secret]");
+    return text
+      .replaceAll(/\p{Cc}+/gu, " ")
+      .slice(0, MAX_ERROR_CHARS)
+      .toWellFormed();
+  }
+}

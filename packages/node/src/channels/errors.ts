@@ -1,0 +1,34 @@
+import { errorMessage } from "@herdcall/protocol";
+
+/** A service's answer, sorted by what to do about it. Any other error counts as transient. */
+export class ChatError extends Error {
+  override readonly name = "ChatError";
+  /** `refused` is for good. `credentials` lasts until someone mends the config, and its message names the key. */
+  readonly kind: "transient" | "refused" | "credentials";
+  /** How long the service asked to be left alone. */
+  readonly afterMs: number | undefined;
+
+  constructor(kind: ChatError["kind"], message: string, afterMs?: number) {
+    super(message);
+    this.kind = kind;
+    this.afterMs = afterMs;
+  }
+}
+
+/** `fetch` says only "fetch failed", and keeps the reason in `cause`. */
+export function describeError(error: unknown): string {
+  const cause = error instanceof Error && error.cause !== undefined ? describeError(error.cause) : "";
+  const message = errorMessage(error);
+  return message.includes(cause) ? message : `${message}: ${cause}`;
+}
+
+/** Reads `Retry-After`, which is seconds or a date. */
+export function retryAfterMs(response: Response): number | undefined {
+  const header = response.headers.get("retry-after") ?? "";
+  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
+}
+
+export function isTransientStatus(status: number): boolean {
+  return status >= 500 || [408, 409, 425, 429].includes(status);
+}

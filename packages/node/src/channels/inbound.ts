@@ -1,0 +1,67 @@
+import { hash } from "node:crypto";
+import type { Sessions } from "@herdcall/core";
+import { type AgentId, HerdcallError, type Route, type SessionKey } from "@herdcall/protocol";
+import type { Logger } from "pino";
+import { deniedBy, needsMention } from "./access.ts";
+import type { AccountConfig } from "./accounts.ts";
+import type { ChatConfig } from "./config.ts";
+import { boundAgent, isSilenced, sessionKeyFor } from "./routing.ts";
+import type { Receive } from "./types.ts";
+
+export interface InboundOptions {
+  readonly account: AccountConfig;
+  readonly chat: ChatConfig;
+  readonly defaultAgent: AgentId;
+  /** Throws `unavailable` while the node is not listening. */
+  sessions(): Sessions;
+  readonly log: Logger;
+}
+
+/** These need no mention: a stop must always get through. */
+const COMMAND = /^\/(stop|subagents)(\s|$)/i;
+
+/** Takes one account's messages past its access rules and into their sessions. */
+export function createReceiver(options: InboundOptions): Receive {
+  const { account, chat, defaultAgent, log } = options;
+  const inOrder = serializer();
+
+  return async (message) => {
+    const { chatId, threadId, senderId } = message;
+    const text = message.text.trim();
+    if (text === "") return;
+    const agentId = boundAgent(chat.bindings, account, message) ?? defaultAgent;
+    const key = sessionKeyFor(agentId, account, message, chat.session);
+    const silenced = isSilenced(chat.session, key, account.service, message);
+    const setting = deniedBy(account, message) ?? (silenced ? "session.sendPolicy" : undefined);
+    if (setting !== undefined) {
+      // The log is where an operator finds the ids to allow. Chatter in a group would drown them.
+      const level = message.kind === "direct" || message.mentioned ? "info" : "debug";
+      log[level]({ senderId, chatId, setting }, "Ignored a message that the config does not admit");
+      return;
+    }
+    if (needsMention(account.settings, message) && !message.mentioned && !COMMAND.test(text)) return;
+
+    const route: Route = { channel: account.service, accountId: account.id, to: chatId, ...(threadId && { threadId }) };
+    const id = `${account.service}-${hash("sha256", `${account.id}\n${chatId}\n${message.id}`).slice(0, 32)}`;
+    try {
+      await inOrder(key, () => options.sessions().message(key, text, { id, route }));
+    } catch (error) {
+      if (!(error instanceof HerdcallError) || error.retryable) throw error;
+      log.error({ sessionKey: key, error: error.message }, "Dropped a message that its session will never accept");
+    }
+  };
+}
+
+/** Runs the tasks of each session one after another, so that messages arrive in the order that they came. */
+function serializer(): (key: SessionKey, task: () => Promise<unknown>) => Promise<void> {
+  const tails = new Map<SessionKey, Promise<unknown>>();
+  return async (key, task) => {
+    const tail = (tails.get(key) ?? Promise.resolve()).then(task, task);
+    tails.set(key, tail);
+    try {
+      await tail;
+    } finally {
+      if (tails.get(key) === tail) tails.delete(key);
+    }
+  };
+}

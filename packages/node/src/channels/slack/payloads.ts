@@ -1,0 +1,95 @@
+import { z } from "zod";
+import type { SlackConfig } from "../config.ts";
+import type { Incoming } from "../types.ts";
+
+const MessageEvent = z.object({
+  team_id: z.string().optional(),
+  event: z.object({
+    type: z.enum(["message", "app_mention"]),
+    // Other subtypes are edits, joins and the like.
+    subtype: z.enum(["file_share", "thread_broadcast"]).optional(),
+    bot_id: z.string().nullish(),
+    user: z.string(),
+    channel: z.string(),
+    channel_type: z.string().optional(),
+    text: z.string(),
+    ts: z.string(),
+    thread_ts: z.string().optional(),
+    parent_user_id: z.string().optional(),
+  }),
+});
+
+const SlashCommand = z.object({
+  command: z.string(),
+  text: z.string().default(""),
+  team_id: z.string().optional(),
+  user_id: z.string(),
+  channel_id: z.string(),
+  channel_name: z.string().optional(),
+  trigger_id: z.string(),
+});
+
+/** Reads an event or a slash command, which look the same over HTTP and Socket Mode. */
+export function readPayload(payload: unknown, botUserId: string, settings: SlackConfig): Incoming | undefined {
+  const event = MessageEvent.safeParse(payload);
+  if (event.success) return readEvent(event.data, botUserId, settings);
+  const command = SlashCommand.safeParse(payload);
+  return command.success && settings.slashCommand?.enabled !== false ? readCommand(command.data) : undefined;
+}
+
+function readEvent(
+  { team_id, event }: z.infer<typeof MessageEvent>,
+  botUserId: string,
+  { replyToMode, dm }: SlackConfig,
+): Incoming | undefined {
+  if (event.bot_id || event.user === botUserId || event.user === "USLACKBOT") return undefined;
+  // An `app_mention` does not say whether it is from a group DM. Its twin `message` does.
+  const limitsGroupDms = dm?.groupEnabled === false || dm?.groupChannels !== undefined;
+  if (event.type === "app_mention" && limitsGroupDms) return undefined;
+
+  const kind = kindOf(event.channel);
+  const mention = `<@${botUserId}(\\|[^>]*)?>`;
+  const opensThread = kind !== "direct" && (replyToMode === "all" || replyToMode === "first");
+  return {
+    // A mention comes as two events with one `ts`.
+    id: event.ts,
+    kind,
+    groupDm: event.channel_type === "mpim",
+    chatId: event.channel,
+    threadId: event.thread_ts ?? (opensThread ? event.ts : undefined),
+    teamId: team_id,
+    senderId: event.user,
+    text: unescape(event.text.replace(new RegExp(`^\\s*${mention}[\\s,:]*`), "")),
+    mentioned: new RegExp(mention).test(event.text) || event.parent_user_id === botUserId,
+  };
+}
+
+function readCommand(payload: z.infer<typeof SlashCommand>): Incoming {
+  const text = unescape(payload.text);
+  return {
+    id: payload.trigger_id,
+    kind: kindOf(payload.channel_id),
+    groupDm: payload.channel_name?.startsWith("mpdm-") ?? false,
+    chatId: payload.channel_id,
+    teamId: payload.team_id,
+    senderId: payload.user_id,
+    // Any other command is the app's own name, as in `/herdcall /subagents list`.
+    text: ["/stop", "/subagents"].includes(payload.command) ? `${payload.command} ${text}` : text,
+    mentioned: true,
+  };
+}
+
+/** Taken from the id, which every kind of payload has, so that all of them lead to the same session. */
+function kindOf(channelId: string): Incoming["kind"] {
+  return channelId.startsWith("D") ? "direct" : "channel";
+}
+
+function unescape(text: string): string {
+  return text
+    .replaceAll(/<((?:https?|mailto):[^<>|]*)(?:\|([^<>]*))?>/g, (_, url: string, label?: string) =>
+      label === undefined || url.endsWith(label) ? (label ?? url) : `${label} (${url})`,
+    )
+    .replaceAll("&lt;", "<")
+    .replaceAll("&gt;", ">")
+    .replaceAll("&amp;", "&");
+}
