@@ -33,7 +33,7 @@ export function configOf({ config, stateDir, model }: LocationFlags & ModelFlag)
   });
 }
 
-export function connect({ nats, stateDir, namespace }: LocationFlags): Promise<Cluster> {
+export function connect({ nats, stateDir, namespace }: Omit<LocationFlags, "config">): Promise<Cluster> {
   return openCluster({ nats, stateDir, namespace }, quietLogger());
 }
 

@@ -1,4 +1,4 @@
-import { type InspectColor, stripVTControlCharacters, styleText } from "node:util";
+import { stripVTControlCharacters, styleText } from "node:util";
 import type { Logger } from "@herdcall/core";
 
 /** Text from a model or a file, with nothing left in it that a terminal would act on. */
@@ -9,11 +9,15 @@ export function plain(text: string): string {
 /** `plain`, on one line and no longer than `max`. */
 export function oneLine(text: string, max = 200): string {
   const line = plain(text).replaceAll(/\s+/g, " ").trim();
-  return line.length > max ? `${line.slice(0, max - 1).toWellFormed()}…` : line;
+  return line.length > max ? `${line.slice(0, max - 1).replace(/\p{Cs}$/u, "")}…` : line;
 }
 
 /** Colours text that is already plain, if the stream shows colour. */
-export function paint(style: InspectColor, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+export function paint(
+  style: Parameters<typeof styleText>[0],
+  text: string,
+  stream: NodeJS.WriteStream = process.stdout,
+): string {
   return styleText(style, text, { stream });
 }
 

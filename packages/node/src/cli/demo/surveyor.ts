@@ -12,7 +12,8 @@ const TEXT_FILE =
   /^(readme|licen[cs]e|makefile|dockerfile)|\.(md|txt|json5?|toml|ya?ml|[cm]?[jt]sx?|py|go|rs|java|rb|c|h|cpp|sh|html|css)$/i;
 
 const SURVEY = "Say what is in the folder ";
-const FIND_MARKERS = "Find the TODO and FIXME markers in this folder.";
+const OUTLINE = "Outline the main text file of this folder.";
+const OUTLINE_PATTERN = "^(#{1,3}|export|def|func|fn|class) ";
 
 type Call = [name: string, args: Record<string, unknown>];
 type Step = string | Call[];
@@ -52,7 +53,7 @@ function nextStep(messages: readonly Message[]): Step {
   const task = messages.find((message) => message.role === "user" && message.kind === "task");
   if (!task) return coordinate(messages, results);
   const folder = new RegExp(`${SURVEY}(".*")`).exec(textOf(task))?.[1];
-  return folder === undefined ? findMarkers(results) : survey(JSON.parse(folder) as string, results);
+  return folder === undefined ? outline(results) : survey(JSON.parse(folder) as string, results);
 }
 
 function coordinate(messages: readonly Message[], [listing, ...spawns]: readonly ToolResultMessage[]): Step {
@@ -66,7 +67,7 @@ function coordinate(messages: readonly Message[], [listing, ...spawns]: readonly
     });
     const jobs = folders.slice(0, MAX_FOLDERS).map((name) => surveyOf(name, `${name}/`));
     if (jobs.length < MAX_FOLDERS) jobs.unshift(surveyOf(".", "top level"));
-    return [...jobs, { task: FIND_MARKERS, label: "TODO markers" }].map((job) => ["sessions_spawn", job]);
+    return [...jobs, { task: OUTLINE, label: "outline" }].map((job) => ["sessions_spawn", job]);
   }
   const accepted = spawns.filter(({ content }) => content.includes('"accepted"')).length;
   if (accepted === 0) return `I could not start a sub-agent: ${spawns[0]?.content}`;
@@ -83,8 +84,7 @@ function survey(folder: string, [listing, sample]: readonly ToolResultMessage[])
   const { files, folders, cut } = entriesOf(listing);
   if (files.length + folders.length === 0) return `${name} is empty.`;
 
-  const readable = files.filter((file) => TEXT_FILE.test(file) && !file.startsWith("."));
-  const file = readable.find((each) => /^readme/i.test(each)) ?? readable[0];
+  const file = mainFile(files);
   if (file !== undefined && !sample) return [["read", { path: posix.join(folder, file), limit: 20 }]];
 
   const parts = [
@@ -97,28 +97,31 @@ function survey(folder: string, [listing, sample]: readonly ToolResultMessage[])
   return line === undefined ? holds : `${holds}\n${file} opens with: ${line.trim().slice(0, 80)}`;
 }
 
-function findMarkers([search]: readonly ToolResultMessage[]): Step {
-  if (!search) return [["grep", { pattern: "\\b(TODO|FIXME)\\b" }]];
-  if (search.isError) return `The search for markers failed: ${search.content}`;
-  const hits = [...search.content.matchAll(/^(.+?):(\d+):/gm)];
-  const cut = isCut(search);
-  if (!hits[0]) return `No TODO or FIXME marker${cut ? " in the files that were searched" : ""}.`;
-  const files = new Set(hits.map(([, file]) => file));
-  const found = `${count(hits.length, "line")} with TODO or FIXME in ${count(files.size, "file")}`;
-  return `${cut ? "At least " : ""}${found}.\nThe first is ${hits[0][1]}:${hits[0][2]}.`;
+/** It searches one file, so that the demo is as quick in a huge folder as in a small one. */
+function outline([listing, search]: readonly ToolResultMessage[]): Step {
+  if (!listing) return [["ls", { path: "." }]];
+  const file = mainFile(entriesOf(listing).files);
+  if (file === undefined) return "The top level has no text file to outline.";
+  if (!search) return [["grep", { pattern: OUTLINE_PATTERN, path: file }]];
+  if (search.isError) return `${file} could not be searched: ${search.content}`;
+  const lines = [...search.content.matchAll(/^.+?:\d+: (?:#+ )?(.{0,40})/gm)].map(([, line = ""]) => line.trim());
+  if (lines.length === 0) return `${file} has no headings or definitions.`;
+  return `${file} has ${isCut(search) ? "at least " : ""}${count(lines.length, "section")}${examples(lines)}.`;
+}
+
+function mainFile(files: readonly string[]): string | undefined {
+  const readable = files.filter((file) => TEXT_FILE.test(file) && !file.startsWith("."));
+  return [/^readme/i, /\.md$/i, /./].map((name) => readable.find((file) => name.test(file))).find(Boolean);
 }
 
 function isCut({ content }: ToolResultMessage): boolean {
-  return /^\[.*\]$/m.test(content);
+  return /^\[Output cut/m.test(content);
 }
 
+/** `ls` writes a file as `name (size)` and a folder as `name/`. */
 function entriesOf(listing: ToolResultMessage): { files: string[]; folders: string[]; cut: boolean } {
-  const names = listing.content.split("\n").filter((line) => line !== "" && !/^[[(].*[\])]$/.test(line));
-  return {
-    files: names.filter((name) => !name.endsWith("/")),
-    folders: names.filter((name) => name.endsWith("/")).map((name) => name.slice(0, -1)),
-    cut: isCut(listing),
-  };
+  const names = (row: RegExp): string[] => [...listing.content.matchAll(row)].map(([, name = ""]) => name);
+  return { files: names(/^(.+) \(\d+\)$/gm), folders: names(/^(.+)\/$/gm), cut: isCut(listing) };
 }
 
 function commonTypes(files: readonly string[]): string[] {

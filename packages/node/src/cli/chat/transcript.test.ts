@@ -1,0 +1,32 @@
+import { expect, test } from "vitest";
+import type { Screen } from "./screen.ts";
+import { showEvents } from "./transcript.ts";
+
+function linesShown(deltas: string[], stored: string) {
+  let text = "";
+  const screen = {
+    stream: (part: string) => void (text += part),
+    endLine: () => void (text += text === "" || text.endsWith("\n") ? "" : "\n"),
+  };
+  const show = showEvents(screen as Screen, true);
+  for (const delta of deltas) show({ type: "text", delta });
+  const usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  const message = { model: "m", usage, stopReason: "stop", durationMs: 0, timestamp: 0 } as const;
+  show({
+    type: "message",
+    cursor: 1,
+    message: { ...message, role: "assistant", content: [{ type: "text", text: stored }] },
+  });
+  return text;
+}
+
+test.each([
+  ["a streamed reply is shown once", ["Hel", "lo"], "Hello", "Hello\n"],
+  ["a dropped end is filled in", ["Hel"], "Hello", "Hello\n"],
+  ["a retried call ends with the stored reply", ["Goodb", "Hello"], "Hello", "GoodbHello\nHello\n"],
+  ["NO_REPLY is never shown", ["NO", "_REPLY"], "NO_REPLY", ""],
+  ["a reply that only starts like it is", ["NO", "T yet"], "NOT yet", "NOT yet\n"],
+  ["an escape split over deltas is harmless", ["a\u001b", "[2Jb"], "a\u001b[2Jb", "a[2Jb\n"],
+])("%s", (_, deltas, stored, expected) => {
+  expect(linesShown(deltas, stored)).toBe(expected);
+});
