@@ -1,11 +1,13 @@
 // The published JSON Schemas. Run this file to write them to schemas/, then format them.
 import { writeFile } from "node:fs/promises";
+import { ConfigFile } from "@herdcall/node/config/schema";
 import { Announce, Answer, PublicCommand, REPLIES, SessionKey, TurnUsage } from "@herdcall/protocol";
 import { z } from "zod";
 
 const replies = PublicCommand.options.map(({ shape }) => [shape.type.value, REPLIES[shape.type.value]]);
 
 const PUBLISHED = {
+  config: ConfigFile,
   announce: Announce,
   usage: TurnUsage,
   command: PublicCommand,
@@ -18,7 +20,10 @@ export const SCHEMAS = Object.entries(PUBLISHED).map(([name, schema]) => ({
   name,
   file: new URL(`../../schemas/${name}.schema.json`, import.meta.url),
   // As input, an object admits further fields, which later versions may add.
-  json: { title: `Herdcall ${name}`, ...z.toJSONSchema(schema, { io: "input" }) },
+  json: {
+    title: `Herdcall ${name}`,
+    ...z.toJSONSchema(schema, { io: "input", unrepresentable: name === "config" ? "any" : "throw" }),
+  },
 }));
 
 if (import.meta.main) for (const { file, json } of SCHEMAS) await writeFile(file, `${JSON.stringify(json, null, 2)}\n`);

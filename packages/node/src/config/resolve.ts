@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { checkChat } from "../channels/check.ts";
 import { defaultModelFromEnv } from "../models/catalog.ts";
 import { type AgentInputs, readAgent, readSubagents } from "./agents.ts";
 import { Findings, isTree, type Tree } from "./findings.ts";
@@ -15,7 +16,7 @@ import { ConfigFile, DEFAULTS } from "./schema.ts";
 import type { Config, ConfigOptions } from "./types.ts";
 import { reportDuplicates, reportUnknownKeys } from "./unknown-keys.ts";
 import { validate } from "./validate.ts";
-import { fillVariables, mergeEnv } from "./variables.ts";
+import { fillVariables } from "./variables.ts";
 
 function findFile({ source, env, cwd }: ConfigOptions): string | undefined {
   if (typeof source === "object") return undefined;
@@ -46,12 +47,11 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       : readConfigFile(file, findings);
   reportDuplicates(duplicates, findings);
 
-  const env = mergeEnv(tree.env, options.env, findings);
-  const filled = fillVariables(tree, env, findings);
+  const baseDir = file === undefined ? cwd : dirname(file);
+  const { filled, env } = fillVariables(tree, options.env, baseDir, findings);
   reportUnknownKeys(filled, findings);
   const written = validate(ConfigFile, filled, findings);
 
-  const baseDir = file === undefined ? cwd : dirname(file);
   const roster = readRoster(written, extraAgents, findings);
   const providers = readProviders(written, roster, findings);
   const onlyDeclared = written.models?.mode === "replace";
@@ -67,6 +67,11 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
   for (const [provider, fault] of providers.unusable) {
     if (!findings.errors.has(fault)) findings.warnings.add(`${fault}. Until then, no model of "${provider}" is used`);
   }
+
+  const chat = { channels: written.channels, bindings: written.bindings, session: written.session };
+  const chatProblems = checkChat(chat, [...roster.agents.keys()]);
+  for (const problem of chatProblems.errors) findings.error([], problem);
+  for (const problem of chatProblems.warnings) findings.warn([], problem);
 
   const defaults = written.agents?.defaults;
   const config: Config = {
@@ -92,7 +97,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       Object.entries(written.auth?.order ?? {}).map(([provider, ids]) => [provider.toLowerCase(), ids]),
     ),
     mcpServers: mcp.servers,
-    chat: { channels: written.channels, bindings: written.bindings, session: written.session },
+    chat,
   };
   return { config, errors: [...findings.errors] };
 }

@@ -25,7 +25,11 @@ const model = z
       )
       .partial(),
   )
-  .meta({ type: ["string", "object"], description: "provider/model, an alias, or { primary, fallbacks }" });
+  .meta({
+    id: "Model",
+    type: ["string", "object"],
+    description: "provider/model, an alias, or { primary, fallbacks }",
+  });
 
 const toolList = {
   allow: names.describe("Only these tools, when not empty. Takes * globs and group:* names"),
@@ -53,7 +57,7 @@ const tools = section({
   fs: section({ workspaceOnly: flag, allow: names }),
   web: section({ enabled: flag, fetch: section({ enabled: flag }) }),
   sessions: section({ visibility: choice("self", "tree", "agent", "all") }),
-});
+}).meta({ id: "ToolPolicy" });
 
 const sandbox = section({
   mode: choice("off", "non-main", "all"),
@@ -112,7 +116,7 @@ const agent = section({
   agentDir: path.describe("The folder that holds its auth-profiles.json"),
   ...sharedByAgents,
   subagents: section(subagents),
-});
+}).meta({ id: "Agent" });
 
 const announceRetentionDays = positive(3650).describe(`Default: ${DEFAULTS.announceRetentionDays}`);
 
@@ -135,7 +139,8 @@ const price = z.preprocess(
   (value) => (typeof value === "number" && value < 0 ? undefined : value),
   amount(1e6).optional(),
 );
-const strings = byName(
+const strings = z.record(
+  z.string(),
   z.preprocess((value) => (/^(number|boolean)$/.test(typeof value) ? String(value) : value), secret),
 );
 
@@ -191,6 +196,7 @@ export const ConfigFile = section({
   }),
   auth: section({ order: byName(names).describe("Provider to the ids of its auth profiles, best first") }),
   env: z.record(z.string(), z.unknown(), { error: "must be an object" }).describe("Variables that the process lacks"),
+  secrets: section({ providers: z.unknown().describe("Where { source, provider, id } references are read from") }),
   mcp: section({ servers: byName(mcpServer) }),
   mcpServers: byName(mcpServer).describe("The same as mcp.servers"),
   announceRetentionDays,

@@ -40,11 +40,12 @@ export const secret: z.ZodType<Secret, string | Unresolved> = z
     error: 'must be a string, "${VARIABLE}" or { source: "env", id: "VARIABLE" }',
   })
   .meta({
+    id: "Secret",
     anyOf: [
       { type: "string" },
       {
         type: "object",
-        properties: { source: { const: "env" }, provider: { type: "string" }, id: { type: "string" } },
+        properties: { source: { enum: ["env", "file"] }, provider: { type: "string" }, id: { type: "string" } },
         required: ["source", "id"],
       },
     ],

@@ -18,6 +18,7 @@ const NOT_OURS = new Set(["announceTimeoutMs", "delegationMode"]);
 const SUBAGENT_KEYS = Object.keys(
   ConfigFile.shape.agents.unwrap().shape.defaults.unwrap().shape.subagents.unwrap().shape,
 );
+const CLUSTER_WIDE = new Set(["maxConcurrent", "announceRetentionDays"]);
 const HOMES = new Map<string, string>([
   ...SUBAGENT_KEYS.filter((key) => key !== "maxTokens").map(
     (key) => [key, `agents.defaults.subagents.${key}`] as const,
@@ -51,11 +52,11 @@ function* unknownKeys(schema: unknown, value: unknown, path: Path): Generator<Un
     // Zod would take it for an object, and the section would be lost without a word.
     if (schema instanceof z.ZodObject) yield { path, value, known: [] };
   } else if (isTree(value)) {
-    for (const [key, item] of Object.entries(value).filter(([name]) => !isComment(name))) {
+    for (const [key, item] of Object.entries(value)) {
       if (schema instanceof z.ZodRecord) yield* unknownKeys(schema.valueType, item, [...path, key]);
       else if (!(schema instanceof z.ZodObject)) return;
       else if (Object.hasOwn(schema.shape, key)) yield* unknownKeys(schema.shape[key], item, [...path, key]);
-      else yield { path: [...path, key], value: item, known: Object.keys(schema.shape) };
+      else if (!isComment(key)) yield { path: [...path, key], value: item, known: Object.keys(schema.shape) };
     }
   }
 }
@@ -66,7 +67,9 @@ function plain(key: string): string {
 
 export function nearest(word: string, known: readonly string[]): { name: string; isSlip: boolean } {
   const spellings = known.map(plain);
-  const best = closest(plain(word), spellings);
+  // A word that was cut short is nearer to its whole than to a short key with as few letters in common.
+  const begun = plain(word).length > 3 ? spellings.filter((spelling) => spelling.startsWith(plain(word))) : [];
+  const best = closest(plain(word), begun.length > 0 ? begun : spellings);
   const swapped = Array.from(plain(word)).toSorted().join("") === Array.from(best).toSorted().join("");
   const isSlip = distance(plain(word), best) <= (best.length > 6 || swapped ? 2 : best.length > 3 ? 1 : 0);
   return { name: known[spellings.indexOf(best)] ?? best, isSlip };
@@ -77,23 +80,35 @@ function restricts(key: string, value: unknown): boolean {
   return typeof value === "object" && Object.entries(value ?? {}).some(([inner, item]) => restricts(inner, item));
 }
 
+/** Where a key of ours belongs, when it is written somewhere near by. */
+function homeOf(path: Path, value: unknown): string | undefined {
+  const [key, above] = [String(path.at(-1)), path.slice(0, -1)];
+  if ((above.length > 0 && above[0] !== "agents") || above.includes("models") || above.includes("tools"))
+    return undefined;
+  const home = HOMES.get(key);
+  if (home === undefined) {
+    const isAgent = keyOf(above) === "agents" && isTree(value) && ("model" in value || restricts("", value));
+    return isAgent ? `agents.entries.${key}` : undefined;
+  }
+  const ofOneAgent = above.length >= 3 && above[1] !== "defaults" && !CLUSTER_WIDE.has(key);
+  return ofOneAgent ? home.replace("agents.defaults", () => keyOf(above.slice(0, 3))) : home;
+}
+
 /** Says what is wrong with a key, unless it is simply not ours. */
 function diagnose({ path, value, known }: Unknown): { problem: string; fatal: boolean } | undefined {
   const key = String(path.at(-1));
+  const home = homeOf(path, value);
+  if (home !== undefined) return { problem: `has no effect here. It belongs at ${home}`, fatal: restricts(key, value) };
+
+  const inSubagents = path.includes("subagents") && !path.includes("tools");
   const { name, isSlip } = nearest(key, known);
-  const inSubagents = path.includes("subagents") && !path.includes("tools") && key !== "subagents";
-  const aboutAgents = path.length === 1 || (path[0] === "agents" && !path.slice(0, -1).includes("models"));
-  const home = aboutAgents && !path.slice(0, -1).includes("tools") ? HOMES.get(key) : undefined;
-  if (home !== undefined) {
-    return { problem: `has no effect here. It belongs at ${home}`, fatal: !inSubagents && restricts(key, value) };
-  }
-  if (isSlip || (inSubagents && !NOT_OURS.has(key))) {
-    return { problem: `unknown key. Did you mean ${name}?`, fatal: !inSubagents && restricts(name, value) };
-  }
-  if (TOOL_LIST.test(key) && Array.isArray(value) && (known.includes("deny") || known.includes("tools"))) {
+  // Under `subagents`, a bare `allow` is more often meant for agents.
+  const isToolList = TOOL_LIST.test(key) && !(inSubagents && /^allow(?:ed|list)?$/i.test(key));
+  if (isToolList && !isSlip && Array.isArray(value) && (known.includes("deny") || known.includes("tools"))) {
     return { problem: "unknown key. Tool lists are tools.allow and tools.deny", fatal: value.length > 0 };
   }
-  return undefined;
+  if (!isSlip && (!path.includes("subagents") || NOT_OURS.has(key))) return undefined;
+  return { problem: `unknown key. Did you mean ${name}?`, fatal: isSlip && restricts(name, value) };
 }
 
 const REFUSAL = "It would restrict an agent, so it cannot be passed over";
@@ -111,6 +126,8 @@ export function reportUnknownKeys(tree: unknown, findings: Findings): void {
     if (problem === undefined) {
       // What providers say of their models beyond our keys is no setting.
       if (path[0] === "models" && path.length > 4) continue;
+      // The chat check names the services that we lack, beside those that we have.
+      if (path[0] === "channels" && path.length === 2) continue;
       ignored.add(keyOf(path).replace(/^agents\.(?:list\[\d+\]|entries\.[^.]+)\./, "agents.*."));
     } else if (fatal) findings.error(path, `${problem.replace(/(?<!\?)$/, ".")} ${REFUSAL}`);
     else findings.warn(path, problem);

@@ -60,7 +60,7 @@ export const names = z
     (value) => (typeof value === "string" ? value.split(",") : value),
     z.array(text, { error: 'must be a list of names, as in ["a", "b"]' }),
   )
-  .meta({ type: ["array", "string"] });
+  .meta({ id: "Names", type: ["array", "string"] });
 
 export const thinking = z.preprocess(
   (value) => (typeof value === "string" ? (parseThinking(value) ?? value) : value),
@@ -72,11 +72,13 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.looseObject(shape, { error: "must be an object" }).partial();
 }
 
-/** Objects by name. Keys such as `_comment` are passed over. */
+/** Objects by name. Remarks under keys such as `_comment` are passed over. */
 export function byName<Value extends z.ZodType>(value: Value) {
   return z.preprocess(
     (written) =>
-      isTree(written) ? Object.fromEntries(Object.entries(written).filter(([key]) => !isComment(key))) : written,
+      isTree(written)
+        ? Object.fromEntries(Object.entries(written).filter(([key, item]) => !isComment(key) || isTree(item)))
+        : written,
     z.record(z.string(), value, { error: "must be an object with one key for each name" }),
   );
 }

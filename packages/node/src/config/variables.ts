@@ -1,8 +1,15 @@
 import { type Findings, isTree, type Path, type Tree } from "./findings.ts";
 import { MAX_NESTING } from "./read.ts";
+import { lookUp, Reference, type SecretSources } from "./references.ts";
 import { Unresolved } from "./secret.ts";
+import type { Config } from "./types.ts";
 
-export type Env = Readonly<Record<string, string | undefined>>;
+type Env = Config["env"];
+
+interface Context extends SecretSources {
+  readonly env: Env;
+  readonly findings: Findings;
+}
 
 /** `${NAME}`, `${env:NAME}` or `${NAME:-default}`. A doubled `$` keeps it as text. */
 const VARIABLE = /\$(\$?)\{(?:env:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
@@ -14,11 +21,12 @@ function valueOf(env: Env, name: string): string | undefined {
 }
 
 function notSet(names: readonly string[]): string {
-  const subject = names.length > 1 ? `the variables ${names.join(" and ")} are` : `the variable ${names[0]} is`;
-  return `${subject} not set. Export ${names.length > 1 ? "them" : "it"}, or add ${names.length > 1 ? "them" : "it"} under "env"`;
+  return names.length > 1
+    ? `the variables ${names.join(" and ")} are not set. Export them, or add them under "env"`
+    : `the variable ${names[0]} is not set. Export it, or add it under "env"`;
 }
 
-function fillText(text: string, path: Path, env: Env, findings: Findings): string | Unresolved {
+function fillText(text: string, path: Path, { env, findings }: Context): string | Unresolved {
   if (text.includes("\uFFFD")) {
     return new Unresolved(findings.placeOf(path), "holds bytes that are not UTF-8. Save the file as UTF-8");
   }
@@ -38,40 +46,49 @@ function fillText(text: string, path: Path, env: Env, findings: Findings): strin
   return missing.size > 0 ? new Unresolved(findings.placeOf(path), notSet([...missing])) : filled;
 }
 
-function isReference(value: Tree): value is { source: string; id: string } {
-  const { source, id, provider: _, ...rest } = value;
-  return typeof source === "string" && typeof id === "string" && Object.keys(rest).length === 0;
+function follow(reference: Reference, path: Path, context: Context): string | Unresolved {
+  const found = lookUp(reference, context);
+  if ("value" in found) return found.value;
+  const unresolved = (problem: string): Unresolved => new Unresolved(context.findings.placeOf(path), problem, true);
+  if ("problem" in found) return unresolved(found.problem);
+  return valueOf(context.env, found.variable) ?? unresolved(notSet([found.variable]));
 }
 
-/** Copies a tree with its variables and secret references filled in, and without the keys that are `null`. */
-export function fillVariables(value: unknown, env: Env, findings: Findings, path: Path = []): unknown {
-  if (typeof value === "string") return fillText(value, path, env, findings);
-  if (path.length > MAX_NESTING) return findings.error(path.slice(0, 3), `is nested over ${MAX_NESTING} levels deep`);
-  if (Array.isArray(value)) return value.map((item, at) => fillVariables(item, env, findings, [...path, at]));
-  if (!isTree(value)) return value;
-  if (isReference(value)) {
-    if (value.source === "env") {
-      return valueOf(env, value.id) ?? new Unresolved(findings.placeOf(path), notSet([value.id]), true);
-    }
-    const problem = `secrets are read from the environment, not from "${value.source}". Use { source: "env", id: "NAME" }`;
-    return new Unresolved(findings.placeOf(path), problem, true);
+function fill(value: unknown, path: Path, context: Context): unknown {
+  if (typeof value === "string") return fillText(value, path, context);
+  if (path.length > MAX_NESTING) {
+    return context.findings.error(path.slice(0, 3), `is nested over ${MAX_NESTING} levels deep`);
   }
+  if (Array.isArray(value)) return value.map((item, at) => fill(item, [...path, at], context));
+  if (!isTree(value)) return value;
+  const reference = "source" in value ? Reference.safeParse(value).data : undefined;
+  if (reference) return follow(reference, path, context);
   return Object.fromEntries(
     Object.entries(value)
       .filter(([, item]) => item !== null && item !== undefined)
-      .map(([key, item]) => [key, fillVariables(item, env, findings, [...path, key])]),
+      .map(([key, item]) => [key, fill(item, [...path, key], context)]),
   );
 }
 
-/** The process's environment over the config's `env`, whose values may use the process's variables and earlier ones. */
-export function mergeEnv(block: unknown, processEnv: Env, findings: Findings): Env {
+/**
+ * Copies a tree with its variables and secret references filled in, and without the keys that are `null`.
+ * The process's variables win over those of the config's `env`, whose values may use the former and earlier ones.
+ */
+export function fillVariables(
+  tree: Tree,
+  processEnv: Env,
+  baseDir: string,
+  findings: Findings,
+): { filled: unknown; env: Env } {
   const env = { ...processEnv };
-  if (!isTree(block)) return env;
+  const early: Context = { env, findings, baseDir, providers: undefined };
+  const block = isTree(tree.env) ? tree.env : {};
   for (const [name, written] of Object.entries({ ...(isTree(block.vars) ? block.vars : {}), ...block })) {
-    const value = fillVariables(written, env, findings, ["env", name]);
+    const value = fill(written, ["env", name], early);
     if (typeof value === "string" || typeof value === "number" || typeof value === "boolean") {
       env[name] = valueOf(env, name) ?? String(value);
     }
   }
-  return env;
+  const providers = fill(isTree(tree.secrets) && tree.secrets.providers, ["secrets", "providers"], early);
+  return { filled: fill(tree, [], { ...early, providers }), env };
 }

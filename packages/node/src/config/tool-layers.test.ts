@@ -1,0 +1,110 @@
+import { BUILT_IN_TOOLS, denyingLayer } from "@herdcall/core";
+import { expect, test } from "vitest";
+import { checkConfig, loadConfig } from "./index.ts";
+
+const FILES = ["read", "write", "edit", "ls", "grep"];
+const allBut = (...kept: string[]) => BUILT_IN_TOOLS.filter((tool) => !kept.includes(tool));
+
+interface Case {
+  tools?: object;
+  defaults?: object;
+  agent?: object;
+}
+
+function optionsOf({ tools, defaults, agent }: Case, more?: object) {
+  const agents = { defaults: { model: "local/big", ...defaults }, list: [{ id: "a", ...agent }] };
+  return { source: { tools, agents, ...more }, stateDir: "/state", cwd: "/project", env: {} };
+}
+
+const rootCases: (Case & { denied: readonly string[]; warning?: string })[] = [
+  { tools: { allow: [] }, denied: [] },
+  { tools: { deny: [" Bash ", "web_*"] }, denied: ["exec", "web_fetch"] },
+  { tools: { deny: ["read"] }, denied: ["read", "grep"] },
+  { tools: { allow: ["group:fs"], deny: ["edit"] }, denied: allBut("read", "write", "ls", "grep") },
+  { tools: { allow: ["read"] }, agent: { tools: { allow: ["read", "exec"] } }, denied: allBut("read") },
+  { tools: { allow: ["message"] }, denied: allBut() },
+  { tools: { alsoAllow: ["read"] }, denied: [] },
+  { tools: { profile: "minimal", alsoAllow: ["read"] }, denied: allBut("read") },
+  { tools: { profile: "minimal" }, agent: { tools: { profile: "coding" } }, denied: ["agents_list"] },
+  { defaults: { tools: { deny: "exec, write" } }, denied: ["write", "exec"] },
+  { tools: { byProvider: { Local: { deny: ["exec"] }, cloud: { profile: "minimal" } } }, denied: ["exec"] },
+  { tools: { toolsBySender: { "id:1": { deny: ["exec"] } } }, denied: ["exec"], warning: "binds every sender" },
+  { tools: { exec: { security: "deny" } }, denied: ["exec"] },
+  { tools: { exec: { security: "full", ask: "on-miss", safeBins: ["jq"] } }, denied: [] },
+  { tools: { exec: { security: "allowlist" } }, denied: ["exec"], warning: "tools.exec.security: exec is off" },
+  { tools: { exec: { ask: "always" } }, denied: ["exec"], warning: "tools.exec.ask: exec is off" },
+  { tools: { exec: { blockedCommands: ["rm"] } }, denied: ["exec"], warning: "blockedCommands: Herdcall cannot" },
+  { tools: { fs: { workspaceOnly: true, allow: ["/project/**"] } }, denied: [] },
+  { tools: { fs: { allow: ["/proj"] } }, denied: [...FILES, "exec"], warning: "tools.fs.allow: Herdcall cannot" },
+  { tools: { web: { fetch: { enabled: false } } }, denied: ["web_fetch"] },
+  { tools: { web: { fetch: { allowedDomains: ["a.test"] } } }, denied: ["web_fetch"], warning: "web_fetch is off" },
+  { tools: { sessions: { visibility: "self" } }, denied: ["sessions_list", "sessions_history", "sessions_send"] },
+  { agent: { sandbox: { workspaceAccess: "ro" } }, denied: ["write", "edit"] },
+  { defaults: { sandbox: { mode: "all" } }, denied: FILES, warning: "no access to its workspace" },
+  { defaults: { sandbox: { mode: "all" } }, agent: { sandbox: { mode: "off" } }, denied: [] },
+  {
+    tools: { sandbox: { tools: { deny: ["exec"] } } },
+    agent: { sandbox: { mode: "non-main", workspaceAccess: "rw" } },
+    denied: ["exec"],
+  },
+  { tools: { sandbox: { tools: { deny: ["exec"] } } }, denied: [], warning: "binds only agents whose sandbox.mode" },
+];
+
+for (const { denied, warning, ...written } of rootCases) {
+  test(`${JSON.stringify(written)} denies ${denied.length} tools`, async () => {
+    const { errors, warnings, agents } = await checkConfig(optionsOf(written));
+    expect(errors).toEqual([]);
+    expect(agents.a?.tools).toEqual(allBut(...denied));
+    const said = warnings.filter((line) => !line.includes("ignored"));
+    expect(said).toEqual(warning === undefined ? [] : [expect.stringContaining(warning)]);
+  });
+}
+
+test.each<Case>([
+  { tools: { subagents: { tools: { deny: ["group:sessions", "exec"] } } } },
+  { tools: { subagents: { deny: ["group:sessions", "exec"] } } },
+  { agent: { subagents: { tools: { deny: ["group:sessions", "exec"] } } } },
+])("%j binds sub-agents only", async (written) => {
+  const { agents } = await checkConfig(optionsOf({ ...written, defaults: { subagents: { maxSpawnDepth: 2 } } }));
+  expect(agents.a).toMatchObject({ tools: BUILT_IN_TOOLS, subagentTools: [...FILES, "web_fetch"] });
+});
+
+test("a sub-agent allow list cannot undo a denial, and the check names the layer responsible", async () => {
+  const written = {
+    tools: { subagents: { tools: { allow: ["read", "exec"] } } },
+    agent: { tools: { deny: ["exec"] } },
+  };
+  const { agents, warnings } = await checkConfig(optionsOf(written));
+  expect(agents.a?.subagentTools).toEqual(["read"]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/tools\.subagents\.tools\.allow: cannot give exec .*agents\.list\[0\]\.tools denies/),
+  ]);
+});
+
+test.each<[Case, string]>([
+  [{}, "sandboxed"],
+  [{ tools: { exec: { unsandboxed: true } } }, "unsandboxed-fallback"],
+  [{ tools: { exec: { unsandboxed: true } }, agent: { tools: { exec: { unsandboxed: false } } } }, "sandboxed"],
+  [{ tools: { exec: { unsandboxed: true } }, agent: { sandbox: { workspaceAccess: "ro" } } }, "sandboxed"],
+  [{ tools: { exec: { unsandboxed: true } }, agent: { sandbox: { mode: "all", workspaceAccess: "rw" } } }, "sandboxed"],
+  [{ tools: { exec: { unsandboxed: true, security: "allowlist" } } }, "off"],
+])("with %j, exec is %s", async (written, exec) => {
+  expect((await loadConfig(optionsOf(written))).agents.get("a")?.exec).toBe(exec);
+});
+
+test("a provider's policy binds a session that may call it, or whose models are unknown", async () => {
+  const { settings } = await loadConfig(optionsOf({ tools: { byProvider: { "cloud/x": { deny: ["exec"] } } } }));
+  const layers = settings.agents.get("a")?.toolLayers ?? [];
+  const verdicts = [["local/big"], ["local/big", "cloud/X"], undefined].map(
+    (models) => denyingLayer(layers, "exec", models)?.source,
+  );
+  expect(verdicts).toEqual([undefined, "tools.byProvider.cloud/x", "tools.byProvider.cloud/x"]);
+});
+
+test("an MCP server's filter binds its own tools only", async () => {
+  const servers = { notes: { command: "notes", toolFilter: { include: ["get_*"], exclude: ["get_keys"] } } };
+  const { settings } = await loadConfig(optionsOf({}, { mcp: { servers } }));
+  const layers = settings.agents.get("a")?.toolLayers ?? [];
+  const tools = ["notes__get_page", "notes__get_keys", "notes__delete", "other__delete", "read"];
+  expect(tools.filter((tool) => !denyingLayer(layers, tool))).toEqual(["notes__get_page", "other__delete", "read"]);
+});
