@@ -401,9 +401,18 @@ importers:
       emulate:
         specifier: 0.12.2
         version: 0.12.2
+      hono:
+        specifier: 5.0.7
+        version: 5.0.7
       nats:
         specifier: 2.29.3
         version: 2.29.3
+      pino:
+        specifier: 10.4.0
+        version: 10.4.0
+      standardwebhooks:
+        specifier: 1.4.2
+        version: 1.4.2
       ws:
         specifier: 8.23.4
         version: 8.23.4
