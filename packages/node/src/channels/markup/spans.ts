@@ -18,7 +18,9 @@ export interface Span extends Style {
 }
 
 /** Longer text is sent as it is. */
-export const MAX_MARKDOWN_CHARS = 100_000;
+const MAX_MARKDOWN_CHARS = 100_000;
+/** So is text that nests quotations and lists this deep. */
+const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){64}/m;
 const STYLE_KEYS = ["bold", "italic", "strike", "code", "block", "quote", "link"] as const;
 /** Shows as nothing, and breaks up what a service would read as a mention or a fence. */
 export const WORD_JOINER = "\u2060";
@@ -28,9 +30,14 @@ const MAX_PADDED_COLUMN_CHARS = 40;
 /** Reads Markdown. What is not Markdown, HTML included, comes out as literal text. */
 export function parseMarkdown(source: string): Span[] {
   const text = source.toWellFormed();
-  if (text.length > MAX_MARKDOWN_CHARS) return [{ text }];
-  const spans = joinNeighbours(blocks(Lexer.lex(text), {}, ""));
-  return spans.some((span) => /\S/.test(span.text)) ? spans : [{ text }];
+  if (text.length > MAX_MARKDOWN_CHARS || TOO_DEEP.test(text)) return [{ text }];
+  try {
+    const spans = joinNeighbours(blocks(Lexer.lex(text), {}, ""));
+    return spans.some((span) => /\S/.test(span.text)) ? spans : [{ text }];
+  } catch {
+    // Emphasis can still be nested past the parser's stack, and a message that throws would be retried for ever.
+    return [{ text }];
+  }
 }
 
 /** The parser cuts text at escapes and tags. A mention must be seen whole to be defused. */

@@ -16,9 +16,11 @@ export function renderParts<Message>(markdown: string, format: Format<Message>):
   const text = spans.map((span) => span.text).join("");
   const slice = slicer(spans);
   const parts: Message[] = [];
+  let room = format.maxChars;
   for (let start = 0; start < text.length;) {
     while (text[start] === "\n") start += 1;
-    for (let room = format.maxChars; ; room = Math.floor(room * 0.9)) {
+    // How much text fitted in the last part is the best guess for this one.
+    for (room = Math.min(format.maxChars, Math.ceil(room * 1.25)); ; room = Math.floor(room * 0.9)) {
       const end = cutPoint(text, start, room);
       const length = text.slice(start, end).trimEnd().length;
       const message = format.render(slice(start, start + length));
