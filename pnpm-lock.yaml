@@ -377,6 +377,9 @@ importers:
 
   test:
     devDependencies:
+      '@copilotkit/aimock':
+        specifier: 1.44.0
+        version: 1.44.0(vitest@5.1.2(@opentelemetry/api@1.10.0)(@types/node@24.19.5)(vite@8.4.6(@types/node@24.19.5)(yaml@2.9.1)))
       '@herdcall/core':
         specifier: workspace:*
         version: link:../packages/core
@@ -389,6 +392,9 @@ importers:
       '@modelcontextprotocol/client':
         specifier: 2.6.0
         version: 2.6.0
+      '@modelcontextprotocol/server-everything':
+        specifier: 2026.8.31
+        version: 2026.8.31
       '@nats-io/jetstream':
         specifier: 3.4.0
         version: 3.4.0
