@@ -1,0 +1,112 @@
+import type { Api, Model } from "@earendil-works/pi-ai";
+import { HerdcallError } from "@herdcall/protocol";
+import type { ModelApi } from "../config/types.ts";
+import type { ModelEntry } from "./catalog.ts";
+import { baseUrlFromEnv, BUILTIN_PROVIDERS, type Env } from "./providers.ts";
+
+/** Where and how one model is called. */
+export interface Endpoint {
+  readonly entry: ModelEntry;
+  readonly api: ModelApi;
+  /** False for a server that may well take no key: any but a built-in provider's own. */
+  readonly needsKey: boolean;
+  readonly model: Model<Api>;
+  /** For a call that asks for thinking. A model is taken to support it unless something says otherwise. */
+  readonly thinkingModel: Model<Api>;
+}
+
+/** Anthropic and Google are always sent a cap. The OpenAI APIs are sent none when it is 0. */
+const DEFAULT_MAX_TOKENS: Readonly<Record<ModelApi, number>> = {
+  "anthropic-messages": 32_000,
+  "google-generative-ai": 32_000,
+  "openai-completions": 0,
+  "openai-responses": 0,
+};
+
+/** pi-ai keeps 4,096 tokens of the window unused, which would leave a small local model no room to answer. */
+const SMALL_WINDOW = { below: 65_536, allowance: 3584 };
+
+/** Features that keep state at the provider or let it pick another model. Sessions and fallbacks are ours to manage. */
+const COMPAT_OFF = {
+  allowedFallbackModels: undefined,
+  supportsMessageThreads: false,
+  supportsMidConvoToolChanges: false,
+};
+
+/** Otherwise the effort travels as an item at the end of the input, and no two calls share a prefix. */
+const PLAIN_EFFORT = { supportsMidConvoEffort: false };
+
+/** What the many servers that imitate Chat Completions have in common. */
+const PLAIN_COMPLETIONS = { supportsStore: false, maxTokensField: "max_tokens" };
+
+export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
+  const { provider, providerConfig, configured, listed } = entry;
+  const name = provider.toLowerCase();
+  const builtin = BUILTIN_PROVIDERS.get(name);
+  const given = providerConfig?.baseUrl ?? baseUrlFromEnv(provider, env);
+  const url = parseBaseUrl(provider, given ?? listed?.baseUrl ?? builtin?.baseUrl);
+  const needsKey = builtin !== undefined && name !== "ollama" && url.host === new URL(builtin.baseUrl).host;
+
+  const api = configured?.api ?? providerConfig?.api ?? usualApi(entry, given !== undefined, needsKey);
+  const traits = listed?.api === api ? listed : undefined;
+  if (url.pathname === "/" && name === "ollama" && api.startsWith("openai")) url.pathname = "/v1";
+  if (url.pathname === "/" && api === "google-generative-ai") url.pathname = "/v1beta";
+  // Anthropic's client adds the version itself.
+  if (api === "anthropic-messages") url.pathname = url.pathname.replace(/\/v1\/?$/, "");
+
+  const reasoning = configured?.reasoning ?? listed?.reasoning;
+  const isPlain = api === "openai-completions" && !needsKey && !listed?.reasoning;
+  const model: Model<Api> = {
+    thinkingLevelMap: api.startsWith("openai") && !listed ? { xhigh: "xhigh" } : listed?.thinkingLevelMap,
+    ...traits,
+    id: entry.id,
+    name: entry.id,
+    provider,
+    api,
+    baseUrl: url.href.replace(/\/$/, ""),
+    input: ["text"],
+    reasoning: reasoning ?? false,
+    contextWindow: entry.contextWindow + (entry.contextWindow < SMALL_WINDOW.below ? SMALL_WINDOW.allowance : 0),
+    maxTokens: configured?.maxTokens ?? listed?.maxTokens ?? DEFAULT_MAX_TOKENS[api],
+    cost: pricesOf(entry),
+    compat: {
+      ...(isPlain && PLAIN_COMPLETIONS),
+      ...traits?.compat,
+      ...COMPAT_OFF,
+      ...(api === "openai-responses" && PLAIN_EFFORT),
+      ...configured?.compat,
+    },
+  };
+  return { entry, api, needsKey, model, thinkingModel: { ...model, reasoning: reasoning ?? true } };
+}
+
+function parseBaseUrl(provider: string, baseUrl: string | undefined): URL {
+  const key = `models.providers.${provider}.baseUrl`;
+  if (baseUrl === undefined) {
+    throw new HerdcallError("config", `The provider "${provider}" is not built in and has no address. Set ${key}.`);
+  }
+  const url = URL.parse(baseUrl);
+  // The value is not quoted: it may hold a password.
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    throw new HerdcallError(
+      "config",
+      `The base URL of "${provider}" must be an http:// or https:// address with no login in it. Correct ${key}, or the variable that sets it.`,
+    );
+  }
+  return url;
+}
+
+function usualApi({ provider, listed }: ModelEntry, hasOwnUrl: boolean, isOfficial: boolean): ModelApi {
+  const api = BUILTIN_PROVIDERS.get(provider.toLowerCase())?.api ?? "openai-completions";
+  // Nearly every OpenAI-compatible server has Chat Completions. Few have Responses.
+  if (api === "openai-responses" && !isOfficial) return "openai-completions";
+  // A provider's models may differ in API, each under its own path, so a given URL implies the provider's main API.
+  return listed && !hasOwnUrl && listed.api in DEFAULT_MAX_TOKENS ? (listed.api as ModelApi) : api;
+}
+
+/** Cached tokens with no price of their own count as input, so that a budget errs on the safe side. */
+function pricesOf({ configured, listed }: ModelEntry): Model<Api>["cost"] {
+  if (!configured?.cost && listed) return listed.cost;
+  const { input = 0, output = 0, cacheRead = input, cacheWrite = input } = { ...listed?.cost, ...configured?.cost };
+  return { input, output, cacheRead, cacheWrite };
+}

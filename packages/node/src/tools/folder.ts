@@ -1,0 +1,130 @@
+import { constants } from "node:fs";
+import { type FileHandle, mkdir, open, readlink, realpath } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { HerdcallError } from "@herdcall/protocol";
+
+const FILE_ERRORS: Readonly<Record<string, string>> = {
+  ENOENT: "does not exist. Use ls to see what does",
+  ENOTDIR: "is not a folder, or lies under something that is not",
+  EEXIST: "lies under something that is not a folder",
+  EACCES: "may not be accessed: permission denied",
+  EPERM: "may not be accessed: permission denied",
+  ELOOP: "is a link that leads nowhere",
+  ENXIO: "is not a regular file",
+  ENAMETOOLONG: "is too long a name",
+  ENOSPC: "cannot be written: the disk is full",
+  EROFS: "cannot be written: the disk is read-only",
+  ERR_INVALID_ARG_VALUE: "is not a valid path",
+};
+
+/** Whether `path` is `folder` or lies under it. */
+export function contains(folder: string, path: string): boolean {
+  const rest = relative(folder, path);
+  return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+/** Follows every link, also in a path whose last parts do not exist yet. */
+async function realPathOf(path: string): Promise<string> {
+  try {
+    return await realpath(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) throw error;
+    return join(await realPathOf(dirname(path)), basename(path));
+  }
+}
+
+/** A workspace as it is for the length of one tool call. Every path that a model names goes through it. */
+export class Folder {
+  /** A real path, as are all that this class takes and returns unless they are called `written`. */
+  readonly root: string;
+  readonly hidden: readonly string[];
+
+  private constructor(root: string, hidden: readonly string[]) {
+    this.root = root;
+    this.hidden = hidden;
+  }
+
+  static async open(workspace: string, secrets: readonly string[]): Promise<Folder> {
+    const root = await realPathOf(workspace);
+    const paths = await Promise.all(secrets.map((path) => realPathOf(path).catch(() => path)));
+    // A workspace that lies inside the state directory is not itself a secret.
+    return new Folder(
+      root,
+      [...new Set(paths)].filter((path) => !contains(path, root)),
+    );
+  }
+
+  async create(): Promise<void> {
+    await mkdir(this.root, { recursive: true });
+  }
+
+  /** Letter case is ignored, as some file systems ignore it. */
+  hides(path: string): boolean {
+    const lower = path.toLowerCase() + sep;
+    return this.hidden.some((hidden) => lower.startsWith(hidden.toLowerCase() + sep));
+  }
+
+  /** Runs `use` on the real path of `written`, and words any file error for the model. */
+  async at<T>(written: string, use: (path: string) => Promise<T>): Promise<T> {
+    const wanted = resolve(this.root, written);
+    try {
+      // What is or is not outside the workspace must not show in the error.
+      const path = await realPathOf(wanted).catch((error: unknown) => {
+        this.#admit(wanted, written);
+        throw error;
+      });
+      this.#admit(path, written);
+      return await use(path);
+    } catch (error) {
+      const problem = FILE_ERRORS[(error as NodeJS.ErrnoException).code ?? ""];
+      throw problem ? new HerdcallError("invalid", `${written} ${problem}.`) : error;
+    }
+  }
+
+  /**
+   * Holds a folder open while `use` works in it, through the path that it is given. A command that runs meanwhile
+   * then cannot swap part of the checked path for a link.
+   */
+  async inside<T>(folder: string, use: (pinned: string) => Promise<T>): Promise<T> {
+    if (process.platform !== "linux") return use(folder);
+    const handle = await open(folder, constants.O_RDONLY | constants.O_DIRECTORY);
+    try {
+      const pinned = `/proc/self/fd/${handle.fd}`;
+      if ((await readlink(pinned)) !== folder)
+        throw new HerdcallError("conflict", "The folder was just moved. Try again.");
+      return await use(pinned);
+    } finally {
+      await handle.close();
+    }
+  }
+
+  withFile<T>(path: string, use: (file: FileHandle, size: number) => Promise<T>): Promise<T> {
+    return this.inside(dirname(path), (pinned) => withRegularFile(join(pinned, basename(path)), use));
+  }
+
+  #admit(path: string, written: string): void {
+    if (!contains(this.root, path)) {
+      throw new HerdcallError("forbidden", `${written} is outside the workspace. Use a path inside ${this.root}.`);
+    }
+    if (this.hides(path))
+      throw new HerdcallError("forbidden", `${written} is private to the runtime. No tool can use it.`);
+  }
+}
+
+/** Follows no link, and does not wait on a pipe or a device. */
+export async function withRegularFile<T>(
+  path: string,
+  use: (file: FileHandle, size: number) => Promise<T>,
+): Promise<T> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const stats = await file.stat();
+    if (!stats.isFile()) {
+      const problem = stats.isDirectory() ? "is a folder. Use ls" : "is not a regular file";
+      throw new HerdcallError("invalid", `${basename(path)} ${problem}.`);
+    }
+    return await use(file, stats.size);
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,34 @@
+import { dirname, join, resolve } from "node:path";
+import type { Config } from "../config/types.ts";
+import { contains } from "./folder.ts";
+
+/** Named one by one as well, for an agent whose workspace is the state directory itself. */
+const STATE_ENTRIES = ["agents", "folders", "nats", "token"];
+const CREDENTIAL_FILE_VARIABLES = ["NATS_CREDS", "NATS_NKEY", "NATS_KEY"];
+
+/** The files and folders that hold the node's secrets, and that no work tool may see. */
+export function secretPaths(config: Config, stateDir: string): string[] {
+  const state = resolve(stateDir);
+  const agentDirs = [...config.agents.values()].flatMap((agent) => {
+    try {
+      return [agent.agentDir()];
+    } catch {
+      // It is named with a variable that this host lacks, so it is another host's.
+      return [];
+    }
+  });
+  const configFiles = config.file === undefined ? [] : [config.file, join(dirname(config.file), ".env")];
+  return [
+    state,
+    ...STATE_ENTRIES.map((name) => join(state, name)),
+    ...agentDirs
+      .filter((dir) => !contains(join(state, "agents"), dir))
+      .flatMap((dir) => [dir, join(dir, "auth-profiles.json")]),
+    ...configFiles,
+    ...(config.files ?? []),
+    // Where a node's keys are usually kept, and where its next start would look for a config.
+    ".env",
+    "herdcall.json5",
+    ...CREDENTIAL_FILE_VARIABLES.flatMap((name) => config.env[name] || []),
+  ].map((path) => resolve(path));
+}
