@@ -152,7 +152,7 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
 
   const servers: TestServer[] = [];
   for (const [index, routePort] of routePorts.entries()) {
-    const name = `n${index + 1}${syncAlways ? "-sync-always" : ""}`;
+    const name = `n${index + 1}`;
     const server = new TestServer(name, join(root, name), ports.pop()!, ports.pop()!);
     const lines = [
       `server_name: "${name}"`,
@@ -160,6 +160,7 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
       `http: "127.0.0.1:${server.monitorPort}"`,
       jetstream ? `jetstream {\n${store.join("\n")}\n}` : "",
       count > 1 ? `cluster { name: test, listen: "127.0.0.1:${routePort}", routes: [${routes}] }` : "",
+      syncAlways && !config.includes("server_metadata") ? "server_metadata { sync_interval: always }" : "",
       config,
     ];
     await mkdir(server.directory);

@@ -36,8 +36,9 @@ export async function readAccess(files: ServerFiles): Promise<Access | undefined
 
 export async function writeConfig(files: ServerFiles, { port, authorization }: Access): Promise<void> {
   const config = {
-    // Clients cannot read a server's settings, but they do see its name.
-    server_name: "herdcall-sync-always",
+    server_name: "herdcall",
+    // Clients cannot read a server's settings, but they can read its metadata.
+    server_metadata: { sync_interval: "always" },
     host: "127.0.0.1",
     port,
     // A node on a busy machine may need longer than the default two seconds to log in.
