@@ -36,11 +36,13 @@ export function subscribe<Record>(feed: Feed<Record>, waits: Waits, options?: Su
         const items = (await opening)[Symbol.asyncIterator]();
         for (let step = await items.next(); !step.done; step = await items.next()) {
           cursor = step.value.cursor;
-          await handle(step.value.record);
+          try {
+            await handle(step.value.record);
+          } catch (error) {
+            await items.throw?.(error);
+            throw error;
+          }
         }
-      } catch (error) {
-        waiting.abort();
-        throw error;
       } finally {
         waiting.end();
       }

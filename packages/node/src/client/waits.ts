@@ -6,7 +6,7 @@ export class Waits {
   #closed: HerdcallError | undefined;
 
   /** The signal aborts with the caller's, or when the client closes. */
-  begin(given: AbortSignal | undefined): { signal: AbortSignal; abort(): void; end(): void } {
+  begin(given: AbortSignal | undefined): { signal: AbortSignal; end(): void } {
     const controller = new AbortController();
     const abort = (): void => controller.abort(given?.reason);
     if (this.#closed) controller.abort(this.#closed);
@@ -15,7 +15,6 @@ export class Waits {
     this.#open.add(controller);
     return {
       signal: controller.signal,
-      abort,
       end: () => {
         this.#open.delete(controller);
         given?.removeEventListener("abort", abort);
