@@ -216,6 +216,9 @@ importers:
 
   deploy:
     devDependencies:
+      '@herdcall/node':
+        specifier: workspace:*
+        version: link:../packages/node
       kubernetes-models:
         specifier: 5.1.0
         version: 5.1.0
