@@ -1,0 +1,55 @@
+import { expect, test } from "vitest";
+import { createCatalog, defaultModelFromEnv } from "./catalog.ts";
+import { BUILTIN_PROVIDERS, keyVariables } from "./providers.ts";
+
+const catalog = await createCatalog(
+  {
+    providers: new Map([
+      [
+        "proxy",
+        { models: [{ id: "Big/Model", contextWindow: 9000, cost: { input: 0, output: 0 } }, { id: "gpt-4o" }] },
+      ],
+      ["anthropic", { models: [{ id: "claude-haiku-4-5", contextWindow: 5000 }] }],
+    ]),
+    aliases: new Map([["fast", "anthropic/claude-haiku-4-5"]]),
+    stallTimeoutMs: 1,
+  },
+  ["anthropic/claude-unlisted", "gemini-unlisted", "FAST"],
+);
+
+test.each([
+  ["PROXY/big/model", "proxy/Big/Model"],
+  [" Fast ", "anthropic/claude-haiku-4-5"],
+  ["claude-sonnet-4-6", "anthropic/claude-sonnet-4-6"],
+  ["gpt-4o", "proxy/gpt-4o"],
+  ["claude-unlisted", "anthropic/claude-unlisted"],
+  ["gemini-unlisted", "google/gemini-unlisted"],
+  ["Ollama/Qwen3:8b", "ollama/Qwen3:8b"],
+  ["openrouter/anthropic/claude-sonnet-4.6", "openrouter/anthropic/claude-sonnet-4.6"],
+  ["anthropic/claude-sonnet-4.6", undefined],
+  ["proxy/other", undefined],
+  ["ollama/", undefined],
+  ["", undefined],
+])("%j is %s", (name, ref) => {
+  expect(catalog.find(name)?.ref).toBe(ref);
+});
+
+test("the config is merged over the catalogue", () => {
+  expect(catalog.find("fast")).toMatchObject({ contextWindow: 5000, priced: true });
+});
+
+test("a zero is a price in the config, and no price in the catalogue", () => {
+  expect(["proxy/big/model", "proxy/gpt-4o", "openrouter/auto"].map((name) => catalog.find(name)?.priced)).toEqual([
+    true,
+    false,
+    false,
+  ]);
+});
+
+test("every default model is in the catalogue, with a price", () => {
+  for (const [provider] of [...BUILTIN_PROVIDERS].filter(([, { defaultModel }]) => defaultModel)) {
+    const ref = defaultModelFromEnv({ [keyVariables(provider)[0] ?? ""]: "key" });
+    expect(catalog.find(ref ?? "")).toMatchObject({ ref: expect.stringMatching(`^${provider}/`), priced: true });
+  }
+  expect(defaultModelFromEnv({ OPENAI_API_KEY: " " })).toBeUndefined();
+});
