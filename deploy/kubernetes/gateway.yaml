@@ -1,0 +1,86 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: gateway
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+  selector:
+    matchLabels: { app: gateway }
+  template:
+    metadata:
+      labels: { app: gateway }
+    spec:
+      # Longer than the 25 s that a node takes at most to drain.
+      terminationGracePeriodSeconds: 40
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        runAsGroup: 1000
+        fsGroup: 1000
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: { type: RuntimeDefault }
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { app: gateway }
+      containers:
+        - name: herdcall
+          image: herdcall
+          args: [start, --host, 0.0.0.0, --agents, none]
+          ports:
+            - { name: http, containerPort: 7400 }
+          env:
+            - { name: HERDCALL_CONFIG, value: /etc/herdcall/herdcall.json5 }
+            - name: HERDCALL_NATS
+              value: nats://nats-0.nats:4222,nats://nats-1.nats:4222,nats://nats-2.nats:4222
+            - { name: NATS_USER, value: node }
+            - name: NATS_PASSWORD
+              valueFrom: { secretKeyRef: { name: logins, key: NATS_NODE_PASSWORD } }
+            - name: HERDCALL_TOKEN
+              valueFrom: { secretKeyRef: { name: logins, key: HERDCALL_TOKEN } }
+          lifecycle:
+            # Keeps serving until the Service has stopped sending requests here.
+            preStop: { exec: { command: [sleep, "5"] } }
+          startupProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 2, failureThreshold: 60 }
+          readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 5, timeoutSeconds: 3 }
+          # Not /readyz: restarting a node does nothing for a NATS outage.
+          livenessProbe: { httpGet: { path: /healthz, port: http }, timeoutSeconds: 5, failureThreshold: 6 }
+          resources:
+            requests: { cpu: 250m, memory: 256Mi }
+            limits: { memory: 1Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: config, mountPath: /etc/herdcall, readOnly: true }
+            - { name: state, mountPath: /var/lib/herdcall }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: config, configMap: { name: herdcall } }
+        - { name: state, emptyDir: {} }
+        - { name: tmp, emptyDir: {} }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: herdcall
+spec:
+  selector: { app: gateway }
+  ports:
+    - { name: http, port: 7400, targetPort: http }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: gateway
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app: gateway }
