@@ -1,0 +1,87 @@
+import { nuid } from "@nats-io/transport-node";
+import { type Api, TRY_TIMEOUT_MS } from "./api.ts";
+import { statusOf } from "./inbox.ts";
+import { type Payload, Stream } from "./stream.ts";
+import { type Write, Writer } from "./writer.ts";
+
+/** `<name> <chunks>`, on a message whose body is empty because it was too large. */
+const BLOB_HEADER = "Herdcall-Blob";
+const HEADER_ROOM_BYTES = 1024;
+const MAX_CHUNK_BYTES = 1024 * 1024;
+
+export function blobOf(payload: Payload): { name: string; chunks: number } | undefined {
+  if (payload.data.length > 0) return undefined;
+  const [, name, chunks] =
+    /^([\w-]{1,128}(?:\.[\w-]{1,128}){1,4}) (\d+)$/.exec(payload.headers?.get(BLOB_HEADER) ?? "") ?? [];
+  return name ? { name, chunks: Number(chunks) } : undefined;
+}
+
+/**
+ * Bodies above the server's message limit, stored in chunks under `<namespace>.blob.<owner>.<id>.<n>`.
+ * Unlike an object store's names, these can expire one by one and be erased by prefix, orphans included.
+ */
+export class Blobs {
+  readonly stream: Stream;
+  readonly writer: Writer;
+  readonly prefix: string;
+
+  constructor(api: Api) {
+    this.stream = new Stream(api, "blobs");
+    this.writer = new Writer(this.stream);
+    this.prefix = `${api.namespace}.blob.`;
+  }
+
+  get #inlineBytes(): number {
+    return this.stream.api.inbox.connection.maxPayload - HEADER_ROOM_BYTES;
+  }
+
+  fits(body: Uint8Array): boolean {
+    return body.length <= this.#inlineBytes;
+  }
+
+  /** Stores the body, and returns the write with a reference in its place. */
+  async offload(write: Write, owner: string, ttlSeconds = 0): Promise<Write> {
+    const name = `${owner}.${nuid.next()}`;
+    const size = Math.min(this.#inlineBytes, MAX_CHUNK_BYTES);
+    const chunks = Math.ceil(write.body.length / size);
+    const headers: Record<string, string> = ttlSeconds > 0 ? { "Nats-TTL": String(ttlSeconds) } : {};
+    for (let index = 0; index < chunks; index++) {
+      const body = write.body.subarray(index * size, (index + 1) * size);
+      await this.writer.put({ subject: `${this.prefix}${name}.${index}`, body, headers });
+    }
+    const reference = { [BLOB_HEADER]: `${name} ${chunks}` };
+    return { subject: write.subject, body: new Uint8Array(), headers: { ...write.headers, ...reference } };
+  }
+
+  /** The message's body, wherever it is kept. Absent once its blob is gone. */
+  async bodyOf(payload: Payload): Promise<Uint8Array | undefined> {
+    const blob = blobOf(payload);
+    if (!blob) return payload.data;
+    const parts: Uint8Array[] = [];
+    for (let index = 0; index < blob.chunks; index++) {
+      const part = await this.#chunk(`${this.prefix}${blob.name}.${index}`);
+      if (!part) return undefined;
+      parts.push(part);
+    }
+    return Buffer.concat(parts);
+  }
+
+  /** Erases the owner's blobs, or those whose names `isDoomed` picks. */
+  async erase(owner: string, isDoomed?: (name: string) => boolean): Promise<void> {
+    const filter = `${this.prefix}${owner}.>`;
+    if (!isDoomed) return this.stream.purge(filter);
+    const { state } = await this.stream.info({ subjects_filter: filter });
+    const names = Object.keys(state.subjects ?? {}).map((chunk) =>
+      chunk.slice(this.prefix.length, chunk.lastIndexOf(".")),
+    );
+    for (const name of new Set(names)) if (isDoomed(name)) await this.stream.purge(`${this.prefix}${name}.*`);
+  }
+
+  /** Chunks never change, so any replica that has one will do. This form of request can be allowed by subject. */
+  async #chunk(subject: string): Promise<Uint8Array | undefined> {
+    const request = { subject: `$JS.API.DIRECT.GET.${this.stream.name}.${subject}` };
+    const reply = await this.stream.api.inbox.request(request, TRY_TIMEOUT_MS);
+    if (typeof reply !== "string" && statusOf(reply) === 0) return reply.data;
+    return (await this.stream.last(subject))?.data;
+  }
+}

@@ -1,0 +1,177 @@
+import { EventEmitter } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cancel, Logger } from "@herdcall/core";
+import { errorMessage } from "@herdcall/protocol";
+import { type Msg, type MsgHdrs, type NatsConnection, PermissionViolationError } from "@nats-io/transport-node";
+
+export interface Outgoing {
+  readonly subject: string;
+  readonly body?: Uint8Array | string;
+  readonly headers?: MsgHdrs;
+}
+
+export interface Subscription {
+  cancel(): void;
+  /** Unsubscribes, and resolves once the messages already on their way have been handled. */
+  drain(): Promise<void>;
+}
+
+interface Events {
+  down: [];
+  up: [];
+  closed: [];
+  denied: [subject: string];
+  /** A steady beat for every deadline and renewal, so that no message needs a timer of its own. */
+  tick: [now: number];
+}
+
+const TICK_MS = 50;
+const FLUSH_TIMEOUT_MS = 1000;
+
+/** The NATS connection. All that one turn of the event loop publishes leaves in one socket write. */
+export class Connection {
+  readonly log: Logger;
+  up = true;
+  closed = false;
+  /** When this connection last came back, or a server last joined or left the cluster. */
+  disturbedAt = -Infinity;
+
+  readonly #nc: NatsConnection;
+  readonly #events = new EventEmitter<Events>().setMaxListeners(0);
+  readonly #ticker: NodeJS.Timeout;
+  readonly #beforeWrite = new Set<() => void>();
+  #outbox: { message: Outgoing; reply: string | undefined }[] = [];
+  #writeScheduled = false;
+  #info: NatsConnection["info"];
+
+  constructor(nc: NatsConnection, log: Logger) {
+    this.#nc = nc;
+    this.#info = nc.info;
+    this.log = log;
+    this.#ticker = setInterval(() => this.#events.emit("tick", performance.now()), TICK_MS).unref();
+    void this.#followStatus();
+  }
+
+  get maxPayload(): number {
+    return this.#info?.max_payload ?? 0;
+  }
+
+  get serverVersion(): string {
+    return this.#info?.version ?? "";
+  }
+
+  get clustered(): boolean {
+    return Boolean(this.#info?.cluster);
+  }
+
+  on<Name extends keyof Events>(name: Name, listener: (...args: Events[Name]) => void): Cancel {
+    const events = this.#events as EventEmitter;
+    events.on(name, listener);
+    return () => void events.off(name, listener);
+  }
+
+  /** Dropped while the connection is down. */
+  publish(message: Outgoing, reply?: string): void {
+    this.#outbox.push({ message, reply });
+    this.#scheduleWrite();
+  }
+
+  /** Runs the task once before the next socket write, however often it is asked for. */
+  soon(task: () => void): void {
+    this.#beforeWrite.add(task);
+    this.#scheduleWrite();
+  }
+
+  subscribe(subject: string, handler: (message: Msg) => void, queue?: string): Subscription {
+    if (this.closed) return { cancel: () => {}, drain: () => Promise.resolve() };
+    const subscription = this.#nc.subscribe(subject, {
+      queue,
+      callback: (error, message) => {
+        // An exception would otherwise end the client's read loop.
+        try {
+          if (!error) handler(message);
+        } catch (thrown) {
+          this.log.error({ err: thrown }, "A message handler failed");
+        }
+      },
+    });
+    return {
+      cancel: () => subscription.unsubscribe(),
+      drain: async () => (this.up ? subscription.drain().catch(() => {}) : subscription.unsubscribe()),
+    };
+  }
+
+  /** Gives the server a moment to confirm all that was published. */
+  async flush(): Promise<void> {
+    this.#write();
+    if (this.up) await this.briefly(this.#nc.flush());
+  }
+
+  /** Waits for a step of shutting down, but not for a server that has gone silent. */
+  async briefly(step: Promise<unknown>): Promise<void> {
+    await Promise.race([step.catch(() => {}), sleep(FLUSH_TIMEOUT_MS, undefined, { ref: false })]);
+  }
+
+  async close(): Promise<void> {
+    await this.flush();
+    this.#markClosed();
+    await this.#nc.close();
+  }
+
+  #markClosed(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.up = false;
+    clearInterval(this.#ticker);
+    this.#events.emit("closed");
+  }
+
+  #scheduleWrite(): void {
+    if (this.#writeScheduled) return;
+    this.#writeScheduled = true;
+    setImmediate(() => this.#write());
+  }
+
+  #write(): void {
+    for (const task of this.#beforeWrite) {
+      this.#beforeWrite.delete(task);
+      task();
+    }
+    const outbox = this.#outbox;
+    this.#outbox = [];
+    this.#writeScheduled = false;
+    if (!this.up) return;
+    for (const { message, reply } of outbox) {
+      try {
+        this.#nc.publish(message.subject, message.body, { reply, headers: message.headers });
+      } catch (error) {
+        this.log.error({ subject: message.subject, error: errorMessage(error) }, "Cannot publish to NATS");
+      }
+    }
+  }
+
+  async #followStatus(): Promise<void> {
+    for await (const status of this.#nc.status()) {
+      if (this.closed) return;
+      if (status.type === "disconnect") {
+        this.up = false;
+        this.log.warn({ server: status.server }, "Lost the connection to NATS; reconnecting");
+        this.#events.emit("down");
+      } else if (status.type === "reconnect") {
+        this.up = true;
+        this.#info = this.#nc.info;
+        this.disturbedAt = performance.now();
+        this.log.info({ server: status.server }, "Reconnected to NATS");
+        this.#events.emit("up");
+      } else if (status.type === "update") {
+        const info = this.#nc.info ?? this.#info;
+        if (info?.connect_urls?.length !== this.#info?.connect_urls?.length) this.disturbedAt = performance.now();
+        this.#info = info;
+      } else if (status.type === "error") {
+        this.log.warn({ error: status.error.message }, "NATS reported an error");
+        if (status.error instanceof PermissionViolationError) this.#events.emit("denied", status.error.subject);
+      }
+    }
+    this.#markClosed();
+  }
+}

@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ConsumerConfig, ConsumerInfo } from "@nats-io/jetstream";
+import { nanos } from "@nats-io/transport-node";
+import { type Api, CODES } from "./api.ts";
+import { type Queue, SHORT_LEASE_MS, streamName } from "./names.ts";
+
+const UNLIMITED = -1;
+/** The server looks for expired leases 100 ms after their length changes, and then once per lease. */
+const RECLAIM = { leaseMs: 50, waitMs: 200 };
+
+export function consumerConfig(queue: Queue, quota: number): Partial<ConsumerConfig> {
+  return {
+    durable_name: queue.name,
+    filter_subject: queue.filter,
+    deliver_policy: "all",
+    ack_policy: "explicit",
+    ack_wait: nanos(queue.leaseMs),
+    max_ack_pending: quota,
+  };
+}
+
+/** The durable consumers behind the ticket queues. */
+export class Consumers {
+  readonly #api: Api;
+  readonly #ensured = new Map<string, Promise<unknown>>();
+
+  constructor(api: Api) {
+    this.#api = api;
+  }
+
+  /** Creates the queue unless it exists, in which case its quota stays as it is. */
+  ensure(queue: Queue, quota = UNLIMITED): Promise<unknown> {
+    const ensured =
+      this.#ensured.get(queue.filter) ??
+      this.#create(queue, quota).catch((error: unknown) => {
+        this.#ensured.delete(queue.filter);
+        throw error;
+      });
+    this.#ensured.set(queue.filter, ensured);
+    return ensured;
+  }
+
+  async setQuota(queue: Queue, quota: number): Promise<void> {
+    const { config } = await this.#api.call<ConsumerInfo>(`CONSUMER.INFO.${queue.stream}.${queue.name}`);
+    if (config.max_ack_pending === quota && config.ack_wait === nanos(queue.leaseMs)) return;
+    await this.#update(queue.stream, consumerConfig(queue, quota));
+  }
+
+  async list(stream: string): Promise<ConsumerInfo[]> {
+    const all: ConsumerInfo[] = [];
+    for (;;) {
+      const page = await this.#api.call<{ total: number; consumers: ConsumerInfo[] | null }>(
+        `CONSUMER.LIST.${stream}`,
+        {
+          offset: all.length,
+        },
+      );
+      all.push(...(page.consumers ?? []));
+      if (!page.consumers?.length || all.length >= page.total) return all;
+    }
+  }
+
+  /** Has every held ticket delivered again, by cutting the leases short for a moment. For when no holder is alive. */
+  async reclaim(lanes: readonly Queue[]): Promise<void> {
+    const streams = (["root", "sub", "timers"] as const).map((kind) => streamName(this.#api.namespace, kind));
+    const consumers = (await Promise.all(streams.map((stream) => this.list(stream)))).flat();
+    await Promise.all(
+      consumers.map(async ({ stream_name: stream, name, config, num_ack_pending: held }) => {
+        // A predecessor that died in the middle of this has left a short lease to put right.
+        if (held === 0 && config.ack_wait !== nanos(RECLAIM.leaseMs)) return;
+        await this.#update(stream, { ...config, ack_wait: nanos(RECLAIM.leaseMs) });
+        await sleep(RECLAIM.waitMs);
+        const leaseMs = lanes.find((lane) => lane.name === name)?.leaseMs ?? SHORT_LEASE_MS;
+        await this.#update(stream, { ...config, ack_wait: nanos(leaseMs) });
+      }),
+    );
+  }
+
+  async #create(queue: Queue, quota: number): Promise<void> {
+    const { stream, name } = queue;
+    const found = await this.#api.call<object, number>(
+      `CONSUMER.INFO.${stream}.${name}`,
+      undefined,
+      CODES.consumerNotFound,
+    );
+    if (found !== CODES.consumerNotFound) return;
+    const request = { stream_name: stream, config: consumerConfig(queue, quota), action: "create" };
+    await this.#api.call(`CONSUMER.CREATE.${stream}.${name}`, request, CODES.consumerExists);
+  }
+
+  async #update(stream: string, config: Partial<ConsumerConfig>): Promise<void> {
+    await this.#api.call(`CONSUMER.CREATE.${stream}.${config.durable_name}`, { stream_name: stream, config });
+  }
+}

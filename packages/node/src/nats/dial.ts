@@ -1,0 +1,105 @@
+import { readFile } from "node:fs/promises";
+import { errorMessage, HerdcallError } from "@herdcall/protocol";
+import {
+  AuthorizationError,
+  connect,
+  credsAuthenticator,
+  type NatsConnection,
+  nkeyAuthenticator,
+  type NodeConnectionOptions,
+  UserAuthenticationExpiredError,
+} from "@nats-io/transport-node";
+import { withBareUrls } from "./target.ts";
+import type { NatsTarget } from "./types.ts";
+
+/** The first release whose atomic batches check subject expectations correctly. */
+const MIN_VERSION = "2.14.4";
+
+const CONNECTION: NodeConnectionOptions = {
+  timeout: 3000,
+  maxReconnectAttempts: -1,
+  ignoreAuthErrorAbort: true,
+  reconnectTimeWait: 100,
+  reconnectJitter: 50,
+  reconnectJitterTLS: 100,
+  // A silent server is given up within 6 s, which leaves time to renew leases through another.
+  pingInterval: 1500,
+  maxPingOut: 3,
+  noAsyncTraces: true,
+};
+
+async function readSecret(path: string, variable: string): Promise<string> {
+  try {
+    return (await readFile(path, "utf8")).trim();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    // The value stays out of the message: it may be the secret itself, given in place of its path.
+    throw new HerdcallError(
+      "config",
+      `Cannot read the file that ${variable} names (${code}). Set it to a file's path.`,
+    );
+  }
+}
+
+async function loginOptions(target: NatsTarget): Promise<NodeConnectionOptions> {
+  if (target.credsFile) {
+    return { authenticator: credsAuthenticator(Buffer.from(`${await readSecret(target.credsFile, "NATS_CREDS")}\n`)) };
+  }
+  if (target.nkeyFile) {
+    return { authenticator: nkeyAuthenticator(Buffer.from(await readSecret(target.nkeyFile, "NATS_NKEY"))) };
+  }
+  if (target.user && target.password) return { user: target.user, pass: target.password };
+  return { token: target.token ?? target.user };
+}
+
+async function tlsOptions({ tls, servers }: NatsTarget): Promise<NodeConnectionOptions> {
+  if (!tls && !servers.some((server) => server.startsWith("tls:"))) return {};
+  return {
+    tls: {
+      ...(tls?.caFile && { ca: await readSecret(tls.caFile, "NATS_CA") }),
+      ...(tls?.certFile && { cert: await readSecret(tls.certFile, "NATS_CERT") }),
+      ...(tls?.keyFile && { key: await readSecret(tls.keyFile, "NATS_KEY") }),
+    },
+  };
+}
+
+function connectError(error: unknown, where: string): HerdcallError {
+  if (error instanceof AuthorizationError || error instanceof UserAuthenticationExpiredError) {
+    return new HerdcallError(
+      "forbidden",
+      `NATS at ${where} refused the login. Put the right one in the URL, or in NATS_USER and NATS_PASSWORD, ` +
+        "NATS_TOKEN, NATS_CREDS or NATS_NKEY.",
+    );
+  }
+  const reason = errorMessage(error) || "connection refused";
+  const remedy = /certificate|tls|ssl/i.test(reason)
+    ? "Check that the server uses TLS, and check NATS_CA, NATS_CERT and NATS_KEY."
+    : "Check that nats-server is running there, and that the URL and credentials are right.";
+  return new HerdcallError("unavailable", `Cannot reach NATS at ${where} (${reason}). ${remedy}`);
+}
+
+export function serverFault(info: { version: string; jetstream?: boolean }): string | undefined {
+  if (info.version.localeCompare(MIN_VERSION, "en", { numeric: true }) < 0) {
+    return (
+      `is version ${info.version}, and Herdcall needs ${MIN_VERSION} or later. ` +
+      "Upgrade it: `herdcall nats-server --path` prints a suitable binary."
+    );
+  }
+  return info.jetstream
+    ? undefined
+    : "has JetStream turned off. Start it with -js, or add a jetstream block to its config.";
+}
+
+/** Connects to a server that can carry Herdcall, or says what to fix. The connection then never gives up. */
+export async function dial(given: NatsTarget, name: string): Promise<NatsConnection> {
+  const target = withBareUrls(given);
+  const where = target.servers.join(", ");
+  const options = { ...CONNECTION, ...(await loginOptions(target)), ...(await tlsOptions(target)) };
+  const nc = await connect({ ...options, name, servers: [...target.servers] }).catch((error: unknown) => {
+    throw connectError(error, where);
+  });
+  const fault = nc.info && serverFault(nc.info);
+  if (!fault) return nc;
+  await nc.close();
+  throw new HerdcallError("config", `NATS at ${where} ${fault}`);
+}

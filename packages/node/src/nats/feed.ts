@@ -1,0 +1,222 @@
+import type { Cancel } from "@herdcall/core";
+import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
+import type { Msg } from "@nats-io/transport-node";
+import type { z } from "zod";
+import { type Api, CODES } from "./api.ts";
+import type { Blobs } from "./blobs.ts";
+import { consumerConfig } from "./consumers.ts";
+import { decodeJson, isNewer } from "./json.ts";
+import { type Lease, Leases, parseHandle } from "./leases.ts";
+import { isToken, type Queue, SHORT_LEASE_MS } from "./names.ts";
+import { Puller } from "./puller.ts";
+import { type Payload, Stream } from "./stream.ts";
+import { Topics } from "./topics.ts";
+import type { Feed, FeedItem, FeedQuery } from "./types.ts";
+
+const SUBJECTS = { announces: { stored: "announced", live: "announce" }, usage: { stored: "used", live: "usage" } };
+const PAGE = { records: 100, maxRecords: 1000, bytes: 16 * 1024 * 1024 };
+/** Live messages only prompt a read, and may be lost. */
+const POLL_MS = 2000;
+
+/** Lets a loop sleep until there may be something to do. A ring that comes early is kept for the next wait. */
+class Bell {
+  #rung = Promise.withResolvers<void>();
+
+  readonly ring = (): void => this.#rung.resolve();
+
+  async wait(): Promise<void> {
+    await this.#rung.promise;
+    this.#rung = Promise.withResolvers();
+  }
+}
+
+/** A follower sits out an outage, and goes on from its cursor. */
+function unlessOutage(error: unknown): undefined {
+  if (error instanceof HerdcallError && error.code === "unavailable") return undefined;
+  throw error;
+}
+
+/** A cursor is a stream sequence. Only a durable follower has a consumer on the server. */
+export class NatsFeed<Record> implements Feed<Record> {
+  readonly #api: Api;
+  readonly #blobs: Blobs;
+  readonly #schema: z.ZodType<Record>;
+  readonly #subjects: { stored: string; live: string };
+  readonly #stream: Stream;
+  readonly #live: Topics<void>;
+
+  constructor(api: Api, blobs: Blobs, kind: keyof typeof SUBJECTS, schema: z.ZodType<Record>) {
+    this.#api = api;
+    this.#blobs = blobs;
+    this.#schema = schema;
+    this.#subjects = SUBJECTS[kind];
+    this.#stream = new Stream(api, kind);
+    this.#live = new Topics(api.inbox.connection, (_, emit) => emit());
+  }
+
+  async page(query: FeedQuery & { readonly limit?: number }): Promise<{ records: Record[]; cursor: string }> {
+    const { items, cursor } = await this.#page(query, Math.min(query.limit ?? PAGE.records, PAGE.maxRecords));
+    return { records: items.map(({ record }) => record), cursor };
+  }
+
+  async follow(
+    query: FeedQuery & { readonly durable?: string; readonly signal?: AbortSignal },
+  ): Promise<AsyncIterable<FeedItem<Record>>> {
+    const { durable, signal } = query;
+    const tokens = this.#tokens(query);
+    if (durable === undefined) {
+      const { last } = await this.#bounds(query.after);
+      return this.#tail({ ...query, after: query.after ?? String(last) }, signal);
+    }
+    if (!isToken(durable)) {
+      throw new HerdcallError("invalid", "A durable name must be 1-128 characters of letters, digits, _ and -.");
+    }
+    if (query.after !== undefined) {
+      throw new HerdcallError(
+        "invalid",
+        "A durable reader keeps its own place. Give a durable name or a cursor, not both.",
+      );
+    }
+    const stream = this.#stream.name;
+    const queue = { stream, name: durable, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS };
+    // One record at a time keeps the order, whoever crashes and however many share the name.
+    const request = { stream_name: stream, config: consumerConfig(queue, 1), action: "create" };
+    if (
+      (await this.#api.call(`CONSUMER.CREATE.${stream}.${durable}`, request, CODES.consumerExists)) ===
+      CODES.consumerExists
+    ) {
+      throw new HerdcallError(
+        "conflict",
+        `The durable name "${durable}" has other filters. Use the same ones, or a new name.`,
+      );
+    }
+    return this.#consume(queue, signal);
+  }
+
+  #tokens({ agentId, requester }: FeedQuery): string {
+    const agent = agentId === undefined ? "*" : parseInput(AgentId, agentId, "agent id");
+    return `${agent}.${requester === undefined ? "*" : encodeToken(parseInput(SessionKey, requester, "requester"))}`;
+  }
+
+  #filter(tokens: string): string {
+    return `${this.#api.namespace}.${this.#subjects.stored}.*.${tokens}`;
+  }
+
+  async #bounds(cursor: string | undefined): Promise<{ after: number; last: number }> {
+    const { first_seq: first, last_seq: last } = (await this.#stream.info()).state;
+    if (cursor === undefined) return { after: 0, last };
+    const after = Number(cursor);
+    if (!/^\d+$/.test(cursor) || after > last) {
+      throw new HerdcallError("invalid", "The cursor is not from this feed. Use one that it returned, or none.");
+    }
+    if (after + 1 < first) {
+      throw new HerdcallError(
+        "expired",
+        "Records after this cursor have passed retention. Start again with no cursor.",
+      );
+    }
+    return { after, last };
+  }
+
+  async #page(query: FeedQuery, limit: number): Promise<{ items: FeedItem<Record>[]; cursor: string; more: boolean }> {
+    const tokens = this.#tokens(query);
+    const { after, last } = await this.#bounds(query.after);
+    const items: FeedItem<Record>[] = [];
+    let [seq, bytes] = [after, 0];
+    // The server matches any other wildcard against every subject of the stream.
+    for await (const message of this.#stream.scan(tokens === "*.*" ? ">" : this.#filter(tokens), after)) {
+      seq = message.seq;
+      bytes += message.data.length;
+      const item = await this.#item(message, seq);
+      if (item) items.push(item);
+      if (items.length >= limit || bytes >= PAGE.bytes) return { items, cursor: String(seq), more: true };
+    }
+    return { items, cursor: String(Math.max(seq, last)), more: false };
+  }
+
+  /** Skips damage, but never a record of a later format: a bill would silently come out short. */
+  async #item(message: Payload, seq: number): Promise<FeedItem<Record> | undefined> {
+    const value = decodeJson(await this.#blobs.bodyOf(message));
+    const record = this.#schema.safeParse(value).data;
+    if (record) return { record, cursor: String(seq) };
+    if (isNewer(value))
+      throw new HerdcallError("conflict", "A later Herdcall stored the next record. Upgrade this one.");
+    this.#api.inbox.connection.log.warn({ stream: this.#stream.name, seq }, "Skipped a record that cannot be read");
+    return undefined;
+  }
+
+  /** A bell that also rings when the follower must end. */
+  #bell(signal: AbortSignal | undefined, cleanUp: Cancel[]): Bell {
+    const bell = new Bell();
+    signal?.addEventListener("abort", bell.ring);
+    cleanUp.push(
+      () => signal?.removeEventListener("abort", bell.ring),
+      this.#api.inbox.connection.on("closed", bell.ring),
+    );
+    return bell;
+  }
+
+  #isOver(signal: AbortSignal | undefined): boolean {
+    return this.#api.inbox.connection.closed || signal?.aborted === true;
+  }
+
+  async *#tail(query: FeedQuery, signal: AbortSignal | undefined): AsyncGenerator<FeedItem<Record>> {
+    const cleanUp: Cancel[] = [];
+    const bell = this.#bell(signal, cleanUp);
+    const poll = setInterval(bell.ring, POLL_MS);
+    const subject = `${this.#api.namespace}.${this.#subjects.live}.${this.#tokens(query)}.*`;
+    cleanUp.push(() => clearInterval(poll), this.#live.listen(subject, bell.ring));
+    try {
+      for (let { after } = query; !this.#isOver(signal);) {
+        const page = await this.#page({ ...query, after }, PAGE.records).catch(unlessOutage);
+        for (const item of page?.items ?? []) if (!this.#isOver(signal)) yield item;
+        after = page?.cursor ?? after;
+        if (!page?.more) await bell.wait();
+      }
+    } finally {
+      for (const cancel of cleanUp) cancel();
+    }
+  }
+
+  async *#consume(queue: Queue, signal: AbortSignal | undefined): AsyncGenerator<FeedItem<Record>> {
+    const cleanUp: Cancel[] = [];
+    const bell = this.#bell(signal, cleanUp);
+    const leases = new Leases(this.#api.inbox, queue);
+    const held: { message: Msg; lease: Lease }[] = [];
+    const puller = new Puller(this.#api.inbox, leases, {
+      wanted: () => 1 - held.length,
+      hasRoom: () => held.length === 0,
+      receive(message, lease) {
+        held.push({ message, lease });
+        bell.ring();
+      },
+    });
+    leases.onRelease = puller.wake;
+    try {
+      for (let handled = 0; !this.#isOver(signal);) {
+        if (!held[0]) {
+          await bell.wait();
+          continue;
+        }
+        const { message, lease } = held[0];
+        const seq = parseHandle(lease.handle)?.seq ?? 0;
+        // A record comes again when its acknowledgement was lost.
+        const item = seq > handled ? await this.#item(message, seq) : undefined;
+        try {
+          if (item) yield item;
+        } catch (error) {
+          // Thrown into the iterator by a reader that could not handle the record.
+          held.pop();
+          throw error;
+        } finally {
+          handled = Math.max(handled, seq);
+          if (held.pop()) leases.ack(lease);
+        }
+      }
+    } finally {
+      for (const cancel of cleanUp) cancel();
+      await puller.stop();
+      await leases.close();
+    }
+  }
+}

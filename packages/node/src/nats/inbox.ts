@@ -1,0 +1,116 @@
+import { createInbox, type Msg } from "@nats-io/transport-node";
+import type { Connection, Outgoing } from "./connection.ts";
+
+/** With `absent` and `denied` nobody got the request. With `timeout` someone may have. */
+export type Failure = "absent" | "denied" | "timeout";
+
+interface Pending {
+  readonly subject: string;
+  readonly deadline: number;
+  /** Held back until the connection is up, since the client drops what is published meanwhile. */
+  unsent: Outgoing | undefined;
+  /** Returns whether the request is over. */
+  readonly onReply: (reply: Msg) => boolean;
+  readonly onFailure: (failure: Failure) => void;
+}
+
+const NO_RESPONDERS = 503;
+
+/** The status of a message that the server itself made, or 0. */
+export function statusOf(message: Msg): number {
+  return message.data.length === 0 ? (message.headers?.code ?? 0) : 0;
+}
+
+/** Request and reply over one subscription. It spares each request the client's own timer, token and error object. */
+export class Inbox {
+  readonly connection: Connection;
+  readonly #root: string;
+  readonly #prefix: string;
+  readonly #pending = new Map<number, Pending>();
+  #lastId = 0;
+  #listening = false;
+
+  constructor(connection: Connection, root: string) {
+    this.connection = connection;
+    this.#root = root;
+    this.#prefix = `${this.newAddress()}.`;
+    connection.on("tick", (now) => {
+      // After a stall, replies that have arrived get their turn before their requests are called late.
+      if (this.#pending.size > 0) setImmediate(() => this.#fail("timeout", ({ deadline }) => deadline <= now));
+    });
+    connection.on("down", () => this.#fail("timeout", ({ unsent }) => !unsent));
+    connection.on("closed", () => this.#fail("timeout", () => true));
+    connection.on("denied", (denied) => {
+      const deaf = denied.startsWith(this.#prefix);
+      if (deaf) this.#listening = false;
+      this.#fail("denied", ({ subject }) => deaf || subject === denied);
+    });
+    connection.on("up", () => {
+      for (const [id, pending] of this.#pending) {
+        if (pending.unsent) connection.publish(pending.unsent, this.#prefix + id);
+        pending.unsent = undefined;
+      }
+    });
+  }
+
+  /** A subject that this login may subscribe to, and that nothing else uses. */
+  newAddress(): string {
+    return createInbox(this.#root);
+  }
+
+  request(message: Outgoing, timeoutMs: number): Promise<Msg | Failure> {
+    return new Promise((resolve) => {
+      const onReply = (reply: Msg): boolean => {
+        resolve(reply);
+        return true;
+      };
+      this.#send(message, timeoutMs, onReply, resolve);
+    });
+  }
+
+  /** Collects replies until `isComplete` says so, or the request fails. */
+  gather(
+    message: Outgoing,
+    timeoutMs: number,
+    isComplete: (latest: Msg, count: number) => boolean,
+  ): Promise<{ replies: Msg[]; failure?: Failure }> {
+    return new Promise((resolve) => {
+      const replies: Msg[] = [];
+      const onReply = (reply: Msg): boolean => {
+        const complete = isComplete(reply, replies.push(reply));
+        if (complete) resolve({ replies });
+        return complete;
+      };
+      this.#send(message, timeoutMs, onReply, (failure) => resolve({ replies, failure }));
+    });
+  }
+
+  #send(message: Outgoing, timeoutMs: number, onReply: Pending["onReply"], onFailure: Pending["onFailure"]): void {
+    const { connection } = this;
+    if (connection.closed) return onFailure("timeout");
+    if (!this.#listening) connection.subscribe(`${this.#prefix}*`, (reply) => this.#receive(reply));
+    this.#listening = true;
+    const id = ++this.#lastId;
+    const deadline = performance.now() + timeoutMs;
+    const unsent = connection.up ? undefined : message;
+    this.#pending.set(id, { subject: message.subject, deadline, unsent, onReply, onFailure });
+    if (!unsent) connection.publish(message, this.#prefix + id);
+  }
+
+  #receive(reply: Msg): void {
+    const id = Number(reply.subject.slice(this.#prefix.length));
+    const pending = this.#pending.get(id);
+    if (!pending) return;
+    if (statusOf(reply) === NO_RESPONDERS) pending.onFailure("absent");
+    else if (!pending.onReply(reply)) return;
+    this.#pending.delete(id);
+  }
+
+  #fail(failure: Failure, applies: (pending: Pending) => boolean): void {
+    for (const [id, pending] of this.#pending) {
+      if (!applies(pending)) continue;
+      this.#pending.delete(id);
+      pending.onFailure(failure);
+    }
+  }
+}

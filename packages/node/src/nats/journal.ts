@@ -1,0 +1,161 @@
+import { type AppendResult, type Cancel, type Journal, type Revision, type Stored, TOMBSTONE_MS } from "@herdcall/core";
+import { agentIdOf, type Entry, HerdcallError, type LogId, logIdOf, type SessionKey } from "@herdcall/protocol";
+import type { ConsumerInfo } from "@nats-io/jetstream";
+import type { Api } from "./api.ts";
+import { blobOf, type Blobs } from "./blobs.ts";
+import type { Consumers } from "./consumers.ts";
+import { assignedRun, decodeEntry, RecentEntries, RUN_HEADER } from "./entries.ts";
+import { encodeJson } from "./json.ts";
+import { isToken, type LogKind, logKindOf, PARKED_PREFIX, parkedQueues } from "./names.ts";
+import { Stream } from "./stream.ts";
+import { Topics } from "./topics.ts";
+import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write, Writer } from "./writer.ts";
+
+interface Log {
+  readonly id: LogId;
+  readonly stream: Stream;
+  readonly writer: Writer;
+  /** An entry's subject, short of the token that says whom it wakes. */
+  readonly prefix: string;
+  /** Every writer checks this very string: replicas track writes in flight by the filter's text. */
+  readonly filter: string;
+}
+
+/** Logs under `<namespace>.log.<root|sub>.<logId>.<wake>`. A revision is a stream sequence. */
+export class NatsJournal implements Journal {
+  readonly recent = new RecentEntries();
+  readonly #api: Api;
+  readonly #blobs: Blobs;
+  readonly #consumers: Consumers;
+  readonly #stores: Record<LogKind, { stream: Stream; writer: Writer }>;
+  readonly #appended: Topics<void>;
+  readonly #relayInfo = new Map<Stream, Promise<ConsumerInfo>>();
+
+  constructor(api: Api, blobs: Blobs, consumers: Consumers) {
+    this.#api = api;
+    this.#blobs = blobs;
+    this.#consumers = consumers;
+    const [root, sub] = [new Stream(api, "root"), new Stream(api, "sub")];
+    this.#stores = { root: { stream: root, writer: new Writer(root) }, sub: { stream: sub, writer: new Writer(sub) } };
+    this.#appended = new Topics(api.inbox.connection, (_, emit) => emit());
+  }
+
+  async append(entry: Entry): Promise<AppendResult> {
+    const log = this.#log(logIdOf(entry.key));
+    const headers: Record<string, string> = { [EXPECTED_SEQUENCE]: String(entry.prev), [EXPECTED_FILTER]: log.filter };
+    const runId = assignedRun(entry);
+    if (runId && isToken(runId)) headers[RUN_HEADER] = runId;
+    if (entry.events.some(({ type }) => type === "buried")) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
+
+    let subject = log.prefix + entry.wake;
+    if (entry.wake === "parked") {
+      subject = log.prefix + PARKED_PREFIX + agentIdOf(entry.key);
+      // The queue counts the turn in `status` even if the agent has never had a host.
+      await Promise.all(parkedQueues(this.#api.namespace, agentIdOf(entry.key)).map((q) => this.#consumers.ensure(q)));
+    }
+    const body = encodeJson(entry);
+    if (!this.#blobs.fits(body)) return this.#appendLarge(log, entry.prev, { subject, body, headers });
+    if (entry.wake !== "none") this.recent.add(subject, entry, body);
+    return log.writer.write({ subject, body, headers });
+  }
+
+  read(key: SessionKey, after: Revision): AsyncIterable<Stored> {
+    return this.#read(this.#log(logIdOf(key)), after);
+  }
+
+  async revision(key: SessionKey): Promise<Revision> {
+    const { stream, filter } = this.#log(logIdOf(key));
+    return (await stream.last(filter))?.seq ?? 0;
+  }
+
+  async keyOf(logId: LogId): Promise<SessionKey | undefined> {
+    if (!isToken(logId)) return undefined;
+    const log = this.#log(logId);
+    for (
+      let message = await log.stream.next(log.filter, 0);
+      message;
+      message = await log.stream.next(log.filter, message.seq)
+    ) {
+      const stored = decodeEntry(await this.#blobs.bodyOf(message), message.seq);
+      if (stored.type === "entry" && logIdOf(stored.entry.key) === logId) return stored.entry.key;
+    }
+    return undefined;
+  }
+
+  async truncate(key: SessionKey, before: Revision): Promise<void> {
+    const log = this.#log(logIdOf(key));
+    // To the server, a purge up to sequence 0 is a purge of everything.
+    if (before > 1) await log.stream.purge(log.filter, before);
+    if (!(await this.#blobs.stream.last(`${this.#blobs.prefix}${log.id}.>`))) return;
+    await this.#blobs.erase(`${log.id}.snapshot`);
+    const first = await log.stream.next(log.filter, 0);
+    const kept = first && blobOf(first)?.name;
+    await this.#blobs.erase(`${log.id}.after`, (name) => name !== kept && Number(name.split(".")[2]) < before);
+  }
+
+  async relayedThrough(key: SessionKey): Promise<Revision> {
+    const { stream, prefix } = this.#log(logIdOf(key));
+    const [revision, { ack_floor: floor }] = await Promise.all([this.revision(key), this.#relay(stream)]);
+    const unsure = await stream.next(`${prefix}relay`, floor.stream_seq);
+    return unsure ? Math.min(unsure.seq - 1, revision) : revision;
+  }
+
+  watch(key: SessionKey, onAppend: () => void): Cancel {
+    return this.#appended.listen(`${this.#api.namespace}.appended.${logIdOf(key)}`, onAppend);
+  }
+
+  async saveSnapshot(key: SessionKey, snapshot: string): Promise<void> {
+    const owner = `${logIdOf(key)}.snapshot`;
+    const subject = `${this.#blobs.prefix}${owner}.head`;
+    const write = { subject, body: Buffer.from(snapshot), headers: {} };
+    if (this.#blobs.fits(write.body)) return this.#blobs.writer.put(write);
+    await this.#blobs.erase(owner);
+    await this.#blobs.writer.put(await this.#blobs.offload(write, owner));
+  }
+
+  async loadSnapshot(key: SessionKey): Promise<string | undefined> {
+    const head = await this.#blobs.stream.last(`${this.#blobs.prefix}${logIdOf(key)}.snapshot.head`);
+    const body = head && (await this.#blobs.bodyOf(head));
+    return body && new TextDecoder().decode(body);
+  }
+
+  /** Tells an entry that has lost its blob from one that was truncated while it was being read. */
+  async holds(logId: LogId, revision: Revision): Promise<boolean> {
+    const { stream, filter } = this.#log(logId);
+    return (await stream.next(filter, revision - 1))?.seq === revision;
+  }
+
+  #log(id: LogId): Log {
+    const kind = logKindOf(id);
+    const { stream, writer } = this.#stores[kind];
+    const prefix = `${this.#api.namespace}.log.${kind}.${id}.`;
+    return { id, stream, writer, prefix, filter: `${prefix}*` };
+  }
+
+  /** The blob's name holds the revision that the entry follows, by which `truncate` tells old blobs from new. */
+  async #appendLarge(log: Log, prev: Revision, write: Write): Promise<AppendResult> {
+    try {
+      return await log.writer.write(await this.#blobs.offload(write, `${log.id}.after.${prev}`));
+    } catch (error) {
+      if (error instanceof HerdcallError && error.code === "store_full")
+        return { type: "rejected", reason: error.message };
+      throw error;
+    }
+  }
+
+  async *#read({ id, stream, filter }: Log, after: Revision): AsyncGenerator<Stored> {
+    for await (const message of stream.scan(filter, after)) {
+      const body = blobOf(message) ? await this.#blobs.bodyOf(message) : message.data;
+      if (body || (await this.holds(id, message.seq))) yield decodeEntry(body, message.seq);
+    }
+  }
+
+  /** Callers share a request: an acknowledgement floor that is a little old errs on the safe side. */
+  #relay(stream: Stream): Promise<ConsumerInfo> {
+    const info =
+      this.#relayInfo.get(stream) ??
+      this.#api.call<ConsumerInfo>(`CONSUMER.INFO.${stream.name}.relay`).finally(() => this.#relayInfo.delete(stream));
+    this.#relayInfo.set(stream, info);
+    return info;
+  }
+}

@@ -1,0 +1,69 @@
+import { type AgentId, HerdcallError, type Lane, type LogId } from "@herdcall/protocol";
+
+/** Root sessions outlive their children by far, so each kind of log has its own stream. */
+export const LOG_KINDS = ["root", "sub"] as const;
+export type LogKind = (typeof LOG_KINDS)[number];
+
+export const STREAM_KINDS = [...LOG_KINDS, "announces", "usage", "timers", "archive", "blobs"] as const;
+export type StreamKind = (typeof STREAM_KINDS)[number];
+
+export function logKindOf(logId: LogId): LogKind {
+  return logId.startsWith("s") ? "sub" : "root";
+}
+
+export function streamName(namespace: string, kind: StreamKind): string {
+  return `${namespace}_${kind}`;
+}
+
+/** Whether text can stand as one token of a subject, and as a stream or consumer name. */
+export function isToken(text: string): boolean {
+  return /^[\w-]{1,128}$/.test(text);
+}
+
+export function checkNamespace(namespace: string): void {
+  if (/^[A-Za-z0-9][\w-]{0,63}$/.test(namespace)) return;
+  throw new HerdcallError(
+    "config",
+    `The namespace ${JSON.stringify(namespace)} cannot be part of a NATS subject. Use 1-64 letters, digits, _ and -.`,
+  );
+}
+
+/** Feeds get their replies here, so that a login which reads announces needs no right to anyone else's `_INBOX`. */
+export function readerInbox(namespace: string): string {
+  return `${namespace}.reader`;
+}
+
+/** A durable pull consumer. */
+export interface Queue {
+  readonly stream: string;
+  readonly name: string;
+  readonly filter: string;
+  readonly leaseMs: number;
+}
+
+/** Long enough for a turn to sit out a leader election, which takes up to 9 s. */
+const LANE_LEASE_MS = 15_000;
+export const SHORT_LEASE_MS = 5000;
+
+export const PARKED_PREFIX = "parked_";
+
+function logQueue(namespace: string, kind: LogKind, wake: string, leaseMs: number): Queue {
+  return { stream: streamName(namespace, kind), name: wake, filter: `${namespace}.log.${kind}.*.${wake}`, leaseMs };
+}
+
+export function laneQueue(namespace: string, lane: Lane): Queue {
+  return logQueue(namespace, lane === "main" ? "root" : "sub", lane, LANE_LEASE_MS);
+}
+
+export function relayQueues(namespace: string): Queue[] {
+  return LOG_KINDS.map((kind) => logQueue(namespace, kind, "relay", SHORT_LEASE_MS));
+}
+
+export function parkedQueues(namespace: string, agentId: AgentId): Queue[] {
+  return LOG_KINDS.map((kind) => logQueue(namespace, kind, PARKED_PREFIX + agentId, SHORT_LEASE_MS));
+}
+
+export function timerQueue(namespace: string): Queue {
+  const stream = streamName(namespace, "timers");
+  return { stream, name: "due", filter: `${namespace}.timer.due`, leaseMs: SHORT_LEASE_MS };
+}

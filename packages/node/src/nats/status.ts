@@ -1,0 +1,90 @@
+import type { Lane } from "@herdcall/protocol";
+import type { ConsumerInfo, StreamInfo } from "@nats-io/jetstream";
+import type { Api } from "./api.ts";
+import type { Consumers } from "./consumers.ts";
+import { decodeJson } from "./json.ts";
+import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
+import { CONFIG_HASH } from "./provision.ts";
+import type { ClusterStatus, NodeStatus } from "./types.ts";
+
+export interface RollCallReply {
+  readonly node: NodeStatus;
+  /** How many other nodes this one knows of, so that the caller need not wait out its timeout. */
+  readonly peers: number;
+}
+
+export const ROLL_CALL_MS = 500;
+
+async function rollCall({ inbox, namespace }: Api): Promise<NodeStatus[]> {
+  const nodes: NodeStatus[] = [];
+  let expected = 1;
+  await inbox.gather({ subject: `${namespace}.nodes` }, ROLL_CALL_MS, ({ data }) => {
+    const reply = decodeJson(data) as RollCallReply | undefined;
+    if (!reply?.node) return false;
+    expected = Math.max(expected, reply.peers + 1);
+    return nodes.push(reply.node) >= expected;
+  });
+  return nodes.toSorted((a, b) => a.startedAt - b.startedAt);
+}
+
+/** Only the system account can read a server's sync setting, but any login can read its `server_metadata`. */
+async function isSynced({ inbox }: Api, servers: number): Promise<boolean | undefined> {
+  const request = { subject: "$SYS.REQ.ACCOUNT.PING.STATZ", body: '{"include_unused":true}' };
+  const { replies } = await inbox.gather(request, ROLL_CALL_MS, (_, count) => count >= servers);
+  const intervals = replies.map(({ data }) => {
+    const reply = decodeJson(data) as { server?: { metadata?: Record<string, string> } } | undefined;
+    return reply?.server?.metadata?.sync_interval;
+  });
+  if (intervals.some((interval) => interval !== undefined && interval !== "always")) return false;
+  return intervals.length > 0 && !intervals.includes(undefined) ? true : undefined;
+}
+
+function backlog(queues: ConsumerInfo[]): number {
+  return queues.reduce((sum, queue) => sum + queue.num_pending + queue.num_ack_pending, 0);
+}
+
+function parkedTurns(queues: ConsumerInfo[], nodes: NodeStatus[]): ClusterStatus["parked"] {
+  const parked = queues.filter(({ name }) => name.startsWith(PARKED_PREFIX));
+  return [...Map.groupBy(parked, ({ name }) => name.slice(PARKED_PREFIX.length))]
+    .map(([agentId, group]) => {
+      const hosted = nodes.some(({ agents, draining }) => !draining && agents.includes(agentId));
+      const reason = hosted ? `the hosts of agent ${agentId} are busy` : `no live node hosts agent ${agentId}`;
+      return { agentId, count: backlog(group), reason };
+    })
+    .filter(({ count }) => count > 0);
+}
+
+export async function clusterStatus(api: Api, consumers: Consumers): Promise<ClusterStatus> {
+  const { namespace, inbox } = api;
+  const streams = await Promise.all(
+    STREAM_KINDS.map((kind) => api.call<StreamInfo>(`STREAM.INFO.${streamName(namespace, kind)}`)),
+  );
+  const replicas = Math.min(...streams.map(({ config }) => config.num_replicas));
+  const [nodes, synced, ...lists] = await Promise.all([
+    rollCall(api),
+    isSynced(api, replicas),
+    ...LOG_KINDS.map((kind) => consumers.list(streamName(namespace, kind))),
+  ]);
+  const queues = lists.flat();
+  const appliedHash = streams[STREAM_KINDS.indexOf("announces")]?.config.metadata?.[CONFIG_HASH] ?? "";
+  const lane = (name: Lane): ClusterStatus["lanes"][Lane] => {
+    const queue = queues.find((candidate) => candidate.name === name);
+    return {
+      quota: queue?.config.max_ack_pending ?? 0,
+      running: queue?.num_ack_pending ?? 0,
+      queued: queue?.num_pending ?? 0,
+    };
+  };
+  return {
+    nodes: nodes.map((node) => ({ ...node, configDiffers: node.configHash !== appliedHash })),
+    lanes: { main: lane("main"), subagent: lane("subagent") },
+    parked: parkedTurns(queues, nodes),
+    relayBacklog: backlog(queues.filter(({ name }) => name === "relay")),
+    store: {
+      serverVersion: inbox.connection.serverVersion,
+      replicas,
+      ...(synced !== undefined && { synced }),
+      bytes: streams.reduce((sum, { state }) => sum + state.bytes, 0),
+    },
+  };
+}

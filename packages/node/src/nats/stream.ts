@@ -1,0 +1,123 @@
+import type { PurgeResponse, StreamInfo } from "@nats-io/jetstream";
+import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
+import { type Api, CODES, denied, persist, TRY_TIMEOUT_MS } from "./api.ts";
+import { statusOf } from "./inbox.ts";
+import { encodeJson } from "./json.ts";
+import { type StreamKind, streamName } from "./names.ts";
+
+export interface Payload {
+  readonly data: Uint8Array;
+  readonly headers?: MsgHdrs | undefined;
+}
+
+export interface StoredMessage extends Payload {
+  readonly seq: number;
+}
+
+type Query = { readonly last_by_subj: string } | { readonly seq: number; readonly next_by_subj: string };
+
+interface LeaderReply {
+  readonly message: { readonly seq: number; readonly data?: string; readonly hdrs?: string };
+}
+
+const NOT_FOUND = 404;
+const PAGE = { batch: 256, max_bytes: 4 * 1024 * 1024 };
+const PAGE_TIMEOUT_MS = 5000;
+
+function fromDirect({ data, headers }: Msg): StoredMessage {
+  return { seq: Number(headers?.last("Nats-Sequence")), data, headers };
+}
+
+/** Reads of one stream. None is stale: a replica's answers are checked against the leader. */
+export class Stream {
+  readonly name: string;
+  readonly api: Api;
+  /** Whether one server holds the only copy. Unknown until the stream has been looked up on this connection. */
+  single: boolean | undefined;
+  #lookUp: Promise<unknown> | undefined;
+
+  constructor(api: Api, kind: StreamKind) {
+    this.api = api;
+    this.name = streamName(api.namespace, kind);
+    api.inbox.connection.on("down", () => (this.single = undefined));
+  }
+
+  async info(options?: { readonly subjects_filter: string }): Promise<StreamInfo> {
+    const info = await this.api.call<StreamInfo>(`STREAM.INFO.${this.name}`, options);
+    this.single = info.config.num_replicas === 1 && !info.cluster?.name;
+    return info;
+  }
+
+  /** Fails if the stream does not exist. */
+  async isSingle(): Promise<boolean> {
+    if (this.single === undefined) await (this.#lookUp ??= this.info().finally(() => (this.#lookUp = undefined)));
+    return this.single === true;
+  }
+
+  last(filter: string): Promise<StoredMessage | undefined> {
+    return this.#get({ last_by_subj: filter });
+  }
+
+  next(filter: string, after: number): Promise<StoredMessage | undefined> {
+    return this.#get({ seq: after + 1, next_by_subj: filter });
+  }
+
+  /** Yields the matching messages later than `after`, a page at a time. */
+  async *scan(filter: string, after: number): AsyncGenerator<StoredMessage> {
+    const single = await this.isSingle();
+    // A replica may still hold what was purged, and a page makes the server count every later match.
+    let askLeader = !single || after > 0;
+    for (let cursor = after; ;) {
+      if (askLeader) {
+        const next = await this.next(filter, cursor);
+        if (!next) return;
+        yield next;
+        cursor = next.seq;
+      }
+      const { messages, more } = await this.#page(filter, cursor);
+      yield* messages;
+      if (single && !more) return;
+      cursor = messages.at(-1)?.seq ?? cursor;
+      askLeader = !more;
+    }
+  }
+
+  /** Erases the matching messages, or those of them earlier than `before`. */
+  async purge(filter: string, before?: number): Promise<void> {
+    await this.api.call<PurgeResponse>(`STREAM.PURGE.${this.name}`, { filter, seq: before });
+  }
+
+  async #get(query: Query): Promise<StoredMessage | undefined> {
+    if (this.single ?? (await this.isSingle())) {
+      const request = { subject: `$JS.API.DIRECT.GET.${this.name}`, body: encodeJson(query) };
+      const reply = await this.api.inbox.request(request, TRY_TIMEOUT_MS);
+      if (typeof reply !== "string" && statusOf(reply) === 0) return fromDirect(reply);
+      if (typeof reply !== "string" && statusOf(reply) === NOT_FOUND) return undefined;
+    }
+    const path = `STREAM.MSG.GET.${this.name}`;
+    const reply = await this.api.call<LeaderReply, number>(path, query, CODES.messageNotFound);
+    if (typeof reply === "number") return undefined;
+    const { seq, data = "", hdrs } = reply.message;
+    const headers = hdrs ? MsgHdrsImpl.decode(Buffer.from(hdrs, "base64")) : undefined;
+    return { seq, data: Buffer.from(data, "base64"), headers };
+  }
+
+  #page(filter: string, after: number): Promise<{ messages: StoredMessage[]; more: boolean }> {
+    const { inbox } = this.api;
+    const subject = `$JS.API.DIRECT.GET.${this.name}`;
+    const body = encodeJson({ seq: after + 1, next_by_subj: filter, ...PAGE });
+    return persist(inbox, async () => {
+      const timeoutMs = this.single ? PAGE_TIMEOUT_MS : TRY_TIMEOUT_MS;
+      const { replies, failure } = await inbox.gather({ subject, body }, timeoutMs, (reply) => statusOf(reply) !== 0);
+      if (failure === "denied") throw denied(subject);
+      const end = failure ? undefined : replies.pop();
+      if (!end) return this.single ? undefined : { messages: [], more: false };
+      const messages = replies.map(fromDirect);
+      // Each message names the one before it, which shows up any that a broken route between servers dropped.
+      const intact = [...replies, end].every(
+        ({ headers }, index) => Number(headers?.last("Nats-Last-Sequence")) === (messages[index - 1]?.seq ?? 0),
+      );
+      return intact ? { messages, more: Number(end.headers?.get("Nats-Num-Pending")) > 0 } : undefined;
+    });
+  }
+}
