@@ -13,7 +13,7 @@ export interface InboundOptions {
   readonly chat: ChatConfig;
   readonly defaultAgent: AgentId;
   /** Throws `unavailable` while the node is not listening. */
-  sessions(): Sessions;
+  sessions(): Pick<Sessions, "message">;
   readonly log: Logger;
 }
 

@@ -28,7 +28,7 @@ export interface Channels {
   /** By the `channel` of a route. */
   readonly senders: Map<string, Channel>;
   /** Starts taking in messages. */
-  listen(sessions: Sessions): void;
+  listen(sessions: Pick<Sessions, "message">): void;
   /** Adds the routes on which services call in. They check signatures, and must not need the API's token. */
   mount(app: Pick<Hono, "post">): void;
   close(): Promise<void>;
@@ -43,10 +43,10 @@ export async function openChannels({ config, backend: { values }, log }: Channel
   const closing = new AbortController();
   const senders = new Map<string, Channel>();
   const bots: Bot[] = [];
-  let sessions: Sessions | undefined;
+  let sessions: Pick<Sessions, "message"> | undefined;
   let listeners: Promise<void>[] = [];
 
-  function currentSessions(): Sessions {
+  function currentSessions(): Pick<Sessions, "message"> {
     if (!sessions) throw new HerdcallError("unavailable", "This node is not taking messages now.");
     return sessions;
   }

@@ -24,15 +24,25 @@ const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){64}/m;
 const STYLE_KEYS = ["bold", "italic", "strike", "code", "block", "quote", "link"] as const;
 /** Shows as nothing, and breaks up what a service would read as a mention or a fence. */
 export const WORD_JOINER = "\u2060";
+const MAX_PARAGRAPH_CHARS = 10_000;
 const MAX_LINK_CHARS = 1000;
 const MAX_PADDED_COLUMN_CHARS = 40;
+
+/** Matching up emphasis takes time quadratic in a paragraph's length, so an outsize paragraph stays literal. */
+class BoundedLexer extends Lexer {
+  override inlineTokens(source: string, tokens: Token[] = []): Token[] {
+    if (source.length <= MAX_PARAGRAPH_CHARS) return super.inlineTokens(source, tokens);
+    tokens.push({ type: "text", raw: source, text: source });
+    return tokens;
+  }
+}
 
 /** Reads Markdown. What is not Markdown, HTML included, comes out as literal text. */
 export function parseMarkdown(source: string): Span[] {
   const text = source.toWellFormed();
   if (text.length > MAX_MARKDOWN_CHARS || TOO_DEEP.test(text)) return [{ text }];
   try {
-    const spans = joinNeighbours(blocks(Lexer.lex(text), {}, ""));
+    const spans = joinNeighbours(blocks(new BoundedLexer().lex(text), {}, ""));
     return spans.some((span) => /\S/.test(span.text)) ? spans : [{ text }];
   } catch {
     // Emphasis can still be nested past the parser's stack, and a message that throws would be retried for ever.
