@@ -13,6 +13,7 @@ import { join } from "./membership.ts";
 import { checkNamespace, readerInbox } from "./names.ts";
 import { applySettings } from "./provision.ts";
 import { NatsAnnounces, NatsArchive } from "./records.ts";
+import { sharedValues } from "./shared-values.ts";
 import { clusterStatus } from "./status.ts";
 import type { Backend, NatsTarget } from "./types.ts";
 
@@ -30,6 +31,7 @@ export async function connectBackend({ target, namespace, log, name = "herdcall"
   const connection = new Connection(await dial(target, name), log);
   const api = new Api(new Inbox(connection, "_INBOX"), namespace);
   const blobs = new Blobs(api);
+  const values = sharedValues(blobs);
   const consumers = new Consumers(api);
   const journal = new NatsJournal(api, blobs, consumers);
   const readerApi = new Api(new Inbox(connection, readerInbox(namespace)), namespace);
@@ -43,9 +45,10 @@ export async function connectBackend({ target, namespace, log, name = "herdcall"
     archive: new NatsArchive(api, blobs),
     announceFeed: new NatsFeed(readerApi, readerBlobs, "announces", Announce),
     usageFeed: new NatsFeed(readerApi, readerBlobs, "usage", TurnUsage),
+    values,
     join: (status, settings, agents) => join({ api, blobs, consumers, journal }, status, settings, agents),
     apply: (settings) => applySettings(api, consumers, settings),
-    status: () => clusterStatus(api, consumers),
+    status: () => clusterStatus(api, consumers, values),
     connected: () => connection.up,
     close: () => connection.close(),
   };

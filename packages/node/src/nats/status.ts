@@ -5,7 +5,8 @@ import type { Consumers } from "./consumers.ts";
 import { decodeJson } from "./json.ts";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
 import { CONFIG_HASH } from "./provision.ts";
-import type { ClusterStatus, NodeStatus } from "./types.ts";
+import { recentRefusals } from "./refusals.ts";
+import type { ClusterStatus, NodeStatus, SharedValues } from "./types.ts";
 
 export interface RollCallReply {
   readonly node: NodeStatus;
@@ -54,7 +55,7 @@ function parkedTurns(queues: ConsumerInfo[], nodes: NodeStatus[]): ClusterStatus
     .filter(({ count }) => count > 0);
 }
 
-export async function clusterStatus(api: Api, consumers: Consumers): Promise<ClusterStatus> {
+export async function clusterStatus(api: Api, consumers: Consumers, values: SharedValues): Promise<ClusterStatus> {
   const { namespace, inbox } = api;
   const streams = await Promise.all(
     STREAM_KINDS.map((kind) => api.call<StreamInfo>(`STREAM.INFO.${streamName(namespace, kind)}`)),
@@ -80,6 +81,7 @@ export async function clusterStatus(api: Api, consumers: Consumers): Promise<Clu
     lanes: { main: lane("main"), subagent: lane("subagent") },
     parked: parkedTurns(queues, nodes),
     relayBacklog: backlog(queues.filter(({ name }) => name === "relay")),
+    chatRefusals: await recentRefusals(values),
     store: {
       serverVersion: inbox.connection.serverVersion,
       replicas,

@@ -76,6 +76,8 @@ export interface ClusterStatus {
   /** Turns that wait for a host, by agent. */
   readonly parked: readonly { readonly agentId: AgentId; readonly count: number; readonly reason: string }[];
   readonly relayBacklog: number;
+  /** The latest messages that chat services refused for good, newest first. */
+  readonly chatRefusals: readonly ChatRefusal[];
   readonly store: {
     readonly serverVersion: string;
     readonly replicas: number;
@@ -104,6 +106,7 @@ export interface Backend extends Store {
   readonly namespace: string;
   readonly announceFeed: Feed<Announce>;
   readonly usageFeed: Feed<TurnUsage>;
+  readonly values: SharedValues;
   /** Creates what the namespace lacks. A node that finds no other applies its settings. */
   join(status: () => NodeStatus, settings: ClusterSettings, agents: readonly AgentId[]): Promise<Membership>;
   apply(settings: ClusterSettings): Promise<void>;

@@ -2,7 +2,7 @@ import { formatDuration } from "@herdcall/core";
 import type { ClusterStatus } from "../../nats/types.ts";
 import { joinCluster, using } from "../cluster.ts";
 import type { JsonFlag, LocationFlags } from "../flags.ts";
-import { count, print, printJson, table } from "../output.ts";
+import { count, oneLine, print, printJson, table } from "../output.ts";
 
 export async function status(flags: LocationFlags & JsonFlag): Promise<void> {
   await using(await joinCluster(flags), async ({ backend }) => {
@@ -12,7 +12,8 @@ export async function status(flags: LocationFlags & JsonFlag): Promise<void> {
   });
 }
 
-function describe(namespace: string, { nodes, lanes, parked, relayBacklog, store }: ClusterStatus): string {
+function describe(namespace: string, cluster: ClusterStatus): string {
+  const { nodes, lanes, parked, relayBacklog, chatRefusals, store } = cluster;
   const nodeRows = nodes.map((node) => [
     node.nodeId,
     `${node.hostname}:${node.pid}`,
@@ -33,6 +34,15 @@ function describe(namespace: string, { nodes, lanes, parked, relayBacklog, store
       table([
         ["WAITING FOR A HOST", "TURNS", "WHY"],
         ...parked.map((wait) => [wait.agentId, `${wait.count}`, wait.reason]),
+      ]),
+    chatRefusals.length > 0 &&
+      table([
+        ["REFUSED BY CHAT", "AGO", "WHY"],
+        ...chatRefusals.map(({ route, at, error }) => [
+          oneLine([route.channel, route.to, route.threadId].filter(Boolean).join(" ")),
+          formatDuration(Date.now() - at),
+          oneLine(error),
+        ]),
       ]),
     `Store: nats-server ${store.serverVersion}, ${store.replicas > 1 ? `${store.replicas} replicas` : "not replicated"}, ` +
       `${sync[`${store.synced}`]}, ${(store.bytes / 1e6).toFixed(1)} MB, relay backlog ${relayBacklog}`,
