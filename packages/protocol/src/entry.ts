@@ -33,6 +33,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("closing", { purge: z.boolean() }),
   variant("buried", { sessionId: z.string(), purged: z.boolean() }),
   variant("answered", { commandId: z.string(), reply: z.unknown() }),
+  variant("repaired", {}),
   variant("timerSet", { at: z.number() }),
   variant("timerFired", {}),
 
@@ -44,11 +45,12 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("compacted", { summary: UserMessage, keep: z.number() }),
 
   variant("turnQueued", { ticket: z.string() }),
+  variant("turnUnhosted", {}),
   variant("turnParked", { ticket: z.string() }),
   variant("turnUnparked", {}),
   variant("turnStarted", { node: z.string(), resumed: z.boolean(), waitedMs: z.number() }),
   variant("turnReleased", {}),
-  variant("turnEnded", TurnResult.shape),
+  variant("turnEnded", { ...TurnResult.shape, cutShort: z.boolean().optional() }),
   variant("toolStarted", {}),
   variant("checkpointed", { data: z.unknown() }),
 
@@ -59,7 +61,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("announcing", {}),
   variant("noted", { note: z.string() }),
   variant("runEnding", { outcome: Outcome }),
-  variant("runEnded", {}),
+  variant("runEnded", { byHolder: z.boolean() }),
   variant("reserved", { id: z.string() }),
   variant("charged", { id: z.string(), tokens: z.number(), costUsd: z.number() }),
 
@@ -76,7 +78,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
     subtree: Subtree,
     transcriptPath: z.string(),
   }),
-  variant("childArchived", { sessionKey: z.string() }),
+  variant("childrenArchived", { sessionKeys: z.array(z.string()) }),
 
   variant("postQueued", { post: Post }),
   variant("postDeferred", { id: z.string(), until: z.number(), sentParts: z.number(), error: z.string() }),
@@ -101,6 +103,7 @@ export const Effect = z.discriminatedUnion("type", [
   variant("queueTurn", {}),
   variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
   variant("seal", { sessionId: z.string() }),
+  variant("erase", {}),
 ]);
 export type Effect = z.infer<typeof Effect>;
 

@@ -36,6 +36,8 @@ export const RunView = RunProgress.extend({
   model: z.string().optional(),
   status: RunStatus.optional(),
   restarts: z.number(),
+  /** It is an orchestrator: shallow enough to have children. */
+  maySpawn: z.boolean(),
   cleanup: z.enum(["keep", "delete"]),
   createdAt: z.number(),
   endedAt: z.number().optional(),
@@ -56,6 +58,8 @@ export const SessionView = z.object({
   activeRunIds: z.array(z.string()),
   /** A sub-agent's current or last run. */
   runId: z.string().optional(),
+  /** The depth-1 run of a sub-agent's branch. */
+  topRunId: z.string().optional(),
   progress: RunProgress,
   /** The last turn that failed or said something other than `NO_REPLY`. */
   lastTurn: TurnResult.optional(),

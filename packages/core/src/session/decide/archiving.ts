@@ -1,0 +1,44 @@
+import { HerdcallError, LIMITS, type SessionKey } from "@herdcall/protocol";
+import type { EndedChild } from "../state.ts";
+import type { Draft } from "./draft.ts";
+import { stop } from "./stopping.ts";
+
+/** The rest follow on the next timer, so that one entry stays small. */
+const ARCHIVES_PER_ENTRY = 100;
+
+function archive(draft: Draft, children: readonly EndedChild[], purge: boolean): void {
+  if (children.length === 0) return;
+  draft.emit({ type: "childrenArchived", sessionKeys: children.map(({ spec }) => spec.sessionKey) });
+  for (const { spec, endedAt } of children) {
+    draft.order({ type: "archive", sessionKey: spec.sessionKey, runId: spec.runId, endedAt, purge });
+  }
+}
+
+/** Archives the children whose time has come, and seals a closing session once it has none left. */
+export function archiveDue(draft: Draft, now: number): void {
+  const { closing, children, sessionId } = draft.session;
+  const everything = closing !== undefined || children.ended.length > LIMITS.endedRuns;
+  if (!everything && (children.nextArchiveAt ?? Infinity) > now) return;
+
+  const due = children.ended.filter(({ archiveAt }) => archiveAt !== undefined && (everything || archiveAt <= now));
+  archive(draft, due.slice(0, ARCHIVES_PER_ENTRY), closing?.purge ?? false);
+  const { active, ended } = draft.session.children;
+  if (closing && active.length + ended.length === 0) draft.order({ type: "seal", sessionId });
+}
+
+export function archiveChild(draft: Draft, sessionKey: SessionKey, purge: boolean): void {
+  const { active, ended } = draft.session.children;
+  if (active.some(({ spec }) => spec.sessionKey === sessionKey)) {
+    throw new HerdcallError("conflict", `${sessionKey} has begun another run. Delete it again.`);
+  }
+  const last = ended.findLast(({ spec }) => spec.sessionKey === sessionKey);
+  archive(draft, last ? [last] : [], purge);
+}
+
+export function close(draft: Draft, purge: boolean): void {
+  const { closing } = draft.session;
+  if (closing && (closing.purge || !purge)) return;
+  draft.emit({ type: "closing", purge });
+  stop(draft, "the deletion of its session");
+  archiveDue(draft, draft.env.now);
+}

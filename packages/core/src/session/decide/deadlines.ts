@@ -1,0 +1,53 @@
+import { agentIdOf } from "@herdcall/protocol";
+import { isLive, type OpenSession } from "../state.ts";
+import { archiveDue } from "./archiving.ts";
+import type { Draft } from "./draft.ts";
+import { endRun } from "./ending.ts";
+import { retryDuePosts } from "./outbox.ts";
+
+function runDeadline({ run }: OpenSession): number {
+  if (!run || !isLive(run) || run.startedAt === undefined || run.spec.limits.timeoutMs === 0) return Infinity;
+  return run.startedAt + run.spec.limits.timeoutMs;
+}
+
+function hostDeadline({ run, turn }: OpenSession): number {
+  if (!run || (turn.phase !== "unhosted" && turn.phase !== "parked")) return Infinity;
+  return run.spec.limits.queueTimeoutMs === 0 ? Infinity : turn.since + run.spec.limits.queueTimeoutMs;
+}
+
+/** Deadlines live in the log. A timer only prompts the session to look at them. */
+export function nextDeadline(session: OpenSession, now: number): number {
+  const { run, children, closing, outbox } = session;
+  const archiveAt = children.nextArchiveAt ?? Infinity;
+  return Math.min(
+    runDeadline(session),
+    hostDeadline(session),
+    run?.phase === "backoff" ? run.until : Infinity,
+    closing && archiveAt < Infinity ? now : archiveAt,
+    outbox.reduce((earliest, post) => Math.min(earliest, post.retryAt ?? Infinity), Infinity),
+  );
+}
+
+export function expireRun(draft: Draft, now: number): void {
+  const { run, key } = draft.session;
+  if (!run) return;
+  const { timeoutMs, queueTimeoutMs } = run.spec.limits;
+  if (runDeadline(draft.session) <= now) {
+    endRun(draft, { status: "timeout", notes: [`Timed out after ${timeoutMs / 1000}s (runTimeoutSeconds).`] });
+  } else if (hostDeadline(draft.session) <= now) {
+    const note = `No node hosted agent ${agentIdOf(key)} for ${queueTimeoutMs / 1000}s (queueTimeoutSeconds).`;
+    endRun(draft, { status: "timeout", notes: [note] });
+  }
+}
+
+export function tick(draft: Draft, firedFor: number | undefined): void {
+  if (firedFor === undefined) return;
+  // The timer's clock may be ahead of this node's.
+  const now = Math.max(draft.env.now, firedFor);
+  if (draft.session.timerAt === firedFor) draft.emit({ type: "timerFired" });
+  expireRun(draft, now);
+  const { run } = draft.session;
+  if (run?.phase === "backoff" && run.until <= now) draft.emit({ type: "backoffOver" });
+  retryDuePosts(draft, now);
+  archiveDue(draft, now);
+}

@@ -1,0 +1,39 @@
+import type { AgentId, Effect, SessionEvent } from "@herdcall/protocol";
+import type { Ids } from "../../ports/index.ts";
+import type { Settings } from "../../settings.ts";
+import { evolveOpen, type OpenEvent } from "../evolve/index.ts";
+import type { OpenSession } from "../state.ts";
+
+/** All that a decision may depend on, besides the session and the command. */
+export interface Env {
+  readonly now: number;
+  readonly ids: Ids;
+  readonly settings: Settings;
+  transcriptPath(agentId: AgentId, sessionId: string): string;
+}
+
+/** A decision being made. `session` always reflects the events so far; nothing outside the draft changes. */
+export class Draft {
+  readonly env: Env;
+  readonly events: SessionEvent[] = [];
+  readonly effects: Effect[] = [];
+  #session: OpenSession;
+
+  constructor(session: OpenSession, env: Env) {
+    this.#session = session;
+    this.env = env;
+  }
+
+  get session(): OpenSession {
+    return this.#session;
+  }
+
+  emit(event: OpenEvent): void {
+    this.events.push(event);
+    this.#session = evolveOpen(this.#session, event, this.env.now);
+  }
+
+  order(effect: Effect): void {
+    this.effects.push(effect);
+  }
+}

@@ -1,0 +1,90 @@
+import { agentIdOf, type Outcome, type RunId, type TurnResult } from "@herdcall/protocol";
+import { totalsOf } from "../../usage.ts";
+import { reportOf } from "../report.ts";
+import { type ActiveChild, isLive, workOf } from "../state.ts";
+import type { Draft } from "./draft.ts";
+
+/** Sends a child all that is wanted of it. */
+export function sendAssignment(draft: Draft, runId: RunId): void {
+  const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);
+  if (!child) return;
+  const { spec, generation, notBefore, steers, stoppedBy } = child;
+  draft.order({ type: "assign", assignment: { spec, generation, notBefore, steers, stoppedBy } });
+}
+
+/** The mark is in this entry, so a success that is already on its way wakes nobody. */
+export function stopChildren(draft: Draft, children: readonly ActiveChild[], by: string): void {
+  for (const { spec, stoppedBy } of children) {
+    if (stoppedBy !== undefined) continue;
+    draft.emit({ type: "childStopped", runId: spec.runId, by });
+    sendAssignment(draft, spec.runId);
+  }
+}
+
+export function addToolResult(draft: Draft, content: string, isError: boolean, durationMs = 0): void {
+  const call = workOf(draft.session.turn)?.calls[0];
+  if (!call) return;
+  const result = { toolCallId: call.id, toolName: call.name, content, isError, durationMs };
+  draft.emit({ type: "messageAdded", message: { role: "toolResult", ...result, timestamp: draft.env.now } });
+}
+
+/** Providers reject a history in which a call has no result. */
+export function failPendingCalls(draft: Draft, reason: string): void {
+  const pending = workOf(draft.session.turn)?.calls.length ?? 0;
+  for (let i = 0; i < pending; i++) addToolResult(draft, reason, true);
+}
+
+export function endTurn(draft: Draft, result: TurnResult & { readonly cutShort?: boolean }): void {
+  const { key, run, turn } = draft.session;
+  const work = workOf(turn);
+  draft.emit({ type: "turnEnded", ...result });
+  if (run || !work || Object.keys(work.byModel).length === 0) return;
+  const { id: turnId, byModel, metadata = {} } = work;
+  const whose = { turnId, sessionKey: key, agentId: agentIdOf(key), metadata };
+  draft.order({ type: "usage", usage: { v: 1, ...whose, endedAt: draft.env.now, ...totalsOf(byModel), byModel } });
+}
+
+/** Ends the turn from outside it, wherever it has got to. */
+export function interruptTurn(draft: Draft, error: string): void {
+  const { turn } = draft.session;
+  if (turn.phase === "idle") return;
+  failPendingCalls(draft, `The call was cut short, and may not have run. ${error}`);
+  endTurn(draft, { error, cutShort: true });
+  if (turn.phase === "running") draft.order({ type: "abort", holder: { node: turn.node, ticket: turn.ticket } });
+}
+
+/** Stops the turn and every child, and lets nothing that was waiting wake the session. */
+export function halt(draft: Draft, error: string, by: string): void {
+  interruptTurn(draft, error);
+  if (draft.session.inbox.some((input) => input.wakes)) draft.emit({ type: "silenced", error });
+  stopChildren(draft, draft.session.children.active, by);
+}
+
+/** Settles a run's outcome. `byHolder` says that the turn's own holder brought it about, and so will report it. */
+export function endRun(draft: Draft, outcome: Outcome, { byHolder = false, by = "" } = {}): void {
+  const { run } = draft.session;
+  if (!run || !isLive(run)) return;
+  draft.emit({ type: "runEnding", outcome });
+  halt(draft, outcome.notes.join(" "), by || `its parent, which ended in ${outcome.status}`);
+  reportOnceAlone(draft, byHolder);
+}
+
+export function stoppedOutcome(by: string): Outcome {
+  return { status: "error", cause: "stop", notes: [`Stopped by ${by}.`] };
+}
+
+export function stopRun(draft: Draft, by: string): void {
+  endRun(draft, stoppedOutcome(by), { by });
+}
+
+/** A run reports after all its children have, so a report also says that the whole subtree has stopped. */
+export function reportOnceAlone(draft: Draft, byHolder = false): void {
+  if (draft.session.run?.phase !== "ending" || draft.session.children.active.length > 0) return;
+  draft.emit({ type: "runEnded", byHolder });
+  const effect = byHolder ? undefined : reportOf(draft.session, draft.env);
+  if (!effect) return;
+  // The entry that cut the turn short may be relayed later than this one.
+  const holder = draft.session.interrupted;
+  if (holder && !draft.effects.some(({ type }) => type === "abort")) draft.order({ type: "abort", holder });
+  draft.order(effect);
+}

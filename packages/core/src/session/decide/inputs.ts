@@ -1,0 +1,57 @@
+import { type Assignment, HerdcallError, LIMITS, type PublicCommand, type Replies } from "@herdcall/protocol";
+import { agentOf } from "../../policy/spawn.ts";
+import { taskPrompt, userMessage } from "../../text/prompts.ts";
+import { sameRoute, workOf } from "../state.ts";
+import type { Draft } from "./draft.ts";
+import { stopRun } from "./ending.ts";
+
+export function message(draft: Draft, command: Extract<PublicCommand, { type: "message" }>): Replies["message"] {
+  const { id, text, route, metadata } = command;
+  const { run, inbox } = draft.session;
+  if (run)
+    throw new HerdcallError("invalid", "A sub-agent takes messages through its parent. Send the parent a steer.");
+  agentOf(draft.env.settings, draft.session);
+  if (inbox.length >= LIMITS.inboxMessages) {
+    throw new HerdcallError("busy", `${inbox.length} inputs already wait for this session. Try again later.`);
+  }
+  const input = { id, message: userMessage("message", text, draft.env.now), wakes: true, route, metadata };
+  draft.emit({ type: "received", input });
+  return { messageId: id };
+}
+
+/** Brings a child in line with what its parent wants. */
+export function assign(draft: Draft, { spec, generation, notBefore, steers, stoppedBy }: Assignment): void {
+  const receive = (id: string, kind: "task" | "message", text: string): void =>
+    draft.emit({ type: "received", input: { id, message: userMessage(kind, text, draft.env.now), wakes: true } });
+
+  const current = draft.session.run?.generation ?? 0;
+  if (generation < current || draft.session.closing) return;
+  if (generation > current) {
+    draft.emit({ type: "runAssigned", spec, generation, notBefore });
+    receive(spec.runId, "task", taskPrompt(spec));
+  }
+  if (stoppedBy !== undefined) return stopRun(draft, stoppedBy);
+
+  // A run that is past its last step leaves a steer unheard, and its parent starts a new run for it.
+  const { run } = draft.session;
+  if (run?.phase !== "active" && run?.phase !== "backoff") return;
+  for (const { id, text } of steers) if (!run.heard.includes(id)) receive(id, "message", text);
+}
+
+/**
+ * Moves waiting inputs into the context. Announces wait for the start of a turn, and an input from another
+ * conversation for a turn of its own, since a turn has one reply.
+ */
+export function drainInbox(draft: Draft, moment: "turnStart" | "betweenSteps"): void {
+  let route = workOf(draft.session.turn)?.route;
+  const ids: string[] = [];
+  for (const input of draft.session.inbox) {
+    if (moment === "betweenSteps" && input.message.kind === "announce") continue;
+    if (input.wakes && input.route) {
+      if (route && !sameRoute(route, input.route)) continue;
+      route = input.route;
+    }
+    ids.push(input.id);
+  }
+  if (ids.length > 0) draft.emit({ type: "drained", ids });
+}

@@ -1,0 +1,105 @@
+import {
+  childSessionKey,
+  HerdcallError,
+  LIMITS,
+  makeRunId,
+  type PublicCommand,
+  type Replies,
+  type Route,
+  RUN_ID_RANDOM_CHARS,
+  type RunSpec,
+  type SpawnParams,
+  type SpawnResult,
+  type Steer,
+} from "@herdcall/protocol";
+import { assertRoomForChild, planSpawn } from "../../policy/spawn.ts";
+import type { EndedChild } from "../state.ts";
+import { findChild } from "../targets.ts";
+import type { Draft } from "./draft.ts";
+import { sendAssignment } from "./ending.ts";
+import { reserve } from "./ledger.ts";
+
+type Blueprint = Omit<RunSpec, "runId" | "ancestors" | "ledgers" | "createdAt">;
+
+function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers: Steer[]): RunSpec {
+  const { key, run } = draft.session;
+  const runId = makeRunId(draft.env.ids.token(RUN_ID_RANDOM_CHARS), key);
+  // A depth-1 run is its own tree's ledger. A deeper session has reserved there before sending this command.
+  if (run?.spec.ancestors.length === 1) {
+    const { refusal } = reserve(draft, { runId: run.spec.runId, id: runId });
+    if (refusal) throw new HerdcallError("forbidden", refusal);
+  }
+  const { maxTokens, maxCostUsd } = blueprint.limits;
+  const capsCost = maxCostUsd !== undefined;
+  const own = capsCost || maxTokens !== undefined ? [{ key: blueprint.sessionKey, runId, capsCost }] : [];
+  const spec: RunSpec = {
+    ...blueprint,
+    runId,
+    ancestors: [...(run?.spec.ancestors ?? []), { key, branch: runId }],
+    ledgers: [...(run?.spec.ledgers ?? []), ...own],
+    createdAt: draft.env.now,
+  };
+  draft.emit({ type: "childSpawned", spec, generation, steers });
+  sendAssignment(draft, runId);
+  return spec;
+}
+
+/** A spawn reports a refusal in its result. */
+export function refusedSpawn(error: unknown): SpawnResult {
+  if (!(error instanceof HerdcallError) || error.retryable) throw error;
+  return { status: error.code === "forbidden" ? "forbidden" : "error", error: error.message };
+}
+
+export function spawn(draft: Draft, params: SpawnParams, route: Route | undefined): SpawnResult {
+  const { key, run } = draft.session;
+  try {
+    const { agentId, warning, ...plan } = planSpawn(draft.env.settings, draft.session, params);
+    const sessionKey = childSessionKey(key, agentId, draft.env.ids.uuid());
+    const blueprint = { ...plan, sessionKey, sessionId: draft.env.ids.uuid(), route: run ? run.spec.route : route };
+    const { runId } = startRun(draft, blueprint, 1, []);
+    return { status: "accepted", runId, childSessionKey: sessionKey, ...(warning && { warning }) };
+  } catch (error) {
+    return refusedSpawn(error);
+  }
+}
+
+/** Begins another run in an ended child's session, under the limits of its last. */
+export function rerun(
+  draft: Draft,
+  child: Pick<EndedChild, "spec" | "generation">,
+  task: string,
+  route?: Route,
+): RunSpec {
+  assertRoomForChild(draft.env.settings, draft.session);
+  return startRun(draft, { ...child.spec, task, route: route ?? child.spec.route }, child.generation + 1, []);
+}
+
+export function steer(draft: Draft, command: Extract<PublicCommand, { type: "steer" }>): Replies["steer"] {
+  const { id, target, text, route } = command;
+  const { children } = draft.session;
+  const { sessionKey } = findChild(children, target).child.spec;
+  const latest = findChild(children, sessionKey);
+  const { runId, label } = latest.child.spec;
+  const steered = { childSessionKey: sessionKey, label };
+
+  if (latest.where === "archived") {
+    throw new HerdcallError(
+      "conflict",
+      `${label} has been archived and takes no more messages. Spawn a new sub-agent.`,
+    );
+  }
+  if (latest.where === "ended")
+    return { ...steered, runId: rerun(draft, latest.child, text, route).runId, newRun: true };
+  if (latest.child.stoppedBy !== undefined) {
+    throw new HerdcallError("busy", `${label} is being stopped. Send the message again once it has ended.`);
+  }
+  if (latest.child.steers.length >= LIMITS.steersPerRun) {
+    throw new HerdcallError(
+      "forbidden",
+      `${label} has had ${LIMITS.steersPerRun} messages in this run. Let it end first.`,
+    );
+  }
+  draft.emit({ type: "childSteered", runId, steer: { id, text } });
+  sendAssignment(draft, runId);
+  return { ...steered, runId, newRun: false };
+}

@@ -1,0 +1,96 @@
+import { type Announce, HerdcallError, type Report, type RunId } from "@herdcall/protocol";
+import { backoffMs } from "../../backoff.ts";
+import { supervise } from "../../policy/supervision.ts";
+import { announceForParent, buildAnnounce } from "../../text/announce.ts";
+import { userMessage } from "../../text/prompts.ts";
+import { NO_RUNS, totalsOf } from "../../usage.ts";
+import type { ActiveChild } from "../state.ts";
+import { archiveDue } from "./archiving.ts";
+import type { Draft } from "./draft.ts";
+import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome } from "./ending.ts";
+import { queuePost } from "./outbox.ts";
+import { rerun } from "./spawning.ts";
+
+const RESTART_BACKOFF = { firstMs: 500, maxMs: 30_000 };
+
+export const UNREADABLE = "An entry of this session's log could not be read.";
+
+/** Restarts a child or accepts its outcome. Only the accepting entry announces, so each run is announced once. */
+export function report(draft: Draft, received: Report): void {
+  const child = draft.session.children.active.find(({ spec }) => spec.runId === received.runId);
+  if (child?.generation !== received.generation) return;
+  const { spec, restarts, stoppedBy } = child;
+  const overruled = stoppedBy !== undefined && received.outcome.cause !== "stop";
+  const outcome = overruled ? { ...stoppedOutcome(stoppedBy), result: received.outcome.result } : received.outcome;
+
+  const verdict = supervise(spec.supervision, outcome, restarts);
+  if (verdict === "restart") {
+    const notBefore = draft.env.now + backoffMs(RESTART_BACKOFF, restarts, draft.env.ids.random());
+    draft.emit({ type: "childRestarted", runId: spec.runId, notBefore });
+    return sendAssignment(draft, spec.runId);
+  }
+
+  const { startedAt, node, subtree, transcriptPath } = received;
+  const ended = { runId: spec.runId, status: outcome.status, startedAt, node, subtree, transcriptPath };
+  draft.emit({ type: "childEnded", ...ended, totals: totalsOf(received.byModel) });
+
+  const stopped = outcome.cause === "stop";
+  const notes = [...outcome.notes];
+  if (restarts > 0) notes.push(`Restarted ${restarts === 1 ? "once" : `${restarts} times`}.`);
+  if (!stopped && verdict === "continue") notes.push(...rerunForUnheard(draft, child, received));
+  const failure = `${JSON.stringify(spec.label)} ended in ${outcome.status}`;
+  if (verdict !== "continue") stopChildren(draft, draft.session.children.active, `supervision, as ${failure}`);
+  announce(draft, child, buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped));
+
+  if (verdict === "escalate") {
+    endRun(draft, { status: "error", cause: "failure", notes: [`Escalated: child ${failure}.`, ...outcome.notes] });
+  }
+  reportOnceAlone(draft);
+  archiveDue(draft, draft.env.now);
+}
+
+/** A steer that came too late for a run begins the next. Returns a note when it cannot. */
+function rerunForUnheard(draft: Draft, child: ActiveChild, { heard }: Report): string[] {
+  const unheard = child.steers.filter(({ id }) => !heard.includes(id));
+  try {
+    if (unheard.length > 0) rerun(draft, child, unheard.map(({ text }) => text).join("\n\n"));
+    return [];
+  } catch (error) {
+    if (!(error instanceof HerdcallError)) throw error;
+    return [`A message came too late for this run, and could not begin another: ${error.message}`];
+  }
+}
+
+function announce(draft: Draft, { spec }: ActiveChild, record: Announce): void {
+  const { runId, sessionKey: childSessionKey, route, metadata } = spec;
+  const { run, children } = draft.session;
+  const quiet = record.skipped || record.stopped;
+  const wakes = !quiet && (run !== undefined || spec.notify === "turn");
+  const siblingsLeft = children.active.filter(({ stoppedBy }) => stoppedBy === undefined).length;
+  const text = announceForParent(record, siblingsLeft);
+  const message = { ...userMessage("announce", text, draft.env.now), runId, childSessionKey };
+  const followUp = wakes && !run ? { route, metadata, fallback: route && record.text } : undefined;
+
+  draft.emit({ type: "received", input: { id: `announce-${runId}`, message, wakes, ...followUp } });
+  draft.order({ type: "announce", announce: record });
+  if (!run && !quiet && spec.notify === "post" && route) {
+    queuePost(draft, { id: runId, route, text: record.text, runIds: [runId] });
+  }
+}
+
+/** The child cannot report, because the entry that told it of this run is unreadable. */
+export function lost(draft: Draft, runId: RunId): void {
+  const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);
+  if (!child) return;
+  report(draft, {
+    runId,
+    generation: child.generation,
+    outcome: { status: "unknown", notes: [UNREADABLE] },
+    output: "",
+    heard: child.steers.map(({ id }) => id),
+    endedAt: draft.env.now,
+    byModel: {},
+    subtree: { ...NO_RUNS, runs: 1 },
+    transcriptPath: "(none)",
+  });
+}

@@ -1,0 +1,89 @@
+import { LIMITS, type RunId } from "@herdcall/protocol";
+import { addSubtree } from "../../usage.ts";
+import type { ActiveChild, Children, EndedChild, OpenSession } from "../state.ts";
+import { type Evolvers, keepLast, withRun } from "./common.ts";
+
+export const TASK_EXCERPT_CHARS = 200;
+
+function withChildren(session: OpenSession, change: Partial<Children>): OpenSession {
+  return { ...session, children: { ...session.children, ...change } };
+}
+
+function withActive(
+  session: OpenSession,
+  runId: RunId,
+  change: (child: ActiveChild) => Partial<ActiveChild>,
+): OpenSession {
+  const active = session.children.active.map((child) =>
+    child.spec.runId === runId ? { ...child, ...change(child) } : child,
+  );
+  return withChildren(session, { active });
+}
+
+function withEnded(session: OpenSession, ended: readonly EndedChild[]): OpenSession {
+  const next = ended.reduce((earliest, child) => Math.min(earliest, child.archiveAt ?? Infinity), Infinity);
+  return withChildren(session, { ended, nextArchiveAt: next === Infinity ? undefined : next });
+}
+
+export const children: Evolvers<
+  "childSpawned" | "childSteered" | "childStopped" | "childRestarted" | "childEnded" | "childrenArchived"
+> = {
+  childSpawned: (session, { spec, generation, steers }) => {
+    const { spawned, active, ended } = session.children;
+    const child: ActiveChild = { index: spawned + 1, restarts: 0, spec, generation, steers };
+    const next = withChildren(session, { spawned: child.index, active: [...active, child] });
+    if (generation === 1) return next;
+    // The session lives on in its new run, so its earlier runs no longer set its archive time.
+    const earlier = (other: EndedChild): EndedChild =>
+      other.spec.sessionKey === spec.sessionKey ? { ...other, archiveAt: undefined } : other;
+    return withEnded(next, ended.map(earlier));
+  },
+
+  childSteered: (session, { runId, steer }) =>
+    withActive(session, runId, ({ steers }) => ({ steers: [...steers, steer] })),
+
+  childStopped: (session, { runId, by }) => withActive(session, runId, () => ({ stoppedBy: by })),
+
+  childRestarted: (session, { runId, notBefore }) =>
+    withActive(session, runId, ({ generation, restarts }) => ({
+      generation: generation + 1,
+      restarts: restarts + 1,
+      notBefore,
+    })),
+
+  childEnded: (session, { runId, status, startedAt, node, totals, subtree, transcriptPath }, endedAt) => {
+    const { active, ended, nextArchiveAt = Infinity } = session.children;
+    const child = active.find(({ spec }) => spec.runId === runId);
+    if (!child) return session;
+    const { index, restarts, generation } = child;
+    const spec = { ...child.spec, task: child.spec.task.slice(0, TASK_EXCERPT_CHARS) };
+    const archiveAt = endedAt + (spec.cleanup === "delete" ? 0 : spec.archiveAfterMs);
+    const next = withChildren(session, {
+      active: active.filter((other) => other !== child),
+      ended: ended.concat({
+        index,
+        restarts,
+        spec,
+        generation,
+        status,
+        startedAt,
+        endedAt,
+        node,
+        totals,
+        transcriptPath,
+        archiveAt,
+      }),
+      nextArchiveAt: Math.min(nextArchiveAt, archiveAt),
+    });
+    return withRun(next, ({ descendants }) => ({ descendants: addSubtree(descendants, subtree) }));
+  },
+
+  childrenArchived: (session, { sessionKeys }) => {
+    const keys = new Set(sessionKeys);
+    const { gone = [], kept = [] } = Object.groupBy(session.children.ended, ({ spec }) =>
+      keys.has(spec.sessionKey) ? "gone" : "kept",
+    );
+    const archived = keepLast(session.children.archived, gone, LIMITS.archivedRuns);
+    return withEnded(withChildren(session, { archived }), kept);
+  },
+};

@@ -1,0 +1,51 @@
+import { type Entry, isSubagentKey, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
+import { blankSession, type OpenSession, type Session } from "../state.ts";
+import { children } from "./children.ts";
+import { conversation } from "./conversation.ts";
+import { type Evolvers, keepLast } from "./common.ts";
+import { outbox } from "./outbox.ts";
+import { run } from "./run.ts";
+import { turn } from "./turn.ts";
+
+/** The events that leave a session open. */
+export type OpenEvent = Exclude<SessionEvent, { type: "opened" | "buried" }>;
+
+const EVOLVERS: Evolvers<OpenEvent["type"]> = {
+  ...conversation,
+  ...turn,
+  ...run,
+  ...children,
+  ...outbox,
+  closing: (session, { purge }) => ({ ...session, closing: { purge } }),
+  repaired: (session) => ({ ...session, damaged: false }),
+  timerSet: (session, { at }) => ({ ...session, timerAt: at }),
+  timerFired: (session) => ({ ...session, timerAt: undefined }),
+  answered: (session, answer) => ({
+    ...session,
+    answers: keepLast(session.answers, [answer], LIMITS.rememberedCommands),
+  }),
+};
+
+export function evolveOpen(session: OpenSession, event: OpenEvent, at: number): OpenSession {
+  // The compiler cannot see that an event's type picks the evolver that accepts it.
+  return EVOLVERS[event.type](session, event as never, at);
+}
+
+export function evolve(session: Session, event: SessionEvent, at: number): Session {
+  const { key } = session;
+  if (event.type === "opened") return blankSession(key, event.sessionId);
+  if (event.type === "buried") {
+    return { phase: "vacant", key, buried: { sessionId: event.sessionId, purged: event.purged } };
+  }
+  if (session.phase === "open") return evolveOpen(session, event, at);
+  // The opening entry was unreadable. A root can do without it; a sub-agent's parent gives the run up.
+  return isSubagentKey(key) ? session : evolveOpen(blankSession(key, logIdOf(key)), event, at);
+}
+
+export function applyEntry(session: Session, { events, at }: Entry): Session {
+  return events.reduce((state, event) => evolve(state, event, at), session);
+}
+
+export function markDamaged(session: Session): Session {
+  return session.phase === "open" ? { ...session, damaged: true } : session;
+}

@@ -1,0 +1,51 @@
+import { NO_RUNS } from "../../usage.ts";
+import type { OpenSession, RunPhase, RunRecord } from "../state.ts";
+import { type Evolvers, withRun } from "./common.ts";
+
+const UNSTARTED: Omit<RunRecord, "spec" | "generation"> = {
+  heard: [],
+  startedAt: undefined,
+  node: undefined,
+  steps: 0,
+  byModel: {},
+  descendants: NO_RUNS,
+  lastText: "",
+  notes: [],
+  reserved: [],
+  charges: {},
+};
+
+function inPhase(session: OpenSession, phase: RunPhase): OpenSession {
+  return session.run ? { ...session, run: { ...session.run, ...phase } } : session;
+}
+
+export const run: Evolvers<
+  "runAssigned" | "backoffOver" | "announcing" | "noted" | "runEnding" | "runEnded" | "reserved" | "charged"
+> = {
+  runAssigned: (session, { spec, generation, notBefore }) => {
+    const phase: RunPhase = notBefore === undefined ? { phase: "active" } : { phase: "backoff", until: notBefore };
+    if (session.run?.spec.runId !== spec.runId)
+      return { ...session, run: { ...UNSTARTED, spec, generation, ...phase } };
+    // A restart begins again from the task, on what is left of the run's time and budget.
+    const restarted = { ...session.run, generation, heard: [], ...phase };
+    return { ...session, run: restarted, inbox: [], context: [], contextTokens: 0 };
+  },
+
+  backoffOver: (session) => inPhase(session, { phase: "active" }),
+
+  announcing: (session) => inPhase(session, { phase: "announcing" }),
+
+  noted: (session, { note }) => withRun(session, ({ notes }) => ({ notes: [...notes, note] })),
+
+  runEnding: (session, { outcome }) => inPhase(session, { phase: "ending", outcome }),
+
+  runEnded: (session, { byHolder }, at) =>
+    session.run?.phase === "ending"
+      ? inPhase(session, { phase: "ended", outcome: session.run.outcome, endedAt: at, byHolder })
+      : session,
+
+  reserved: (session, { id }) => withRun(session, ({ reserved }) => ({ reserved: [...reserved, id] })),
+
+  charged: (session, { id, tokens, costUsd }) =>
+    withRun(session, ({ charges }) => ({ charges: { ...charges, [id]: { tokens, costUsd } } })),
+};

@@ -1,0 +1,77 @@
+import { LIMITS, NO_REPLY } from "@herdcall/protocol";
+import { type Work, workOf } from "../state.ts";
+import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
+import { messageIdsOf } from "./conversation.ts";
+
+function freshWork(id: string): Work {
+  const unset = { route: undefined, metadata: undefined, checkpoint: undefined };
+  return { id, inputs: [], steps: 0, byModel: {}, calls: [], callStarted: false, resumes: 0, ...unset };
+}
+
+export function isSilent(reply: string): boolean {
+  return ["", NO_REPLY].includes(reply.trim());
+}
+
+export const turn: Evolvers<
+  | "turnQueued"
+  | "turnUnhosted"
+  | "turnParked"
+  | "turnUnparked"
+  | "turnStarted"
+  | "turnReleased"
+  | "turnEnded"
+  | "toolStarted"
+  | "checkpointed"
+> = {
+  turnQueued: (session, { ticket }, at) => ({
+    ...session,
+    turn: { phase: "queued", ticket, since: at, work: workOf(session.turn) },
+  }),
+
+  turnUnhosted: (session, _, at) => ({
+    ...session,
+    turn: { phase: "unhosted", since: at, work: workOf(session.turn) },
+  }),
+
+  turnParked: (session, { ticket }) =>
+    session.turn.phase === "unhosted" ? { ...session, turn: { ...session.turn, phase: "parked", ticket } } : session,
+
+  turnUnparked: (session) => ({ ...session, turn: { phase: "due", work: workOf(session.turn) } }),
+
+  turnStarted: (session, { node, resumed }, at) => {
+    if (session.turn.phase !== "queued" && session.turn.phase !== "running") return session;
+    const { ticket, work: before = freshWork(ticket) } = session.turn;
+    const work = resumed ? { ...before, resumes: before.resumes + 1 } : before;
+    return withRun(
+      { ...session, attempt: session.attempt + 1, turn: { phase: "running", ticket, node, work } },
+      (run) => ({ startedAt: run.startedAt ?? at, node }),
+    );
+  },
+
+  turnReleased: (session, _, at) => {
+    if (session.turn.phase !== "running") return session;
+    const { ticket, work } = session.turn;
+    return { ...session, turn: { phase: "queued", ticket, since: at, work } };
+  },
+
+  turnEnded: (session, { reply, error, cutShort }) => {
+    const ended = session.turn;
+    const result = { reply, error };
+    const messageIds = messageIdsOf(workOf(ended)?.inputs ?? []);
+    return {
+      ...session,
+      turn: { phase: "idle" },
+      interrupted:
+        cutShort && ended.phase === "running" ? { node: ended.node, ticket: ended.ticket } : session.interrupted,
+      replies:
+        messageIds.length > 0
+          ? keepLast(session.replies, [{ messageIds, result }], LIMITS.rememberedReplies)
+          : session.replies,
+      lastTurn: error === undefined && isSilent(reply ?? "") ? session.lastTurn : result,
+    };
+  },
+
+  toolStarted: (session) => withWork(session, () => ({ callStarted: true })),
+
+  checkpointed: (session, { data }) => withWork(session, () => ({ checkpoint: data, resumes: 0 })),
+};

@@ -1,0 +1,22 @@
+import type { RunId, RunSpec, SessionKey } from "@herdcall/protocol";
+
+export interface Lineage {
+  readonly depth: number;
+  readonly root: SessionKey;
+  readonly requester: SessionKey;
+  readonly parentRunId?: RunId;
+  /** The depth-1 run of this branch, which counts its descendants. It may be the run itself. */
+  readonly top: { readonly key: SessionKey; readonly runId: RunId };
+}
+
+export function lineageOf({ ancestors, sessionKey }: RunSpec): Lineage {
+  const [first, second] = ancestors;
+  if (!first) throw new Error("A run always has a requester.");
+  return {
+    depth: ancestors.length,
+    root: first.key,
+    requester: (ancestors.at(-1) ?? first).key,
+    parentRunId: ancestors.at(-2)?.branch,
+    top: { key: second?.key ?? sessionKey, runId: first.branch },
+  };
+}

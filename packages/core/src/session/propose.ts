@@ -1,0 +1,80 @@
+import type { Effect, Entry, SessionEvent, Wake } from "@herdcall/protocol";
+import { nextDeadline } from "./decide/deadlines.ts";
+import { Draft, type Env } from "./decide/draft.ts";
+import { type AnyCommand, decide } from "./decide/index.ts";
+import { giveUp } from "./decide/steps.ts";
+import { UNREADABLE } from "./decide/supervising.ts";
+import type { OpenSession, Session } from "./state.ts";
+import { wantsTurn } from "./views.ts";
+
+const ENTRY_ID_CHARS = 16;
+
+export type Result = { readonly ok: true; readonly reply: unknown } | { readonly ok: false; readonly error: unknown };
+
+export interface Proposal {
+  /** Absent when the commands change nothing. */
+  readonly entry?: Entry;
+  /** The state once the entry is committed. */
+  readonly session: Session;
+  /** One for each command, to be given out once the entry is committed. */
+  readonly results: readonly Result[];
+}
+
+/** The queue in which the session's turn needs a ticket, if it does. */
+export function wantedQueue(session: Session): Wake | undefined {
+  if (session.phase !== "open") return undefined;
+  if (session.turn.phase === "unhosted") return "parked";
+  if (session.turn.phase !== "due" && !wantsTurn(session)) return undefined;
+  return session.run ? "subagent" : "main";
+}
+
+/** Decides a mailbox of commands as one log entry, to follow revision `prev`. */
+export function propose(before: Session, prev: number, commands: readonly AnyCommand[], env: Env): Proposal {
+  let session = before;
+  const events: SessionEvent[] = [];
+  const effects: Effect[] = [];
+  const adopt = (change: { session: Session; events: readonly SessionEvent[]; effects: readonly Effect[] }): void => {
+    session = change.session;
+    events.push(...change.events);
+    effects.push(...change.effects);
+  };
+
+  if (session.phase === "open" && session.damaged) adopt(repair(session, env));
+  const results = commands.map((command): Result => {
+    try {
+      const decision = decide(session, command, env);
+      adopt(decision);
+      return { ok: true, reply: decision.reply };
+    } catch (error) {
+      return { ok: false, error };
+    }
+  });
+  const queue = wantedQueue(session);
+  if (events.length + effects.length === 0 && !queue) return { session, results };
+
+  const id = env.ids.token(ENTRY_ID_CHARS);
+  if (session.phase === "open") {
+    const draft = new Draft(session, env);
+    armTimer(draft);
+    // An entry is one ticket. If the relay must have this one, the turn gets the next, and `queueTurn` makes sure of it.
+    if (queue && effects.length + draft.effects.length > 0) draft.order({ type: "queueTurn" });
+    else if (queue) draft.emit({ type: queue === "parked" ? "turnParked" : "turnQueued", ticket: id });
+    adopt(draft);
+  }
+  const wake = effects.length > 0 ? "relay" : (queue ?? "none");
+  return { entry: { v: 1, id, key: session.key, prev, at: env.now, wake, events, effects }, session, results };
+}
+
+function repair(session: OpenSession, env: Env): Draft {
+  const draft = new Draft(session, env);
+  draft.emit({ type: "repaired" });
+  giveUp(draft, UNREADABLE);
+  return draft;
+}
+
+function armTimer(draft: Draft): void {
+  const at = nextDeadline(draft.session, draft.env.now);
+  if (at >= (draft.session.timerAt ?? Infinity)) return;
+  draft.emit({ type: "timerSet", at });
+  draft.order({ type: "timer", at });
+}

@@ -1,0 +1,219 @@
+import type {
+  Assignment,
+  Delivery,
+  Holder,
+  Input,
+  Message,
+  Metadata,
+  Outcome,
+  Post,
+  Route,
+  RunSpec,
+  RunStatus,
+  SessionKey,
+  Subtree,
+  ToolCall,
+  Totals,
+  TurnResult,
+  UsageByModel,
+} from "@herdcall/protocol";
+
+/** A session's state is the fold of its log. It is immutable, and plain JSON so that it can be a snapshot. */
+export type Session = VacantSession | OpenSession;
+
+export interface VacantSession {
+  readonly phase: "vacant";
+  readonly key: SessionKey;
+  /** The session that the key last had, while its tombstone lasts. */
+  readonly buried?: { readonly sessionId: string; readonly purged: boolean };
+}
+
+export interface OpenSession {
+  readonly phase: "open";
+  readonly key: SessionKey;
+  readonly sessionId: string;
+  /** Present once the session is being deleted. */
+  readonly closing?: { readonly purge: boolean };
+  /** An entry of the log could not be read, and the session has yet to recover. */
+  readonly damaged: boolean;
+  /** A sub-agent's current or last run. A root has none. */
+  readonly run?: Run;
+
+  readonly turn: Turn;
+  /** Counts the starts of turns. With the ticket, it fences off a holder that has been replaced. */
+  readonly attempt: number;
+  /** The holder of the last turn that was cut short, which may not know yet. */
+  readonly interrupted?: Holder;
+  readonly inbox: readonly Input[];
+  /** What the model sees: the transcript since its last compaction. */
+  readonly context: readonly Message[];
+  readonly contextTokens: number;
+
+  readonly children: Children;
+  readonly outbox: readonly PendingPost[];
+  /** The earliest timer that is known to be set. */
+  readonly timerAt?: number;
+  readonly answers: readonly { readonly commandId: string; readonly reply: unknown }[];
+  readonly replies: readonly { readonly messageIds: readonly string[]; readonly result: TurnResult }[];
+  readonly lastTurn?: TurnResult;
+}
+
+/** `work` is present from the turn's first start, and survives its changes of node. */
+export type Turn =
+  | { readonly phase: "idle" }
+  /** Needs a lane ticket again, now that its agent has a host. */
+  | { readonly phase: "due"; readonly work?: Work }
+  | { readonly phase: "queued"; readonly ticket: string; readonly since: number; readonly work?: Work }
+  /** No host took it, and it needs a ticket in its agent's parked queue. */
+  | { readonly phase: "unhosted"; readonly since: number; readonly work?: Work }
+  | { readonly phase: "parked"; readonly ticket: string; readonly since: number; readonly work?: Work }
+  | RunningTurn;
+
+export interface RunningTurn {
+  readonly phase: "running";
+  readonly ticket: string;
+  readonly node: string;
+  readonly work: Work;
+}
+
+/** How far a turn has got. */
+export interface Work {
+  readonly id: string;
+  /** The inputs that the turn's reply will answer. */
+  readonly inputs: readonly Input[];
+  readonly route?: Route;
+  readonly metadata?: Metadata;
+  readonly steps: number;
+  readonly byModel: UsageByModel;
+  /** The tool calls that have no result yet. They run in order. */
+  readonly calls: readonly ToolCall[];
+  /** The first of `calls` may have had its side effects. */
+  readonly callStarted: boolean;
+  /** Takeovers since the last progress. */
+  readonly resumes: number;
+  readonly checkpoint?: unknown;
+}
+
+export type Run = RunRecord & RunPhase;
+
+export type RunPhase =
+  | { readonly phase: "backoff"; readonly until: number }
+  | { readonly phase: "active" }
+  | { readonly phase: "announcing" }
+  /** Its outcome is settled, and it waits for its stopped children, whose usage it must include. */
+  | { readonly phase: "ending"; readonly outcome: Outcome }
+  /** With `byHolder`, the lane ticket rather than a relay ticket carries the report to the parent. */
+  | { readonly phase: "ended"; readonly outcome: Outcome; readonly endedAt: number; readonly byHolder: boolean };
+
+/** A restart keeps all of this but `heard`. */
+export interface RunRecord {
+  readonly spec: RunSpec;
+  readonly generation: number;
+  readonly heard: readonly string[];
+  readonly startedAt?: number;
+  readonly node?: string;
+  readonly steps: number;
+  readonly byModel: UsageByModel;
+  readonly descendants: Subtree;
+  readonly lastText: string;
+  readonly notes: readonly string[];
+  /** As a ledger: the spawns of its subtree, and what each turn of the subtree has spent. */
+  readonly reserved: readonly string[];
+  readonly charges: Readonly<Record<string, { readonly tokens: number; readonly costUsd: number }>>;
+}
+
+export interface Children {
+  readonly spawned: number;
+  readonly active: readonly ActiveChild[];
+  /** In order of ending. */
+  readonly ended: readonly EndedChild[];
+  readonly archived: readonly EndedChild[];
+  readonly nextArchiveAt?: number;
+}
+
+export interface ActiveChild extends Assignment {
+  readonly index: number;
+  readonly restarts: number;
+}
+
+export interface EndedChild {
+  readonly index: number;
+  readonly restarts: number;
+  /** With only the start of the task. */
+  readonly spec: RunSpec;
+  readonly generation: number;
+  readonly status: RunStatus;
+  readonly startedAt?: number;
+  readonly endedAt: number;
+  readonly node?: string;
+  readonly totals: Totals;
+  readonly transcriptPath: string;
+  /** Absent once its session has a later run. */
+  readonly archiveAt?: number;
+  readonly delivery?: Delivery;
+}
+
+export interface PendingPost extends Post {
+  readonly attempt: number;
+  readonly sentParts: number;
+  readonly retryAt?: number;
+}
+
+export function vacantSession(key: SessionKey): VacantSession {
+  return { phase: "vacant", key };
+}
+
+export function blankSession(key: SessionKey, sessionId: string): OpenSession {
+  return {
+    phase: "open",
+    key,
+    sessionId,
+    closing: undefined,
+    damaged: false,
+    run: undefined,
+    turn: { phase: "idle" },
+    attempt: 0,
+    interrupted: undefined,
+    inbox: [],
+    context: [],
+    contextTokens: 0,
+    children: { spawned: 0, active: [], ended: [], archived: [], nextArchiveAt: undefined },
+    outbox: [],
+    timerAt: undefined,
+    answers: [],
+    replies: [],
+    lastTurn: undefined,
+  };
+}
+
+export function workOf(turn: Turn): Work | undefined {
+  return turn.phase === "idle" ? undefined : turn.work;
+}
+
+/** Whether the run's outcome is still open. */
+export function isLive(run: Run): boolean {
+  return run.phase !== "ending" && run.phase !== "ended";
+}
+
+/** Names one start of one turn. */
+export interface Fence {
+  readonly ticket: string;
+  readonly attempt: number;
+}
+
+export type RunningSession = OpenSession & { readonly turn: RunningTurn };
+
+export function isHeldBy(session: Session, { ticket, attempt }: Fence): session is RunningSession {
+  if (session.phase !== "open" || session.turn.phase !== "running") return false;
+  return session.turn.ticket === ticket && session.attempt === attempt;
+}
+
+/** Whether the lane ticket still stands for a turn. Once it does not, it never will again. */
+export function awaitsTicket(session: OpenSession, ticket: string): boolean {
+  const { turn } = session;
+  return (turn.phase === "queued" || turn.phase === "running") && turn.ticket === ticket;
+}
+
+export function sameRoute(a: Route, b: Route): boolean {
+  return a.channel === b.channel && a.accountId === b.accountId && a.to === b.to && a.threadId === b.threadId;
+}
