@@ -1,0 +1,246 @@
+import { type Entry, errorMessage, HerdcallError, isSubagentKey, type SessionKey } from "@herdcall/protocol";
+import { backoffMs } from "../backoff.ts";
+import type { Stored } from "../ports/index.ts";
+import type { AnyCommand, AnyReplies } from "../session/decide/index.ts";
+import { applyEntry } from "../session/evolve/index.ts";
+import { type Proposal, propose, wantedQueue } from "../session/propose.ts";
+import type { Session } from "../session/state.ts";
+import { sleep } from "../waiting.ts";
+import type { HostOptions } from "./api.ts";
+import { Replica } from "./replica.ts";
+
+const COMMANDS_PER_ENTRY = 64;
+/** A command with more text than this closes its entry. */
+const BULKY_CHARS = 32_000;
+const MAILBOX_LIMIT = 10_000;
+/** How long a sender is kept waiting while the journal is out of reach. */
+const PATIENCE_MS = 15_000;
+const JOURNAL_BACKOFF = { firstMs: 25, maxMs: 1000 };
+
+interface Letter {
+  readonly command: AnyCommand;
+  readonly deadline: number;
+  resolve(reply: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** A proposal whose entry may or may not be in the log. */
+interface Pending {
+  readonly proposal: Proposal;
+  readonly letters: readonly Letter[];
+  inDoubt: boolean;
+}
+
+export interface ActorHooks {
+  /** Another activation has written to the log. */
+  contested(actor: Actor): void;
+  idle(actor: Actor): void;
+}
+
+/**
+ * One activation of a session. It decides its whole mailbox as one entry and appends that by compare-and-set,
+ * so any number of activations may exist at once and the log still has one order.
+ */
+export class Actor {
+  readonly key: SessionKey;
+  readonly #host: HostOptions;
+  readonly #hooks: ActorHooks;
+  readonly #replica: Replica;
+  readonly #listeners = new Set<() => void>();
+  readonly #mailbox: Letter[] = [];
+  #batch: Letter[] = [];
+  #pending: Pending | undefined;
+  #working: Promise<void> | undefined;
+  #behind: boolean;
+  #closed = false;
+
+  constructor(key: SessionKey, host: HostOptions, hooks: ActorHooks) {
+    this.key = key;
+    this.#host = host;
+    this.#hooks = hooks;
+    this.#replica = new Replica(key, host.journal, host.log);
+    // A sub-agent's log is most often new. If it is not, the first append or check finds out.
+    this.#behind = !isSubagentKey(key);
+  }
+
+  /** What is committed, as far as this activation knows. */
+  get session(): Session {
+    return this.#replica.session;
+  }
+
+  get busy(): boolean {
+    return this.#working !== undefined;
+  }
+
+  /** Resolves once the command's outcome is durable, or, if it changes nothing, known not to be stale. */
+  submit<C extends AnyCommand>(command: C): Promise<AnyReplies[C["type"]]> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw shuttingDown();
+      if (this.#mailbox.length >= MAILBOX_LIMIT) {
+        throw new HerdcallError("busy", `${MAILBOX_LIMIT} commands already wait for ${this.key}. Slow down.`);
+      }
+      // A turn's step is paid for, so it outwaits any outage.
+      const deadline = command.type === "step" ? Infinity : this.#host.clock.now() + PATIENCE_MS;
+      this.#mailbox.push({ command, deadline, resolve, reject });
+      this.#working ??= Promise.resolve().then(() => this.#work());
+    });
+  }
+
+  /** Resolves once the state includes this entry. A ticket that follows on from the state saves the read. */
+  async include({ entry, revision }: Extract<Stored, { type: "entry" }>): Promise<void> {
+    if (this.#replica.revision >= revision) return;
+    if (!this.busy && entry.prev === this.#replica.revision) {
+      this.#behind = false;
+      return this.#replica.advance(applyEntry(this.session, entry), revision);
+    }
+    // The ticket may have overtaken the acknowledgement of this activation's own append.
+    if (this.#pending?.proposal.entry?.id !== entry.id) this.#behind = true;
+    await this.submit({ type: "tick" });
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Resolves when the mailbox is next empty. */
+  async settled(): Promise<void> {
+    await this.#working;
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#dismiss(() => true, shuttingDown());
+  }
+
+  async #work(): Promise<void> {
+    let failures = 0;
+    while (!this.#closed && (this.#pending || this.#fillBatch())) {
+      try {
+        await this.#advance();
+        failures = 0;
+      } catch (error) {
+        this.#log(error, failures);
+        const now = this.#host.clock.now();
+        const refused = error instanceof HerdcallError && error.code === "store_full";
+        const reason = error instanceof HerdcallError ? error : unreachable(error);
+        this.#dismiss(({ deadline }) => deadline < Infinity && (refused || deadline <= now), reason);
+        if (!this.#pending && this.#batch.length + this.#mailbox.length === 0) break;
+        await sleep(this.#host.clock, backoffMs(JOURNAL_BACKOFF, failures++, this.#host.ids.random()));
+      }
+    }
+    this.#working = undefined;
+    this.#hooks.idle(this);
+  }
+
+  /** Returns whether there is anything to do. */
+  #fillBatch(): boolean {
+    // A turn's ticket goes out in an entry of its own, so that a busy session cannot starve it.
+    if (this.#batch.length > 0 || (!this.#behind && wantedQueue(this.session))) return true;
+    const bulky = this.#mailbox.findIndex(
+      ({ command }, i) => i + 1 === COMMANDS_PER_ENTRY || textChars(command) > BULKY_CHARS,
+    );
+    this.#batch = this.#mailbox.splice(0, bulky < 0 ? COMMANDS_PER_ENTRY : bulky + 1);
+    return this.#batch.length > 0;
+  }
+
+  /** Makes one try at answering the batch. */
+  async #advance(): Promise<void> {
+    const { journal, clock, ids, settings, transcriptPath } = this.#host;
+    const replica = this.#replica;
+    if (this.#behind) await this.#catchUp();
+    if (!this.#pending) {
+      const letters = this.#batch;
+      const commands = letters.map(({ command }) => command);
+      const env = { now: clock.now(), ids, settings, transcriptPath };
+      this.#pending = { proposal: propose(replica.session, replica.revision, commands, env), letters, inDoubt: false };
+    }
+    const pending = this.#pending;
+    const { entry } = pending.proposal;
+    if (!entry) {
+      // Nothing is written, so nothing would show that this activation is stale. It could swallow a stop.
+      this.#pending = undefined;
+      if ((await journal.revision(this.key)) === replica.revision) this.#answer(pending);
+      else this.#behind = true;
+      return;
+    }
+
+    // An entry in doubt is sent again as it is, never decided anew, since the first copy may yet land.
+    const wasInDoubt = pending.inDoubt;
+    pending.inDoubt = true;
+    const result = await journal.append(entry);
+    if (result.type === "rejected") {
+      if (!wasInDoubt) this.#pending = undefined;
+      throw new HerdcallError("store_full", `NATS refused a write (${result.reason}). Free or add JetStream storage.`);
+    }
+    if (result.type === "conflict") return this.#catchUp();
+    replica.advance(pending.proposal.session, result.revision);
+    this.#committed(pending, entry);
+    this.#changed();
+  }
+
+  async #catchUp(): Promise<void> {
+    const knewTheLog = this.#replica.revision > 0;
+    const pending = this.#pending;
+    let foreign = false;
+    this.#behind = true;
+    await this.#replica.catchUp((entry) => {
+      if (entry.id === pending?.proposal.entry?.id) this.#committed(pending, entry);
+      else foreign = true;
+    });
+    this.#behind = false;
+    // Once the log has moved past its place without it, the entry can never land.
+    if (pending?.proposal.entry?.prev !== this.#replica.revision) this.#pending = undefined;
+    if (foreign && knewTheLog) this.#hooks.contested(this);
+    this.#changed();
+  }
+
+  #committed(pending: Pending, entry: Entry): void {
+    const { session, revision } = this.#replica;
+    this.#pending = undefined;
+    if (session.phase === "open") {
+      const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec };
+      for (const observer of this.#host.observers) observer.committed?.(commit);
+    }
+    this.#answer(pending);
+    this.#replica.snapshotIfDue();
+  }
+
+  #answer({ proposal, letters }: Pending): void {
+    this.#batch = [];
+    for (const [i, result] of proposal.results.entries()) {
+      if (result.ok) letters[i]?.resolve(result.reply);
+      else letters[i]?.reject(result.error);
+    }
+  }
+
+  #changed(): void {
+    for (const listener of this.#listeners) listener();
+  }
+
+  #dismiss(test: (letter: Letter) => boolean, error: HerdcallError): void {
+    for (const letter of [...this.#batch, ...this.#mailbox].filter(test)) letter.reject(error);
+    this.#batch = this.#batch.filter((letter) => !test(letter));
+    this.#mailbox.push(...this.#mailbox.splice(0).filter((letter) => !test(letter)));
+  }
+
+  #log(error: unknown, failures: number): void {
+    const fields = { sessionKey: this.key, error: errorMessage(error) };
+    if (failures === 0 && !this.#closed) this.#host.log.warn(fields, "cannot use the session's log; trying again");
+  }
+}
+
+function textChars(command: AnyCommand): number {
+  if (command.type === "spawn") return command.params.task.length;
+  if (command.type === "report") return command.report.output.length;
+  return "text" in command ? command.text.length : 0;
+}
+
+function shuttingDown(): HerdcallError {
+  return new HerdcallError("unavailable", "This node is shutting down. Try another.");
+}
+
+function unreachable(cause: unknown): HerdcallError {
+  const message = `NATS is not answering (${errorMessage(cause)}). The command may yet take effect; repeat it with the same id.`;
+  return new HerdcallError("unavailable", message, { cause });
+}

@@ -1,0 +1,171 @@
+import {
+  Activate,
+  addresses,
+  type Answer,
+  Command,
+  errorMessage,
+  HerdcallError,
+  parseInput,
+  type Replies,
+  type SessionKey,
+} from "@herdcall/protocol";
+import type { Cancel } from "../ports/index.ts";
+import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../sessions/router.ts";
+import { Actor, type ActorHooks } from "./actor.ts";
+import type { HostOptions } from "./api.ts";
+
+/** Most sub-agent activations are over sooner than this, and never pay for a subscription. */
+const ADVERTISE_AFTER_MS = 20;
+const IDLE_SWEEP_MS = 15_000;
+
+interface Activation {
+  readonly actor: Actor;
+  /** The turns running here. */
+  pins: number;
+  /** Another activation is in use, so this one is kept only as a cache. */
+  dormant: boolean;
+  usedSinceSweep: boolean;
+  unsubscribe?: Cancel;
+}
+
+/** The sessions active on this node. NATS's own routing is the cluster's directory. */
+export class Directory implements Router {
+  readonly #host: HostOptions;
+  readonly #activations = new Map<SessionKey, Activation>();
+  readonly #unadvertised = new Set<Activation>();
+  readonly #stopActivating: Cancel;
+  #cancelAdvertising: Cancel | undefined;
+  #cancelSweep: Cancel | undefined;
+  #state: "serving" | "withdrawn" | "closed" = "serving";
+
+  readonly #hooks: ActorHooks = {
+    contested: ({ key }) => {
+      const activation = this.#activations.get(key);
+      if (activation?.pins === 0) this.#silence(activation);
+    },
+    idle: ({ key }) => this.#retireIfDone(key),
+  };
+
+  constructor(host: HostOptions) {
+    this.#host = host;
+    this.#stopActivating = host.bus.serve(addresses.activate, (body) =>
+      this.#answer(() => parseInput(Activate, body, "request")),
+    );
+  }
+
+  get size(): number {
+    return this.#activations.size;
+  }
+
+  async send<C extends Command>(key: SessionKey, command: C): Promise<Replies[C["type"]]> {
+    const isHere = this.#activations.get(key)?.dormant === false;
+    if (!isHere && !isCreation(command)) {
+      const answer = readAnswer(await this.#host.bus.request(addresses.actor(key), command, ASK_TIMEOUT_MS), command);
+      if (answer) return answer.reply;
+    }
+    return this.#activate(key).actor.submit(command);
+  }
+
+  /** Keeps the session active here while a turn runs, so that its steps commit without a hop. */
+  pin(key: SessionKey): { readonly actor: Actor; readonly unpin: Cancel } {
+    const activation = this.#activate(key);
+    activation.pins++;
+    const unpin = (): void => {
+      activation.pins--;
+      this.#retireIfDone(key);
+    };
+    return { actor: activation.actor, unpin };
+  }
+
+  /** Takes no more commands from other processes. */
+  withdraw(): void {
+    this.#state = "withdrawn";
+    this.#stopActivating();
+    for (const activation of this.#activations.values()) this.#silence(activation);
+  }
+
+  async settled(): Promise<void> {
+    await Promise.all([...this.#activations.values()].map(({ actor }) => actor.settled()));
+  }
+
+  close(): void {
+    this.#state = "closed";
+    this.#cancelAdvertising?.();
+    this.#cancelSweep?.();
+    for (const { actor } of this.#activations.values()) actor.close();
+  }
+
+  #activate(key: SessionKey): Activation {
+    if (this.#state === "closed") throw new HerdcallError("unavailable", "This node has shut down.");
+    let activation = this.#activations.get(key);
+    if (!activation) {
+      activation = { actor: new Actor(key, this.#host, this.#hooks), pins: 0, dormant: true, usedSinceSweep: true };
+      this.#activations.set(key, activation);
+      this.#cancelSweep ??= this.#host.clock.after(IDLE_SWEEP_MS, () => this.#sweep());
+    }
+    activation.usedSinceSweep = true;
+    if (activation.dormant && this.#state === "serving") {
+      activation.dormant = false;
+      this.#unadvertised.add(activation);
+      this.#cancelAdvertising ??= this.#host.clock.after(ADVERTISE_AFTER_MS, () => this.#advertise());
+    }
+    return activation;
+  }
+
+  #advertise(): void {
+    this.#cancelAdvertising = undefined;
+    for (const activation of this.#unadvertised) {
+      const sessionKey = activation.actor.key;
+      activation.unsubscribe = this.#host.bus.serve(addresses.actor(sessionKey), (body) =>
+        this.#answer(() => ({ sessionKey, command: parseInput(Command, body, "command") })),
+      );
+    }
+    this.#unadvertised.clear();
+  }
+
+  async #answer(parse: () => Activate): Promise<Answer> {
+    try {
+      const { sessionKey, command } = parse();
+      return { ok: true, reply: await this.#activate(sessionKey).actor.submit(command) };
+    } catch (err) {
+      if (!(err instanceof HerdcallError)) this.#host.log.error({ err }, "a command failed");
+      const code = err instanceof HerdcallError ? err.code : "unavailable";
+      return { ok: false, error: { code, message: errorMessage(err) } };
+    }
+  }
+
+  #silence(activation: Activation): void {
+    activation.dormant = true;
+    activation.unsubscribe?.();
+    activation.unsubscribe = undefined;
+    this.#unadvertised.delete(activation);
+  }
+
+  #retire(activation: Activation): void {
+    this.#silence(activation);
+    this.#activations.delete(activation.actor.key);
+  }
+
+  /** A queued or ended sub-agent expects no command, and a hundred thousand of them must cost no memory. */
+  #retireIfDone(key: SessionKey): void {
+    const activation = this.#activations.get(key);
+    if (!activation || activation.pins > 0 || activation.actor.busy) return;
+    const { session } = activation.actor;
+    if (session.phase === "vacant" || (session.run && session.children.active.length === 0)) this.#retire(activation);
+  }
+
+  #sweep(): void {
+    for (const activation of this.#activations.values()) {
+      if (!activation.usedSinceSweep && activation.pins === 0 && !activation.actor.busy) this.#retire(activation);
+      activation.usedSinceSweep = false;
+    }
+    this.#cancelSweep = this.size > 0 ? this.#host.clock.after(IDLE_SWEEP_MS, () => this.#sweep()) : undefined;
+  }
+}
+
+/** Nobody can be serving a session that does not exist yet. */
+function isCreation(command: Command): boolean {
+  if (command.type !== "assign") return false;
+  const { generation, steers, stoppedBy } = command.assignment;
+  return generation === 1 && steers.length === 0 && stoppedBy === undefined;
+}

@@ -1,0 +1,125 @@
+import {
+  addresses,
+  type Effect,
+  type Entry,
+  errorMessage,
+  PostResult,
+  requesterLogId,
+  Route,
+  type SessionKey,
+} from "@herdcall/protocol";
+import { z } from "zod";
+import { type Channel, POST_TIMEOUT_MS, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
+import { askHolder } from "../sessions/holders.ts";
+import type { Router } from "../sessions/router.ts";
+import type { HostOptions } from "./api.ts";
+import { Archiver } from "./archiver.ts";
+
+/** These follow the other effects of their entry: a report says that the turn has been aborted. */
+const GOES_LAST: ReadonlySet<Effect["type"]> = new Set(["report", "archive", "seal"]);
+
+const Outgoing = z.object({ route: Route, text: z.string(), idempotencyKey: z.string(), sentParts: z.number() });
+
+/** Carries out the effects of committed entries. The log is the outbox, so a crash can only repeat them. */
+export class Relay {
+  readonly #host: HostOptions;
+  readonly #router: Router;
+  readonly #archiver: Archiver;
+
+  constructor(host: HostOptions, router: Router) {
+    this.#host = host;
+    this.#router = router;
+    this.#archiver = new Archiver(host, router, (key, effect) => this.#perform(key, effect));
+  }
+
+  async carryOut({ key, effects, at }: Entry): Promise<void> {
+    // The child of so old an assignment may have come and gone, tombstone and all.
+    const isOld = this.#host.clock.now() - at > TOMBSTONE_MS / 4;
+    const perform = async (effect: Effect): Promise<void> => {
+      if (isOld && effect.type === "assign") {
+        const { active } = await this.#router.send(key, { type: "checkBranch", runId: effect.assignment.spec.runId });
+        if (!active) return;
+      }
+      await this.#perform(key, effect);
+    };
+    const { first = [], last = [] } = Object.groupBy(effects, ({ type }) => (GOES_LAST.has(type) ? "last" : "first"));
+    await Promise.all(first.map(perform));
+    await Promise.all(last.map(perform));
+  }
+
+  /** Gives up the work that an unreadable entry stood for, so that it wedges neither its queue nor its parent. */
+  async salvage({ logId, runId }: Woken): Promise<void> {
+    const { journal, log } = this.#host;
+    log.error({ logId, runId }, "a ticket cannot be read; giving up its work");
+    const requester = runId && (await journal.keyOf(requesterLogId(runId)));
+    if (runId && requester) await this.#router.send(requester, { type: "lost", runId });
+    const key = await journal.keyOf(logId);
+    if (key) await this.#router.send(key, { type: "tick" });
+  }
+
+  async #perform(key: SessionKey, effect: Effect): Promise<void> {
+    const { announces, tickets, bus } = this.#host;
+    switch (effect.type) {
+      case "assign":
+        return void (await this.#router.send(effect.assignment.spec.sessionKey, effect));
+      case "report":
+        return void (await this.#router.send(effect.to, { type: "report", report: effect.report }));
+      case "queueTurn":
+        return void (await this.#router.send(key, { type: "tick" }));
+      case "abort":
+        return void (await askHolder(bus, effect.holder, { abort: true }));
+      case "announce":
+        return announces.store(effect.announce);
+      case "usage":
+        return announces.storeUsage(effect.usage);
+      case "timer":
+        return tickets.schedule({ key, at: effect.at });
+      case "post":
+        return this.#post(key, effect);
+      case "archive":
+        return this.#archiver.archive(effect);
+      case "seal":
+        return this.#archiver.seal(key, effect.sessionId);
+      case "erase":
+        return this.#archiver.erase(key);
+    }
+  }
+
+  async #post(key: SessionKey, { id, attempt }: Extract<Effect, { type: "post" }>): Promise<void> {
+    const { post } = await this.#router.send(key, { type: "claimPost", id, attempt });
+    if (!post) return;
+    const { route, text, sentParts } = post;
+    const outgoing = { route, text, idempotencyKey: id, sentParts };
+    const channel = this.#host.channels.get(route.channel);
+    const result = channel ? await deliver(channel, outgoing) : await this.#postElsewhere(outgoing);
+    if (result.type !== "sent") {
+      const fields = { sessionKey: key, runIds: post.runIds, channel: route.channel, attempt, error: result.error };
+      this.#host.log.warn(fields, result.type === "retry" ? "a post failed; trying again" : "a post was refused");
+    }
+    await this.#router.send(key, { type: "posted", id, attempt, result });
+  }
+
+  /** Only gateways have a chat service's secrets. */
+  async #postElsewhere(outgoing: z.infer<typeof Outgoing>): Promise<PostResult> {
+    const { channel } = outgoing.route;
+    const response = await this.#host.bus.request(addresses.post(channel), outgoing, POST_TIMEOUT_MS);
+    if (response.type === "reply") return PostResult.parse(response.body);
+    return { type: "retry", sentParts: outgoing.sentParts, error: `No live node has channels.${channel} configured.` };
+  }
+}
+
+/** Posts for a node that lacks the channel. */
+export function postHandler(channel: Channel): (body: unknown) => Promise<PostResult> {
+  return async (body) => {
+    const outgoing = Outgoing.safeParse(body).data;
+    return outgoing ? deliver(channel, outgoing) : { type: "refused", error: "The post is malformed." };
+  };
+}
+
+async function deliver(channel: Channel, outgoing: z.infer<typeof Outgoing>): Promise<PostResult> {
+  try {
+    return await channel.send(outgoing);
+  } catch (error) {
+    return { type: "retry", sentParts: outgoing.sentParts, error: errorMessage(error) };
+  }
+}

@@ -1,0 +1,95 @@
+import { type Entry, HerdcallError, type SessionKey } from "@herdcall/protocol";
+import type { Journal, Logger, Revision } from "../ports/index.ts";
+import { applyEntry, markDamaged } from "../session/evolve/index.ts";
+import { type Session, vacantSession } from "../session/state.ts";
+
+/** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
+const SNAPSHOT_VERSION = 1;
+const MIN_ENTRIES_PER_SNAPSHOT = 100;
+/** A larger state is saved less often, which keeps the cost of snapshots per entry constant. */
+const SNAPSHOT_CHARS_PER_ENTRY = 2000;
+
+interface Snapshot {
+  readonly version: number;
+  readonly revision: Revision;
+  readonly session: Session;
+}
+
+/** A session's state as of some revision of its log. It holds only what is committed. */
+export class Replica {
+  session: Session;
+  revision: Revision = 0;
+  readonly #journal: Journal;
+  readonly #log: Logger;
+  #entriesSinceSnapshot = 0;
+  #entriesPerSnapshot = MIN_ENTRIES_PER_SNAPSHOT;
+
+  constructor(key: SessionKey, journal: Journal, log: Logger) {
+    this.session = vacantSession(key);
+    this.#journal = journal;
+    this.#log = log;
+  }
+
+  advance(session: Session, revision: Revision): void {
+    this.session = session;
+    this.revision = revision;
+    this.#entriesSinceSnapshot++;
+  }
+
+  /** Reads to the end of the log, and calls back after each entry. */
+  async catchUp(onEntry: (entry: Entry) => void): Promise<void> {
+    const { key } = this.session;
+    if (this.revision === 0) await this.#restore();
+    const from = this.revision;
+    await this.#read(onEntry);
+    // A log that ends before this revision was erased, and its tombstone has expired.
+    if (from > 0 && this.revision === from && (await this.#journal.revision(key)) < from) {
+      this.advance(vacantSession(key), 0);
+      await this.#read(onEntry);
+    }
+  }
+
+  async #read(onEntry: (entry: Entry) => void): Promise<void> {
+    const { key } = this.session;
+    for await (const stored of this.#journal.read(key, this.revision)) {
+      if (stored.type === "newer") {
+        throw new HerdcallError("unavailable", `${key} was written by a newer Herdcall. Upgrade this node.`);
+      }
+      if (stored.type === "damaged") {
+        this.#log.error({ sessionKey: key, revision: stored.revision }, "skipped a log entry that cannot be read");
+        this.advance(markDamaged(this.session), stored.revision);
+      } else {
+        this.advance(applyEntry(this.session, stored.entry), stored.revision);
+        onEntry(stored.entry);
+      }
+    }
+  }
+
+  async #restore(): Promise<void> {
+    const text = await this.#journal.loadSnapshot(this.session.key);
+    if (text === undefined) return;
+    try {
+      const snapshot = JSON.parse(text) as Snapshot;
+      if (snapshot.version !== SNAPSHOT_VERSION) return;
+      this.advance(snapshot.session, snapshot.revision);
+      this.#noteSnapshot(text);
+    } catch (err) {
+      this.#log.warn({ sessionKey: this.session.key, err }, "ignored a snapshot that cannot be read");
+    }
+  }
+
+  snapshotIfDue(): void {
+    const { session, revision } = this;
+    if (this.#entriesSinceSnapshot < this.#entriesPerSnapshot || session.phase !== "open" || session.closing) return;
+    const text = JSON.stringify({ version: SNAPSHOT_VERSION, revision, session } satisfies Snapshot);
+    this.#noteSnapshot(text);
+    this.#journal
+      .saveSnapshot(session.key, text)
+      .catch((err: unknown) => this.#log.warn({ sessionKey: session.key, err }, "could not save a snapshot"));
+  }
+
+  #noteSnapshot(text: string): void {
+    this.#entriesSinceSnapshot = 0;
+    this.#entriesPerSnapshot = Math.max(MIN_ENTRIES_PER_SNAPSHOT, text.length / SNAPSHOT_CHARS_PER_ENTRY);
+  }
+}

@@ -1,0 +1,182 @@
+import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
+import { z } from "zod";
+import type { Cancel, Stored, Ticket, Woken } from "../ports/index.ts";
+import { reportOf } from "../session/report.ts";
+import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state.ts";
+import type { Sessions } from "../sessions/api.ts";
+import { askHolder, HolderQuestion } from "../sessions/holders.ts";
+import { ASK_TIMEOUT_MS } from "../sessions/router.ts";
+import { runTurn } from "../turn/run-turn.ts";
+import { Turn } from "../turn/turn.ts";
+import type { Actor } from "./actor.ts";
+import type { HostOptions } from "./api.ts";
+import type { Directory } from "./directory.ts";
+
+const Offer = z.object({ handle: z.string(), logId: z.string(), revision: z.number(), entry: Entry });
+const OfferAnswer = z.object({ taken: z.boolean() });
+
+/** What becomes of a ticket. Only the log's word that the turn is over allows an `ack`. */
+export type Disposal = "ack" | "retry" | "leave";
+
+type Readable = Extract<Stored, { type: "entry" }>;
+
+interface Held {
+  readonly actor: Actor;
+  readonly abort: AbortController;
+  /** This node has asked to start the turn, and the log may name it as the holder. */
+  claimed: boolean;
+}
+
+/** Runs the turns whose lane tickets reach this node, or finds them a host. */
+export class Turns {
+  readonly #host: HostOptions;
+  readonly #directory: Directory;
+  readonly #sessions: Sessions;
+  readonly #held = new Map<string, Held>();
+  readonly #counts: Record<Lane, number> = { main: 0, subagent: 0 };
+  #draining = false;
+
+  constructor(host: HostOptions, directory: Directory, sessions: Sessions) {
+    this.#host = host;
+    this.#directory = directory;
+    this.#sessions = sessions;
+  }
+
+  get counts(): Readonly<Record<Lane, number>> {
+    return this.#counts;
+  }
+
+  room(lane: Lane): number {
+    return this.#draining ? 0 : Math.max(0, this.#host.maxTurns - this.#counts[lane]);
+  }
+
+  serveQuestions(): Cancel {
+    return this.#host.bus.serve(addresses.holder(this.#host.nodeId), (body) => {
+      const question = HolderQuestion.safeParse(body).data;
+      const held = question && this.#held.get(question.ticket);
+      if (question?.abort) held?.abort.abort();
+      return Promise.resolve({ running: held !== undefined && held.claimed && !held.abort.signal.aborted });
+    });
+  }
+
+  /** Takes turns of this agent from the nodes that pulled them and do not host it. */
+  serveOffers(agentId: string, take: (ticket: Ticket<Woken>) => void): Cancel {
+    return this.#host.bus.serve(addresses.offer(agentId), (body) => {
+      const offer = Offer.safeParse(body).data;
+      if (!offer || this.room(laneOf(offer.entry)) === 0) return Promise.resolve({ taken: false });
+      const { handle, logId, revision, entry } = offer;
+      take(this.#host.tickets.adopt(handle, { logId, stored: { type: "entry", revision, entry } }));
+      return Promise.resolve({ taken: true });
+    });
+  }
+
+  recheck(): void {
+    for (const { actor } of this.#held.values()) actor.submit({ type: "tick" }).catch(() => undefined);
+  }
+
+  /** Each turn is handed over at its next step boundary. */
+  beginDrain(): void {
+    this.#draining = true;
+  }
+
+  abortAll(): void {
+    for (const { abort } of this.#held.values()) abort.abort();
+  }
+
+  async take(ticket: Ticket<Woken>, stored: Readable): Promise<Disposal> {
+    const { entry } = stored;
+    if (this.#held.has(entry.id)) return "leave";
+    const lane = laneOf(entry);
+    if (this.room(lane) === 0) return "retry";
+
+    const { actor, unpin } = this.#directory.pin(entry.key);
+    const held: Held = { actor, abort: new AbortController(), claimed: false };
+    ticket.onLapse(() => held.abort.abort());
+    this.#held.set(entry.id, held);
+    this.#counts[lane]++;
+    try {
+      await actor.include(stored);
+      return await this.#work(ticket, stored, held);
+    } finally {
+      this.#held.delete(entry.id);
+      this.#counts[lane]--;
+      unpin();
+    }
+  }
+
+  /** Looks at the session, acts, and looks again, until the ticket is over or is someone else's. */
+  async #work(ticket: Ticket<Woken>, stored: Readable, held: Held): Promise<Disposal> {
+    const { bus, nodeId, hostedAgents } = this.#host;
+    const { actor, abort } = held;
+    const { id, key } = stored.entry;
+    for (;;) {
+      const { session } = actor;
+      if (session.phase === "vacant") return "ack";
+      if (!awaitsTicket(session, id)) return this.#finish(session, id);
+
+      // A leader election can redeliver a healthy turn.
+      const { turn } = session;
+      if (turn.phase === "running" && turn.node !== nodeId && (await askHolder(bus, turn))) return "leave";
+      if (abort.signal.aborted || this.#draining) return "retry";
+
+      const fence = { ticket: id, attempt: session.attempt };
+      if (hostedAgents.includes(agentIdOf(key))) await this.#run(held, session, fence);
+      else if (await this.#offer(ticket, stored)) return "leave";
+      else await actor.submit({ type: "park", fence });
+    }
+  }
+
+  async #run(held: Held, session: OpenSession, seen: Fence): Promise<void> {
+    const { actor, abort } = held;
+    const fence = { ticket: seen.ticket, attempt: seen.attempt + 1 };
+    const turn = new Turn({
+      host: this.#host,
+      router: this.#directory,
+      sessions: this.#sessions,
+      actor,
+      fence,
+      signal: abort.signal,
+      isDraining: () => this.#draining,
+    });
+    held.claimed = true;
+    // Asked beside the start, so that it adds no wait. Stopping a sibling may be what freed this slot.
+    const [{ started }, stoppedBy] = await Promise.all([
+      actor.submit({ type: "start", fence: seen, node: this.#host.nodeId }),
+      turn.branchStoppedBy(session),
+    ]);
+    held.claimed = started;
+    if (!started) return;
+    if (stoppedBy !== undefined) return turn.commit({ type: "branchStopped", by: stoppedBy });
+
+    // A stop, a timeout or a takeover closes the open call as soon as this activation sees it.
+    const stopWatching = actor.onChange(() => {
+      if (turn.inCall && !isHeldBy(actor.session, fence)) abort.abort();
+    });
+    try {
+      await runTurn(turn);
+    } finally {
+      stopWatching();
+    }
+  }
+
+  async #finish(session: OpenSession, ticket: string): Promise<Disposal> {
+    const { interrupted, run } = session;
+    // The slot is free only once the call that it stood for is closed.
+    if (interrupted?.ticket === ticket && interrupted.node !== this.#host.nodeId) {
+      await askHolder(this.#host.bus, interrupted, { abort: true });
+    }
+    const effect = run?.phase === "ended" && run.byHolder ? reportOf(session, this.#host) : undefined;
+    if (effect) await this.#directory.send(effect.to, { type: "report", report: effect.report });
+    return "ack";
+  }
+
+  async #offer({ handle, work }: Ticket<Woken>, { revision, entry }: Readable): Promise<boolean> {
+    const offer: z.infer<typeof Offer> = { handle, logId: work.logId, revision, entry };
+    const response = await this.#host.bus.request(addresses.offer(agentIdOf(entry.key)), offer, ASK_TIMEOUT_MS);
+    return response.type === "reply" && OfferAnswer.safeParse(response.body).data?.taken === true;
+  }
+}
+
+function laneOf(entry: Entry): Lane {
+  return entry.wake === "main" ? "main" : "subagent";
+}

@@ -1,0 +1,227 @@
+import {
+  HerdcallError,
+  isSubagentKey,
+  type LiveEvent,
+  parseInput,
+  PublicCommand,
+  type Replies,
+  type RunId,
+  type RunLookup,
+  type RunView,
+  SessionKey,
+  type SessionView,
+  type SpawnParams,
+  type SpawnResult,
+  type Steered,
+  type Stopped,
+  Text,
+  type Transcript,
+  type TurnResult,
+} from "@herdcall/protocol";
+import type { Store, System } from "../ports/index.ts";
+import { noSuchSubagent } from "../session/decide/index.ts";
+import { refusedSpawn } from "../session/decide/spawning.ts";
+import { Bell } from "../waiting.ts";
+import type { MessageOptions, Routed, RunTree, Sessions, StopOptions, WaitOptions, WatchOptions } from "./api.ts";
+import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
+import { askHolder } from "./holders.ts";
+import { remoteRouter, type Router } from "./router.ts";
+import { Runs } from "./runs.ts";
+import { parseSlash, runSlash } from "./slash.ts";
+import { readTranscript } from "./transcripts.ts";
+
+const COMMAND_ID_CHARS = 20;
+/** Long enough for a stop to get past frozen nodes. */
+const CASCADE_MS = 30_000;
+const CREATION_MS = 500;
+
+/** The sessions of a cluster, for a process that hosts none. */
+export function createSessions(deps: Store & System): Sessions {
+  return new SessionService(deps, remoteRouter(deps.bus, deps.clock));
+}
+
+export class SessionService implements Sessions {
+  readonly #deps: Store & System;
+  readonly #router: Router;
+  readonly #runs: Runs;
+
+  constructor(deps: Store & System, router: Router) {
+    this.#deps = deps;
+    this.#router = router;
+    this.#runs = new Runs(deps, router);
+  }
+
+  async message(
+    key: SessionKey,
+    text: string,
+    options: MessageOptions = {},
+  ): Promise<{ messageId: string } | { reply: string }> {
+    const { id = this.#newId(), route, metadata, commands = true } = options;
+    const slash = commands && parseSlash(parseInput(Text, text, "text"));
+    if (slash) {
+      const context = { sessions: this, key: checked(key), options: { id, route }, now: this.#deps.clock.now() };
+      const reply = await runSlash(slash, context);
+      if (route) await this.#send(key, { type: "post", id, text: reply, route });
+      return { reply };
+    }
+    if (!isSubagentKey(checked(key))) return this.#send(key, { type: "message", id, text, route, metadata });
+    const { newRun, runId } = await this.steer(await this.#parentOf(key), key, text, { id, route });
+    return { messageId: newRun ? runId : id };
+  }
+
+  reply(key: SessionKey, messageId: string, options: WaitOptions = {}): Promise<TurnResult> {
+    const isAnswered = ({ reply, error }: TurnResult): boolean => reply !== undefined || error !== undefined;
+    return this.#until(key, options, () => this.#send(key, { type: "reply", messageId }), isAnswered);
+  }
+
+  async spawn(key: SessionKey, params: SpawnParams, { id = this.#newId(), route }: Routed = {}): Promise<SpawnResult> {
+    try {
+      const command = parseInput(PublicCommand, { type: "spawn", id, params, route }, "spawn");
+      if (isSubagentKey(checked(key))) await this.#reserve(key, id);
+      const result = (await this.#router.send(key, command)) as SpawnResult;
+      if (result.status === "accepted") this.#runs.remember(result.runId, key);
+      return result;
+    } catch (error) {
+      return refusedSpawn(error);
+    }
+  }
+
+  async stop(key: SessionKey, { id = this.#newId(), by }: StopOptions = {}): Promise<Stopped> {
+    // Only the parent can make a child's stop final, since it is the parent that would restart it.
+    if (isSubagentKey(checked(key))) return this.kill(await this.#parentOf(key), key, { id, by });
+    return this.#seeThrough(key, await this.#send(key, { type: "stop", id, by }));
+  }
+
+  async kill(key: SessionKey, target: string, { id = this.#newId(), by }: StopOptions = {}): Promise<Stopped> {
+    return this.#seeThrough(key, await this.#send(key, { type: "kill", id, target, by }));
+  }
+
+  async steer(
+    key: SessionKey,
+    target: string,
+    text: string,
+    { id = this.#newId(), route }: Routed = {},
+  ): Promise<Steered> {
+    if (isSubagentKey(checked(key)) && (await this.find(key, target)).state === "ended") await this.#reserve(key, id);
+    return this.#send(key, { type: "steer", id, target, text, route });
+  }
+
+  async delete(key: SessionKey, { purge = false } = {}): Promise<void> {
+    const session = await this.inspect(key);
+    const parent = session?.ancestors.at(-1);
+    if (parent && !session?.closing) {
+      await this.kill(parent, key, { by: "the deletion of its session" });
+      await this.#router.send(parent, { type: "archiveChild", sessionKey: key, purge });
+    } else if (parent) await this.#router.send(key, { type: "close", purge });
+    else await this.#send(key, { type: "delete", purge });
+
+    // The deletion is durable by now. Waiting for it to finish lets the caller use the key again at once.
+    const isGone = (now: SessionView | undefined): boolean => !now || now.sessionId !== session?.sessionId;
+    await this.#until(key, { waitMs: CASCADE_MS }, () => this.inspect(key), isGone);
+  }
+
+  inspect(key: SessionKey, options: WaitOptions = {}): Promise<SessionView | undefined> {
+    const look = async (): Promise<SessionView | undefined> => (await this.#send(key, { type: "inspect" })).session;
+    return this.#until(key, options, look, (session) => !session?.busy);
+  }
+
+  async list(key: SessionKey): Promise<RunView[]> {
+    const { runs } = await this.#send(key, { type: "list" });
+    return Promise.all(runs.map((run) => this.#runs.withProgress(run)));
+  }
+
+  async tree(key: SessionKey): Promise<RunTree[]> {
+    const runs = await this.list(key);
+    const latest = new Map(runs.map((run) => [run.childSessionKey, run]));
+    const below = async (run: RunView): Promise<RunTree[]> =>
+      run.maySpawn && latest.get(run.childSessionKey) === run ? this.tree(run.childSessionKey) : [];
+    return Promise.all(runs.map(async (run) => ({ ...run, children: await below(run) })));
+  }
+
+  async find(key: SessionKey, target: string): Promise<RunView> {
+    return this.#runs.withProgress((await this.#send(key, { type: "find", target })).run);
+  }
+
+  run(runId: RunId, options?: WaitOptions): Promise<RunLookup> {
+    return this.#runs.lookUp(runId, options);
+  }
+
+  async history(key: SessionKey): Promise<Transcript | undefined> {
+    return readTranscript(this.#deps, checked(key));
+  }
+
+  async *events(key: SessionKey, options: WatchOptions = {}): AsyncGenerator<LiveEvent> {
+    for await (const followed of followSession(this.#deps, checked(key), options)) yield* liveEventsOf(followed);
+  }
+
+  runEvents(runId: RunId, options?: WatchOptions): AsyncIterable<LiveEvent> {
+    return this.#runs.events(runId, options);
+  }
+
+  #newId(): string {
+    return this.#deps.ids.token(COMMAND_ID_CHARS);
+  }
+
+  async #send<C extends PublicCommand>(key: SessionKey, command: C): Promise<Replies[C["type"]]> {
+    return this.#router.send(checked(key), parseInput(PublicCommand, command, command.type) as C);
+  }
+
+  async #parentOf(key: SessionKey): Promise<SessionKey> {
+    // A spawn is acknowledged a moment before its session exists.
+    const look = (): Promise<SessionView | undefined> => this.inspect(key);
+    const parent = (await this.#until(key, { waitMs: CREATION_MS }, look, Boolean))?.ancestors.at(-1);
+    if (!parent) throw noSuchSubagent(key);
+    return parent;
+  }
+
+  /** A run that is started below depth 2 counts against its tree's `maxDescendants`, which the depth-1 run keeps. */
+  async #reserve(key: SessionKey, id: string): Promise<void> {
+    await this.#parentOf(key);
+    const { ancestors = [], topRunId: runId } = (await this.inspect(key)) ?? {};
+    const top = ancestors[1];
+    const answer = top && runId ? await this.#router.send(top, { type: "reserve", runId, id: `${key}/${id}` }) : {};
+    if (answer.refusal) throw new HerdcallError("forbidden", answer.refusal);
+  }
+
+  /** A stop is acknowledged only when every call in its tree has been closed, which each run's announce attests. */
+  async #seeThrough(key: SessionKey, stopped: Stopped): Promise<Stopped> {
+    const { holder, runs } = stopped;
+    for (const { runId } of runs) this.#runs.remember(runId, key);
+    const [lookups] = await Promise.all([
+      Promise.all(runs.map(({ runId }) => this.run(runId, { waitMs: CASCADE_MS }))),
+      holder && askHolder(this.#deps.bus, holder, { abort: true }),
+    ]);
+    if (lookups.every(({ state }) => state === "ended")) return stopped;
+    throw new HerdcallError(
+      "unavailable",
+      "The stop is stored, and has yet to reach every descendant. Repeat it to wait for that.",
+    );
+  }
+
+  /** Looks again after each append to the session's log, until the test passes or the wait is over. */
+  async #until<T>(
+    key: SessionKey,
+    { waitMs = 0, signal }: WaitOptions,
+    look: () => Promise<T>,
+    test: (seen: T) => boolean,
+  ): Promise<T> {
+    if (waitMs <= 0) return look();
+    const { clock, journal } = this.#deps;
+    const deadline = clock.now() + waitMs;
+    const bell = new Bell(clock);
+    const stopWatching = journal.watch(checked(key), bell.ring);
+    try {
+      for (;;) {
+        const seen = await look();
+        if (test(seen) || signal?.aborted || clock.now() >= deadline) return seen;
+        await bell.wait(Math.min(LOOK_AGAIN_MS, deadline - clock.now()), signal);
+      }
+    } finally {
+      stopWatching();
+    }
+  }
+}
+
+function checked(key: SessionKey): SessionKey {
+  return parseInput(SessionKey, key, "session key");
+}

@@ -1,0 +1,26 @@
+import { type Entry, messagesOf, type SessionKey, type Transcript } from "@herdcall/protocol";
+import type { Store } from "../ports/index.ts";
+
+/** Adds an entry to the transcript of the session that a log now holds, which it may begin or end. */
+export function extendTranscript(before: Transcript | undefined, entry: Entry): Transcript | undefined {
+  let transcript = before;
+  for (const event of entry.events) {
+    if (event.type === "buried") transcript = undefined;
+    if (event.type === "opened") {
+      const { key: sessionKey, at: createdAt } = entry;
+      transcript = { v: 1, sessionKey, sessionId: event.sessionId, ancestors: [], createdAt, messages: [] };
+    }
+    if (event.type === "runAssigned" && transcript) transcript.ancestors = event.spec.ancestors.map(({ key }) => key);
+  }
+  transcript?.messages.push(...messagesOf(entry));
+  return transcript;
+}
+
+export async function readTranscript({ journal, archive }: Store, key: SessionKey): Promise<Transcript | undefined> {
+  let transcript: Transcript | undefined;
+  for await (const stored of journal.read(key, 0)) {
+    if (stored.type === "entry") transcript = extendTranscript(transcript, stored.entry);
+  }
+  // The archive is written before the log is erased, so a transcript is always in one of them.
+  return transcript ?? (await archive.load(key)).at(-1);
+}

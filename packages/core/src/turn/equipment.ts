@@ -1,0 +1,62 @@
+import type { Thinking } from "@herdcall/protocol";
+import { allowsModel, chooseModel } from "../policy/models.ts";
+import { agentOf } from "../policy/spawn.ts";
+import { denyingLayer } from "../policy/tool-policy.ts";
+import type { Tool, ToolSpec } from "../ports/index.ts";
+import type { OpenSession } from "../session/state.ts";
+import type { AgentSettings } from "../settings.ts";
+import { type Role, roleOf, systemPrompt } from "../text/prompts.ts";
+import { type SessionTool, sessionTools } from "./session-tools.ts";
+import type { Turn } from "./turn.ts";
+
+interface Toolset {
+  readonly specs: readonly ToolSpec[];
+  readonly byName: ReadonlyMap<string, Tool | SessionTool | ToolSpec>;
+}
+
+/** What a turn works with on this node. */
+export interface Equipment {
+  readonly system: string;
+  readonly tools: Toolset;
+  readonly thinking?: Thinking;
+  /** The model to use, then its fallbacks. One that has failed is dropped for the rest of the turn. */
+  readonly models: string[];
+}
+
+export async function equip(turn: Turn, session: OpenSession): Promise<Equipment> {
+  const { settings, workspaces } = turn.host;
+  const agent = agentOf(settings, session);
+  const spec = session.run?.spec;
+  const role = roleOf(spec);
+  const [workTools, files] = await Promise.all([
+    workspaces.tools(agent.id),
+    workspaces.contextFiles(agent.id, spec ? "subagent" : "root"),
+  ]);
+  const choice = spec?.model ?? chooseModel(settings, agent, [agent.model]);
+  return {
+    system: systemPrompt(role, files),
+    tools: toolsetFor(agent, role, workTools),
+    thinking: spec ? spec.thinking : agent.thinking,
+    // The host has the last word on its agent's models, whatever config the spawning node had.
+    models: choice ? [choice.primary, ...choice.fallbacks].filter((ref) => allowsModel(agent, ref)) : [],
+  };
+}
+
+const toolsets = new WeakMap<AgentSettings, { workTools: readonly Tool[]; byRole: Partial<Record<Role, Toolset>> }>();
+
+function toolsetFor(agent: AgentSettings, role: Role, workTools: readonly Tool[]): Toolset {
+  let cached = toolsets.get(agent);
+  if (cached?.workTools !== workTools) toolsets.set(agent, (cached = { workTools, byRole: {} }));
+  return (cached.byRole[role] ??= applyPolicy(agent, role, workTools));
+}
+
+/** A denied tool is left out of both lists, so it is neither offered nor run. */
+function applyPolicy(agent: AgentSettings, role: Role, workTools: readonly Tool[]): Toolset {
+  const layers = role === "root" ? agent.toolLayers : [...agent.toolLayers, ...agent.subagentToolLayers];
+  const permitted = [...workTools, ...sessionTools(role)].filter(({ name }) => !denyingLayer(layers, name));
+  const byName = new Map(permitted.map((tool) => [tool.name, tool]));
+  return {
+    byName,
+    specs: [...byName.values()].map(({ name, description, parameters }) => ({ name, description, parameters })),
+  };
+}

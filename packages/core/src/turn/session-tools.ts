@@ -1,0 +1,186 @@
+import { HerdcallError, parseInput, type RunView, SpawnParams, Text, type Transcript } from "@herdcall/protocol";
+import { z } from "zod";
+import { agentOf, spawnableAgents } from "../policy/spawn.ts";
+import type { ToolContext, ToolSpec } from "../ports/index.ts";
+import type { RunTree, Sessions } from "../sessions/api.ts";
+import type { Settings } from "../settings.ts";
+import { clip } from "../text/format.ts";
+import { logLines } from "../text/listing.ts";
+import type { Role } from "../text/prompts.ts";
+
+const MAX_ROWS = 100;
+const HISTORY_PAGE_CHARS = 48_000;
+const HISTORY_MESSAGE_CHARS = 4000;
+
+interface Context extends ToolContext {
+  readonly sessions: Sessions;
+  readonly settings: Settings;
+}
+
+/** A tool over the caller's own subtree. Its commands carry the call's id, so it is safe to run again. */
+export interface SessionTool extends ToolSpec {
+  readonly idempotent: true;
+  answer(args: Record<string, unknown>, context: Context): Promise<unknown>;
+}
+
+function describe(name: string, description: string, schema: z.ZodObject): ToolSpec {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input", override: dropBounds });
+  return { name, description, parameters };
+}
+
+/** Bounds that no model comes near only cost tokens. */
+function dropBounds({ jsonSchema }: { jsonSchema: Record<string, unknown> }): void {
+  for (const key of ["maxLength", "maximum", "pattern", "additionalProperties", "exclusiveMinimum"])
+    delete jsonSchema[key];
+}
+
+function tool<Schema extends z.ZodObject>(
+  name: string,
+  description: string,
+  schema: Schema,
+  answer: (args: z.infer<Schema>, context: Context) => Promise<unknown>,
+): SessionTool {
+  return {
+    ...describe(name, description, schema),
+    idempotent: true,
+    answer: (args, context) => answer(parseInput(schema, args, "arguments"), context),
+  };
+}
+
+function row({ index, runId, childSessionKey, label, state, status, reason, model, totals }: RunView): object {
+  return {
+    index,
+    runId,
+    sessionKey: childSessionKey,
+    label,
+    state,
+    status,
+    reason,
+    model,
+    totalTokens: totals?.totalTokens,
+  };
+}
+
+function flatten(runs: readonly RunTree[]): RunView[] {
+  return runs.flatMap((run) => [run, ...flatten(run.children)]);
+}
+
+function outOfReach(key: string): HerdcallError {
+  return new HerdcallError("forbidden", `${key} is not one of your sub-agents. sessions_list shows those that are.`);
+}
+
+/** A session key may name any descendant. Anything else names one of the caller's children. */
+async function keyOfTarget(target: string, { sessions, sessionKey }: Context): Promise<string> {
+  return target.startsWith("agent:") ? target : (await sessions.find(sessionKey, target)).childSessionKey;
+}
+
+/** The loop commits a spawn together with its result, so this tool has no answer of its own. */
+const sessionsSpawn: ToolSpec = describe(
+  "sessions_spawn",
+  "Start a sub-agent on a task in the background. Returns at once; its result comes to you later as a message.",
+  SpawnParams.omit({ metadata: true, timeoutSeconds: true }),
+);
+
+const subagents = tool(
+  "subagents",
+  "List, kill or steer the sub-agents that you spawned.",
+  z.object({
+    action: z.enum(["list", "kill", "steer"]).default("list"),
+    target: z.string().optional().describe("Index, label, run id or session key; last; or all, to kill"),
+    message: z.string().optional().describe("For steer"),
+  }),
+  async ({ action, target, message = "" }, { sessions, sessionKey, callId: id }) => {
+    if (action === "list") {
+      const runs = await sessions.list(sessionKey);
+      return { status: "ok", total: runs.length, runs: runs.slice(-MAX_ROWS).map(row) };
+    }
+    if (!target) throw new HerdcallError("invalid", `${action} needs a target.`);
+    if (action === "steer")
+      return { status: "accepted", ...(await sessions.steer(sessionKey, target, message, { id })) };
+    const { runs } = await sessions.kill(sessionKey, target, { id, by: "its parent agent" });
+    return { status: runs.length > 0 ? "ok" : "done", killed: runs };
+  },
+);
+
+const sessionsList = tool(
+  "sessions_list",
+  "List the sub-agent sessions below you, at every depth.",
+  z.object({ limit: z.number().int().min(1).optional() }),
+  async ({ limit = MAX_ROWS }, { sessions, sessionKey }) => {
+    const runs = flatten(await sessions.tree(sessionKey));
+    const shown = runs.slice(-Math.min(limit, MAX_ROWS));
+    return { count: runs.length, sessions: shown.map((run) => ({ ...row(run), parent: run.requesterSessionKey })) };
+  },
+);
+
+const sessionsHistory = tool(
+  "sessions_history",
+  "Read the last messages of a session below you, archived or not.",
+  z.object({
+    sessionKey: z.string(),
+    limit: z.number().int().min(1).optional(),
+    includeTools: z.boolean().optional(),
+    message: z.number().int().min(0).optional().describe("Read only this message, uncut, from offset"),
+    offset: z.number().int().min(0).optional(),
+  }),
+  async ({ sessionKey: target, limit = 20, includeTools = false, message, offset = 0 }, context) => {
+    const sessionKey = await keyOfTarget(target, context);
+    const transcript = await context.sessions.history(sessionKey);
+    if (!transcript || ![...transcript.ancestors, sessionKey].includes(context.sessionKey))
+      throw outOfReach(sessionKey);
+    if (message === undefined) return { sessionKey, ...lastMessages(transcript, limit, includeTools) };
+    const text = logLines(transcript, true).find(({ index }) => index === message)?.text ?? "";
+    const end = offset + HISTORY_PAGE_CHARS;
+    return {
+      sessionKey,
+      message,
+      text: text.slice(offset, end).toWellFormed(),
+      nextOffset: end < text.length ? end : undefined,
+    };
+  },
+);
+
+function lastMessages(transcript: Transcript, limit: number, includeTools: boolean): object {
+  const lines = logLines(transcript, includeTools);
+  const messages: object[] = [];
+  let chars = 0;
+  for (const { index, role, text } of lines.slice(-limit).toReversed()) {
+    const shown = clip(text, HISTORY_MESSAGE_CHARS, `pass message: ${index} for the rest`);
+    if ((chars += shown.length) > HISTORY_PAGE_CHARS) break;
+    messages.unshift({ message: index, role, text: shown });
+  }
+  return { messages, truncated: messages.length < lines.length };
+}
+
+const sessionsSend = tool(
+  "sessions_send",
+  "Send a message to a session below you. A live one reads it at its next step; an ended one begins a new run.",
+  z.object({ sessionKey: z.string().optional(), label: z.string().optional(), message: Text }),
+  async ({ sessionKey: named, label, message }, context) => {
+    const { sessions, callId: id } = context;
+    const key = await keyOfTarget(named || label || "", context);
+    const child = await sessions.inspect(key);
+    // A child that was only just spawned has no session yet, but its parent knows it.
+    const ancestors = child?.ancestors ?? [context.sessionKey];
+    const parent = ancestors.at(-1);
+    if (!parent || !ancestors.includes(context.sessionKey)) throw outOfReach(key);
+    return { status: "accepted", ...(await sessions.steer(parent, key, message, { id })) };
+  },
+);
+
+const agentsList = tool(
+  "agents_list",
+  "List the agent ids that you may spawn as.",
+  z.object({}),
+  (_, { settings, sessionKey }) => {
+    const requester = agentOf(settings, { key: sessionKey });
+    const agents = spawnableAgents(settings, requester).map(({ id, name }) => ({ id, name }));
+    return Promise.resolve({ requester: requester.id, agents });
+  },
+);
+
+export function sessionTools(role: Role): (ToolSpec | SessionTool)[] {
+  if (role === "leaf") return [];
+  const supervising = [sessionsSpawn, subagents, sessionsList, sessionsHistory];
+  return role === "root" ? [...supervising, sessionsSend, agentsList] : supervising;
+}

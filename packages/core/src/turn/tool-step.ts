@@ -1,0 +1,85 @@
+import { errorMessage, HerdcallError, LIMITS, parseInput, SpawnParams, type ToolCall } from "@herdcall/protocol";
+import { planSpawn } from "../policy/spawn.ts";
+import type { Tool } from "../ports/index.ts";
+import { refusedSpawn } from "../session/decide/spawning.ts";
+import type { Step } from "../session/decide/steps.ts";
+import { lineageOf } from "../session/lineage.ts";
+import type { RunningSession } from "../session/state.ts";
+import { clip } from "../text/format.ts";
+import { UNKNOWN_OUTCOME } from "../text/prompts.ts";
+import type { Equipment } from "./equipment.ts";
+import type { SessionTool } from "./session-tools.ts";
+import type { Turn } from "./turn.ts";
+
+/** No model sets `metadata`, and parameters that are not ours are dropped. */
+const ModelSpawnParams = SpawnParams.omit({ metadata: true }).strip();
+
+/** Runs the turn's next tool call and commits its result. */
+export async function toolStep(
+  turn: Turn,
+  session: RunningSession,
+  { tools }: Equipment,
+  call: ToolCall,
+): Promise<void> {
+  const { work } = session.turn;
+  const callId = `${work.id}-${work.steps}-${work.calls.length}`;
+  const tool = tools.byName.get(call.name);
+  if (work.callStarted) return turn.commit(failure(UNKNOWN_OUTCOME));
+  if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
+  // sessions_spawn has nothing to run: the session decides it.
+  if (!("idempotent" in tool)) return turn.commit(await spawnStep(turn, session, call, callId));
+
+  // Recorded first, so that after a crash the call is never run again.
+  if (!tool.idempotent) await turn.commit({ type: "toolStarted" });
+  const step = await turn.call(() => run(turn, session, tool, call, callId));
+  if (step) await turn.commit(step);
+}
+
+async function run(
+  turn: Turn,
+  session: RunningSession,
+  tool: Tool | SessionTool,
+  call: ToolCall,
+  callId: string,
+): Promise<Step> {
+  const { clock, settings } = turn.host;
+  const began = clock.now();
+  const finished = (content: string, isError: boolean): Step => ({
+    type: "toolFinished",
+    content: clip(content, LIMITS.toolResultChars),
+    isError,
+    durationMs: clock.now() - began,
+  });
+  try {
+    const context = { ...turn.callContext(session), callId };
+    if ("run" in tool) return finished(await tool.run(call.arguments, context), false);
+    return finished(
+      JSON.stringify(await tool.answer(call.arguments, { ...context, sessions: turn.sessions, settings })),
+      false,
+    );
+  } catch (error) {
+    return finished(errorMessage(error), true);
+  }
+}
+
+function failure(content: string): Step {
+  return { type: "toolFinished", content, isError: true, durationMs: 0 };
+}
+
+async function spawnStep(turn: Turn, session: RunningSession, call: ToolCall, callId: string): Promise<Step> {
+  try {
+    // Models fill in the parameters that they mean to leave out with null.
+    const given = Object.fromEntries(Object.entries(call.arguments).filter(([, value]) => value !== null));
+    const params = parseInput(ModelSpawnParams, given, "arguments");
+    const top = session.run && lineageOf(session.run.spec).top;
+    if (top && top.key !== session.key) {
+      // Planned first, so that a spawn that would be refused uses none of the tree's allowance.
+      planSpawn(turn.host.settings, session, params);
+      const { refusal } = await turn.router.send(top.key, { type: "reserve", runId: top.runId, id: callId });
+      if (refusal) throw new HerdcallError("forbidden", refusal);
+    }
+    return { type: "toolSpawn", params };
+  } catch (error) {
+    return failure(JSON.stringify(refusedSpawn(error)));
+  }
+}

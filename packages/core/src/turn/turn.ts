@@ -1,0 +1,123 @@
+import { addresses, agentIdOf, type AgentId, type RunSpec, type Usage } from "@herdcall/protocol";
+import type { Actor } from "../host/actor.ts";
+import type { HostOptions } from "../host/api.ts";
+import type { Cancel, ToolContext } from "../ports/index.ts";
+import type { Step } from "../session/decide/steps.ts";
+import { type Fence, isHeldBy, type OpenSession, type RunningSession } from "../session/state.ts";
+import type { Sessions } from "../sessions/api.ts";
+import type { Router } from "../sessions/router.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
+import { unlessAborted } from "../waiting.ts";
+
+/** Streamed text goes to watchers in pieces this far apart. */
+const TEXT_INTERVAL_MS = 25;
+
+export interface TurnOptions {
+  readonly host: HostOptions;
+  readonly router: Router;
+  readonly sessions: Sessions;
+  readonly actor: Actor;
+  readonly fence: Fence;
+  readonly signal: AbortSignal;
+  isDraining(): boolean;
+}
+
+/** One attempt at a turn, as its holder sees it. */
+export class Turn {
+  readonly host: HostOptions;
+  readonly router: Router;
+  readonly sessions: Sessions;
+  readonly signal: AbortSignal;
+  readonly agentId: AgentId;
+  /** A model, tool or runner call is open. */
+  inCall = false;
+  readonly #options: TurnOptions;
+  #spent: Usage = NO_USAGE;
+  #unsentText = "";
+  #isStreaming = false;
+  #cancelTextTimer: Cancel | undefined;
+
+  constructor(options: TurnOptions) {
+    this.#options = options;
+    this.host = options.host;
+    this.router = options.router;
+    this.sessions = options.sessions;
+    this.signal = options.signal;
+    this.agentId = agentIdOf(options.actor.key);
+  }
+
+  /** The committed state, for as long as this attempt holds the turn. */
+  get session(): RunningSession | undefined {
+    const { session } = this.#options.actor;
+    return isHeldBy(session, this.#options.fence) ? session : undefined;
+  }
+
+  get mustHandOver(): boolean {
+    return this.signal.aborted || this.#options.isDraining();
+  }
+
+  async commit(step: Step): Promise<void> {
+    await this.#options.actor.submit({ type: "step", fence: this.#options.fence, step });
+  }
+
+  /** Every call to the outside goes through here. Absent when the turn is over or aborted, even if the call goes on. */
+  async call<T>(start: () => Promise<T>): Promise<T | undefined> {
+    if (!this.session || this.signal.aborted) return undefined;
+    this.inCall = true;
+    try {
+      const result = await unlessAborted(start(), this.signal);
+      return this.signal.aborted ? undefined : result;
+    } finally {
+      this.inCall = false;
+      this.#endText();
+    }
+  }
+
+  callContext({ key, run, turn }: RunningSession): Omit<ToolContext, "callId"> {
+    const metadata = run?.spec.metadata ?? turn.work.metadata ?? {};
+    return { agentId: this.agentId, sessionKey: key, runId: run?.spec.runId, metadata, signal: this.signal };
+  }
+
+  /** Who stopped this run or any above it, if anyone has. */
+  async branchStoppedBy({ run }: OpenSession): Promise<string | undefined> {
+    const answers = await Promise.all(
+      (run?.spec.ancestors ?? []).map(({ key, branch }) =>
+        this.router.send(key, { type: "checkBranch", runId: branch }),
+      ),
+    );
+    const stopped = answers.find(({ active, stoppedBy }) => !active || stoppedBy !== undefined);
+    return stopped && (stopped.stoppedBy ?? "the end of a run above it");
+  }
+
+  /** Charges the run's ledgers, and returns the note of one that is exhausted. With no usage, it only asks. */
+  async charge({ ledgers }: RunSpec, usage: Usage = NO_USAGE): Promise<string | undefined> {
+    this.#spent = addUsage(this.#spent, usage);
+    const { ticket, attempt } = this.#options.fence;
+    const total = { id: `${ticket}-${attempt}`, tokens: tokensOf(this.#spent), costUsd: this.#spent.costUsd ?? 0 };
+    const answers = await Promise.all(
+      ledgers.map(({ key, runId }) => this.router.send(key, { type: "charge", runId, ...total })),
+    );
+    return answers.find(({ exhausted }) => exhausted)?.exhausted;
+  }
+
+  readonly emitText = (delta: string): void => {
+    if (!this.inCall) return;
+    this.#unsentText += delta;
+    this.#cancelTextTimer ??= this.host.clock.after(TEXT_INTERVAL_MS, () => this.#sendText());
+  };
+
+  #sendText(): void {
+    if (this.#unsentText) this.host.bus.publish(addresses.text(this.#options.actor.key), this.#unsentText);
+    this.#unsentText = "";
+    this.#isStreaming = true;
+    this.#cancelTextTimer = undefined;
+  }
+
+  /** A reply that came all at once is not streamed: watchers get it from the log a moment later. */
+  #endText(): void {
+    this.#cancelTextTimer?.();
+    if (!this.#isStreaming) this.#unsentText = "";
+    this.#sendText();
+    this.#isStreaming = false;
+  }
+}
