@@ -1,0 +1,78 @@
+// Every accepted run ends, with exactly one stored announce and one entry in its parent's transcript.
+import { isDeepStrictEqual } from "node:util";
+import { messagesOf } from "@herdcall/protocol";
+import type { History } from "./history.ts";
+
+export function* oneRunPerSpawn({ seen, runs }: History): Iterable<string> {
+  for (const [commandId, answers] of Map.groupBy(seen.accepted, (accepted) => accepted.commandId)) {
+    if (new Set(answers.map(({ runId }) => runId)).size > 1) yield `command ${commandId} was given several runs`;
+  }
+  for (const { runId } of seen.accepted) if (!runs.has(runId)) yield `${runId} was accepted and is in no log`;
+  const spawned = runs.values().filter((run) => run.first);
+  for (const [label, same] of Map.groupBy(spawned, (run) => run.spec.label)) {
+    if (same.length > 1) yield `the spawn of ${label} made ${same.length} runs`;
+  }
+}
+
+export function* oneAnnounce({ seen, runs }: History): Iterable<string> {
+  const stored = Map.groupBy(seen.announces, ({ announce }) => announce.runId);
+  for (const runId of runs.keys()) {
+    const count = stored.get(runId)?.length ?? 0;
+    if (count !== 1) yield `${runId} has ${count} announces`;
+  }
+  for (const runId of stored.keys()) if (!runs.has(runId)) yield `${runId} was announced and never spawned`;
+}
+
+export function* oneTranscriptEntry(history: History): Iterable<string> {
+  const { seen, runs } = history;
+  const logged = seen.entries.flatMap(({ entry }) => messagesOf(entry).map((message) => ({ key: entry.key, message })));
+  const byRun = Map.groupBy(logged, ({ message }) =>
+    message.role === "user" && message.kind === "announce" ? message.runId : undefined,
+  );
+  const transcripts = Map.groupBy(seen.end.transcripts, ({ sessionKey }) => sessionKey);
+  for (const { id, requester } of runs.values()) {
+    const keys = byRun.get(id)?.map(({ key }) => key) ?? [];
+    if (keys.length !== 1 || keys[0] !== requester)
+      yield `${id} is logged in [${keys.join(", ")}], not once in ${requester}`;
+
+    if (history.events("closing", requester).some(({ purge }) => purge) || history.isDamaged(requester)) continue;
+    if (history.events("buried", requester).some(({ purged }) => purged)) continue;
+    const count = (transcripts.get(requester) ?? [])
+      .flatMap(({ messages }) => messages)
+      .filter((message) => message.role === "user" && message.kind === "announce" && message.runId === id).length;
+    if (count !== 1) yield `${id} is ${count} times in the transcript of ${requester}`;
+  }
+}
+
+export function* childrenEndFirst(history: History): Iterable<string> {
+  const endedAt = new Map(history.events("childEnded").map(({ runId, storedAt }) => [runId, storedAt]));
+  for (const { id, parent } of history.runs.values()) {
+    if (parent && endedAt.get(id)! > endedAt.get(parent.id)!) yield `${parent.id} ended before its child ${id}`;
+  }
+}
+
+export function* noMessageLostOrDoubled(history: History): Iterable<string> {
+  for (const { key, text } of history.seen.texts) {
+    const count = history.events("received", key).filter(({ input }) => input.message.content === text).length;
+    if (count !== 1) yield `"${text}" reached ${key} ${count} times`;
+  }
+}
+
+export function* postsArrive(history: History): Iterable<string> {
+  const delivered = Map.groupBy(history.seen.posts, ({ idempotencyKey }) => idempotencyKey);
+  const queued = history.events("postQueued");
+  for (const { post, key } of queued) {
+    const copies = delivered.get(post.id) ?? [];
+    const deleted = history.events("closing", key).length > 0;
+    if (copies.length === 0 && !deleted) yield `post ${post.id} never reached the chat`;
+    if (copies.some(({ route, text }) => text !== post.text || !isDeepStrictEqual(route, post.route))) {
+      yield `post ${post.id} changed on its way`;
+    }
+  }
+  for (const { id, spec, parent, announce } of history.runs.values()) {
+    if (parent || !announce || spec.notify !== "post") continue;
+    const expected = spec.route && !announce.skipped && !announce.stopped ? 1 : 0;
+    const count = queued.filter(({ post }) => post.runIds.includes(id)).length;
+    if (count !== expected) yield `${id} was posted ${count} times, not ${expected}`;
+  }
+}

@@ -1,0 +1,162 @@
+import {
+  type Announce,
+  type Entry,
+  messagesOf,
+  type RunId,
+  type RunSpec,
+  type SessionEvent,
+  type SessionKey,
+  textOf,
+} from "@herdcall/protocol";
+import type { Call, Fault, Observations } from "./observations.ts";
+
+export type Logged<Type extends SessionEvent["type"] = SessionEvent["type"]> = Extract<SessionEvent, { type: Type }> & {
+  readonly key: SessionKey;
+  readonly storedAt: number;
+  readonly entry: Entry;
+};
+
+export interface Run {
+  readonly id: RunId;
+  readonly spec: RunSpec;
+  readonly requester: SessionKey;
+  readonly spawnedAt: number;
+  /** Whether it began its session, as opposed to following a steer. */
+  readonly first: boolean;
+  readonly parent: Run | undefined;
+  readonly children: Run[];
+  readonly calls: Call[];
+  /** What its own session logged while this was its run. */
+  readonly events: Logged[];
+  announce?: Announce;
+}
+
+/** The observations, indexed. It reads events and never folds them with the code under test. */
+export class History {
+  readonly seen: Observations;
+  readonly runs = new Map<RunId, Run>();
+  /** When each model reply and tool result was stored, by the id of its call. */
+  readonly committedAt = new Map<string, number>();
+  readonly #byType: Map<string, Logged[]>;
+  readonly #byKey: Map<SessionKey, Logged[]>;
+  readonly #keyOfSession = new Map<string, SessionKey>();
+
+  constructor(seen: Observations) {
+    this.seen = seen;
+    const events = seen.entries.flatMap(({ entry, storedAt }) =>
+      entry.events.map((event): Logged => ({ ...event, key: entry.key, storedAt, entry })),
+    );
+    this.#byType = Map.groupBy(events, ({ type }) => type);
+    this.#byKey = Map.groupBy(events, ({ key }) => key);
+    for (const { sessionId, key } of this.events("opened")) this.#keyOfSession.set(sessionId, key);
+    this.#indexRuns(events);
+    this.#indexCommits();
+    for (const call of seen.calls) this.runAt(this.keyOf(call), call.startedAt)?.calls.push(call);
+    for (const { announce } of seen.announces) {
+      const run = this.runs.get(announce.runId);
+      if (run) run.announce ??= announce;
+    }
+  }
+
+  events<Type extends SessionEvent["type"]>(type: Type, key?: SessionKey): Logged<Type>[] {
+    const events = key === undefined ? this.#byType.get(type) : this.log(key).filter((event) => event.type === type);
+    return (events ?? []) as Logged<Type>[];
+  }
+
+  log(key: SessionKey): Logged[] {
+    return this.#byKey.get(key) ?? [];
+  }
+
+  keys(): SessionKey[] {
+    return [...this.#byKey.keys()];
+  }
+
+  keyOf(call: Call): SessionKey {
+    const key = this.#keyOfSession.get(call.sessionId);
+    if (key === undefined) throw new Error(`${call.id} was made for session ${call.sessionId}, which no log opened.`);
+    return key;
+  }
+
+  runAt(key: SessionKey, at: number): Run | undefined {
+    const assigned = this.events("runAssigned", key).findLast(({ storedAt }) => storedAt <= at);
+    return assigned && this.runs.get(assigned.spec.runId);
+  }
+
+  subtree(run: Run): Run[] {
+    return [run, ...run.children.flatMap((child) => this.subtree(child))];
+  }
+
+  /** Whether the node was frozen or cut off at any moment of the span. */
+  wasIsolated(node: string, from: number, to: number): boolean {
+    return this.#faultsDuring(from, to).some(
+      (fault) => (fault.kind === "freeze" || fault.kind === "cut") && (fault.node ?? node) === node,
+    );
+  }
+
+  isCalm(at: number): boolean {
+    return this.#faultsDuring(at - this.seen.recoveryMs, at).length === 0;
+  }
+
+  /** The time by which something due at `at` must have happened, given the faults. */
+  dueBy(at: number): number {
+    const due = at + this.seen.slackMs;
+    const faults = this.#faultsDuring(at - this.seen.recoveryMs, due);
+    if (faults.length === 0) return due;
+    return this.dueBy(Math.max(...faults.map(({ to }) => to)) + this.seen.recoveryMs + 1);
+  }
+
+  isDamaged(key: SessionKey): boolean {
+    return this.seen.faults.some((fault) => fault.kind === "damage" && fault.key === key);
+  }
+
+  #faultsDuring(from: number, to: number): Fault[] {
+    return this.seen.faults.filter((fault) => fault.kind !== "chat" && fault.from <= to && fault.to >= from);
+  }
+
+  #indexRuns(events: readonly Logged[]): void {
+    const current = new Map<SessionKey, Run | undefined>();
+    const sessions = new Set<SessionKey>();
+    for (const event of events.toSorted((a, b) => a.storedAt - b.storedAt)) {
+      if (event.type === "runAssigned") current.set(event.key, this.runs.get(event.spec.runId));
+      const owner = current.get(event.key);
+      owner?.events.push(event);
+      if (event.type !== "childSpawned") continue;
+      const { spec } = event;
+      const run: Run = {
+        id: spec.runId,
+        spec,
+        requester: event.key,
+        spawnedAt: event.storedAt,
+        first: !sessions.has(spec.sessionKey),
+        parent: owner,
+        children: [],
+        calls: [],
+        events: [],
+      };
+      sessions.add(spec.sessionKey);
+      owner?.children.push(run);
+      this.runs.set(run.id, run);
+    }
+  }
+
+  #indexCommits(): void {
+    for (const { entry, storedAt } of this.seen.entries) {
+      for (const message of messagesOf(entry)) {
+        if (message.role === "user") continue;
+        const id = message.role === "toolResult" ? message.toolCallId : firstWord(textOf(message));
+        if (!this.committedAt.has(id)) this.committedAt.set(id, storedAt);
+      }
+    }
+  }
+}
+
+export function firstWord(text: string): string {
+  return text.split(" ", 1)[0]!;
+}
+
+/** Yields a sentence for each breach. */
+export type Check = (history: History) => Iterable<string>;
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}

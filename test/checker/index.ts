@@ -1,0 +1,34 @@
+import * as budgets from "./budgets.ts";
+import * as endings from "./endings.ts";
+import { type Check, History } from "./history.ts";
+import type { Observations } from "./observations.ts";
+import * as placement from "./placement.ts";
+import * as quota from "./quota.ts";
+import * as steps from "./steps.ts";
+import * as stops from "./stops.ts";
+import * as supervision from "./supervision.ts";
+import * as timers from "./timers.ts";
+
+export type * from "./observations.ts";
+
+/** Each module holds the checks of one promise. */
+const PROMISES = { endings, steps, quota, stops, timers, supervision, budgets, placement };
+
+export interface Violation {
+  readonly promise: string;
+  readonly check: string;
+  readonly detail: string;
+}
+
+export function check(observations: Observations): Violation[] {
+  const history = new History(observations);
+  return Object.entries(PROMISES).flatMap(([promise, checks]) =>
+    Object.entries<Check>(checks).flatMap(([name, run]) =>
+      Array.from(run(history), (detail) => ({ promise, check: name, detail })),
+    ),
+  );
+}
+
+export function formatViolation(violation: Violation): string {
+  return `${violation.promise}.${violation.check}: ${violation.detail}`;
+}

@@ -1,0 +1,98 @@
+import type { AgentId, Announce, Entry, Lane, Route, RunId, SessionKey, Transcript } from "@herdcall/protocol";
+
+/** A spawn, or a steer that began a run, which a client saw accepted. Repeats of a command share its id. */
+export interface AcceptedRun {
+  readonly commandId: string;
+  readonly runId: RunId;
+}
+
+/** A message or steer that a client saw accepted. No two have the same text. */
+export interface AcceptedText {
+  readonly key: SessionKey;
+  readonly text: string;
+}
+
+export interface AcknowledgedStop {
+  readonly key: SessionKey;
+  /** `session`: its turn, its own run and its children. `children`: all of those. Otherwise, that one child. */
+  readonly target: "session" | "children" | { readonly runId: RunId };
+  readonly sentAt: number;
+  readonly acknowledgedAt: number;
+}
+
+interface Interval {
+  readonly node: string;
+  readonly sessionId: string;
+  readonly startedAt: number;
+  /** When it answered, was aborted, or died with its node. Absent while it is open. */
+  endedAt?: number;
+}
+
+export interface ModelCall extends Interval {
+  readonly kind: "model";
+  /** Unique, and the first word of its reply's text. */
+  readonly id: string;
+  /** The id of the last reply in its prompt. */
+  readonly follows?: string;
+  /** Set once it has answered. */
+  usage?: { readonly tokens: number; readonly costUsd: number };
+}
+
+export interface ToolCall extends Interval {
+  readonly kind: "tool";
+  /** The id that the model gave the call, which the model never uses twice. */
+  readonly id: string;
+  readonly idempotent: boolean;
+}
+
+export type Call = ModelCall | ToolCall;
+
+export interface Fault {
+  /** `cut` covers lost and late messages. `absent` is a host that left in good order. */
+  readonly kind: "crash" | "freeze" | "cut" | "drain" | "absent" | "full" | "damage" | "repeat" | "chat";
+  /** Absent when it touches every node, as the loss of a NATS leader does. */
+  readonly node?: string;
+  /** The session whose log was damaged. */
+  readonly key?: SessionKey;
+  readonly from: number;
+  to: number;
+}
+
+/** All that the checker knows of a cluster's life. Times are milliseconds on one clock. */
+export interface Observations {
+  readonly quotas: Readonly<Record<Lane, number>>;
+  readonly maxChildren: number;
+  /** How long a healthy cluster may take to pass something on. */
+  readonly slackMs: number;
+  /** How long after a fault the cluster may still be catching up. */
+  readonly recoveryMs: number;
+  readonly hosts: Map<string, readonly AgentId[]>;
+  readonly faults: Fault[];
+
+  /** No two spawns, by clients or by models, have the same label. */
+  readonly accepted: AcceptedRun[];
+  readonly texts: AcceptedText[];
+  readonly stops: AcknowledgedStop[];
+  /** The sessions that a client asked to delete, whether or not it heard back. */
+  readonly deletes: SessionKey[];
+  readonly calls: Call[];
+  /** What the chat took. */
+  readonly posts: { readonly idempotencyKey: string; readonly route: Route; readonly text: string }[];
+
+  /** Every entry ever stored, each log in order. */
+  readonly entries: { readonly entry: Entry; readonly storedAt: number }[];
+  readonly announces: { readonly announce: Announce; readonly storedAt: number }[];
+  /** Slots in use in the `subagent` lane, whenever somebody looked. */
+  readonly slots: { readonly at: number; readonly inUse: number }[];
+
+  /** Taken once the faults are over and the cluster has had time to finish. */
+  readonly end: {
+    readonly at: number;
+    /** Tickets out or waiting, in any queue. */
+    readonly tickets: number;
+    /** What the sessions themselves say. */
+    readonly busySessions: readonly SessionKey[];
+    /** Of live and archived sessions. */
+    readonly transcripts: readonly Transcript[];
+  };
+}

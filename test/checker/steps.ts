@@ -1,0 +1,60 @@
+// A committed model or tool step never runs again; a tool with side effects never runs twice.
+import { messagesOf, textOf } from "@herdcall/protocol";
+import { firstWord, type History } from "./history.ts";
+
+export function* sideEffectsOnce({ seen }: History): Iterable<string> {
+  const calls = seen.calls.filter((call) => call.kind === "tool" && !call.idempotent);
+  for (const [id, same] of Map.groupBy(calls, (call) => call.id)) {
+    if (same.length > 1) yield `tool call ${id} ran on ${same.map(({ node }) => node).join(" and ")}`;
+  }
+}
+
+export function* committedOnce({ seen }: History): Iterable<string> {
+  const ids = seen.entries
+    .flatMap(({ entry }) => messagesOf(entry))
+    .flatMap((message) => {
+      if (message.role === "user") return [];
+      return message.role === "toolResult" ? message.toolCallId : firstWord(textOf(message));
+    });
+  for (const [id, same] of Map.groupBy(ids, (each) => each)) {
+    if (same.length > 1) yield `the outcome of ${id} was committed ${same.length} times`;
+  }
+}
+
+/** A node that was frozen or cut off may not know yet that it was replaced, but its step is never committed. */
+export function* committedNeverRerun(history: History): Iterable<string> {
+  const steps = Map.groupBy(history.seen.calls, (call) => {
+    if (call.kind === "tool") return call.id;
+    // A restart and a compaction each begin the prompt afresh.
+    const fresh = history
+      .log(history.keyOf(call))
+      .filter(({ type, storedAt }) => (type === "runAssigned" || type === "compacted") && storedAt <= call.startedAt);
+    return `${call.sessionId}/${call.follows ?? fresh.length}`;
+  });
+  for (const calls of steps.values()) {
+    const [winner, ...others] = calls.filter(({ id }) => history.committedAt.has(id));
+    if (!winner) continue;
+    if (winner.kind === "model" && others.length > 0) yield `${winner.id} and ${others[0]!.id} both committed one step`;
+    const at = history.committedAt.get(winner.id)!;
+    for (const call of calls) {
+      if (call.startedAt > at && !history.wasIsolated(call.node, at, call.startedAt)) {
+        yield `${call.node} started ${call.id} ${call.startedAt - at} ms after ${winner.id} had committed that step`;
+      }
+    }
+  }
+}
+
+/** Providers refuse a history in which a tool call lacks its result. */
+export function* toolCallsAnswered(history: History): Iterable<string> {
+  for (const { sessionKey, messages } of history.seen.end.transcripts) {
+    if (history.isDamaged(sessionKey)) continue;
+    const asked = messages.flatMap((message) =>
+      message.role === "assistant"
+        ? message.content.flatMap((block) => (block.type === "toolCall" ? block.id : []))
+        : [],
+    );
+    const answered = messages.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : []));
+    if (asked.join() !== answered.join())
+      yield `${sessionKey} called [${asked.join()}] and has results for [${answered.join()}]`;
+  }
+}

@@ -1,0 +1,92 @@
+import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSettings } from "@herdcall/core";
+import type { Dice } from "./dice.ts";
+
+export const FAULTS = [
+  "crash",
+  "crashAll",
+  "freeze",
+  "cut",
+  "lose",
+  "delay",
+  "drain",
+  "repeat",
+  "full",
+  "damage",
+  "chat",
+] as const;
+export type FaultKind = (typeof FAULTS)[number];
+
+export const ACTIONS = ["spawn", "message", "stop", "kill", "steer", "delete"] as const;
+export type ActionKind = (typeof ACTIONS)[number];
+
+export const MODEL = "sim/model";
+
+/** What a seed decides before anything runs. Each seed turns on only some features, so that they are hit hard. */
+export interface Scenario {
+  readonly nodes: number;
+  readonly quota: number;
+  readonly maxTurns: number;
+  readonly subagents: Partial<SubagentSettings>;
+  /** Whether there is an agent `pinned`, whose one host comes and goes. */
+  readonly pinned: boolean;
+  /** What clients do after their first spawn or message. */
+  readonly actions: readonly ActionKind[];
+  /** How many spawns the model may ask for, in all. */
+  readonly modelSpawns: number;
+  /** The longest that a model or tool call takes. */
+  readonly callMs: number;
+  readonly modelFailureRate: number;
+  /** Each strikes at a random await. */
+  readonly faults: readonly FaultKind[];
+}
+
+export function makeScenario(dice: Dice): Scenario {
+  const maxSpawnDepth = dice.pick([1, 1, 2, 2, 3, 3, 5]);
+  const supervised = dice.chance(0.3);
+  const draw = <Kind>(kinds: readonly Kind[], count: number): Kind[] => {
+    const enabled = [dice.pick(kinds), ...dice.some(kinds, 0.3)];
+    return Array.from({ length: count }, () => dice.pick(enabled));
+  };
+  return {
+    nodes: dice.pick([1, 2, 2, 3, 3]),
+    quota: dice.pick([1, 1, 2, 3, 8]),
+    maxTurns: dice.pick([1, 2, 8, 8]),
+    subagents: {
+      allowAgents: ["*"],
+      maxSpawnDepth,
+      maxChildrenPerAgent: dice.pick([1, 2, 5, 5]),
+      runTimeoutSeconds: dice.pick([0, 0, 0, 0.2, 2, 20]),
+      queueTimeoutSeconds: dice.pick([2, 3600]),
+      archiveAfterMinutes: dice.pick([0.002, 0.5, 60, 60]),
+      announceStep: dice.chance(0.3),
+      maxResumes: dice.pick([1, 3]),
+      ...(supervised && {
+        supervision: { maxRestarts: dice.int(0, 2), onFailure: dice.pick(["continue", "stop-siblings", "escalate"]) },
+      }),
+      ...(dice.chance(0.1) && { maxSteps: dice.int(1, 3) }),
+      ...(dice.chance(0.15) && { maxDescendants: dice.int(1, 3) }),
+      ...(dice.chance(0.15) && { maxTokens: dice.int(50, 600) }),
+      ...(dice.chance(0.05) && { maxCostUsd: dice.int(50, 600) / 1000 }),
+    },
+    pinned: dice.chance(0.2),
+    actions: draw(ACTIONS, dice.int(0, 4)),
+    modelSpawns: dice.int(maxSpawnDepth - 1, maxSpawnDepth + 1),
+    callMs: dice.pick([5, 100, 100, 2000, 40_000]),
+    modelFailureRate: dice.pick(supervised ? [0.2, 0.4] : [0, 0, 0.1]),
+    faults: draw(FAULTS, dice.pick([0, 1, 2, 3, 5])),
+  };
+}
+
+export function settingsFor(scenario: Scenario): Settings {
+  const agent = (id: string): [string, AgentSettings] => [
+    id,
+    { id, model: { primary: MODEL, fallbacks: [] }, subagents: {}, toolLayers: [], subagentToolLayers: [] },
+  ];
+  return {
+    defaultAgent: "main",
+    agents: new Map([agent("main"), agent("pinned")]),
+    subagents: { ...SUBAGENT_DEFAULTS, ...scenario.subagents },
+    announceRetentionDays: 30,
+    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow: 200_000, priced: true } : undefined),
+  };
+}

@@ -1,0 +1,103 @@
+import type { HostOptions } from "@herdcall/core";
+import { createMemoryCluster, createSeededIds, type MemoryCluster, VirtualClock } from "@herdcall/core/memory";
+import type { Entry, RunSpec } from "@herdcall/protocol";
+import type { Fault, Observations } from "../checker/index.ts";
+import { Dice } from "./dice.ts";
+import { makeScenario, type Scenario } from "./scenario.ts";
+import { describeEntry, Trace } from "./trace.ts";
+
+export interface SimOptions {
+  /** Replaces parts of the seed's scenario. */
+  readonly scenario?: Partial<Scenario>;
+  readonly trace?: boolean;
+  /** Wraps each node's ports, to show that the checker notices when they are broken. */
+  sabotage?(ports: HostOptions, world: World): HostOptions;
+}
+
+/** What one simulation's parts share. */
+export class World {
+  readonly options: SimOptions;
+  readonly dice: Dice;
+  readonly scenario: Scenario;
+  readonly clock = new VirtualClock();
+  readonly cluster: MemoryCluster;
+  readonly trace: Trace | undefined;
+  readonly seen: Omit<Observations, "end">;
+  /** The latest run of each sub-agent session, by session id. */
+  readonly specs = new Map<string, RunSpec>();
+  readonly stored: { readonly entry: Entry; readonly revision: number }[] = [];
+  /** What no fault excuses: a bug that the product logged, or a failure that it did not expect. */
+  readonly errors: string[] = [];
+  /** Client actions and faults that are not over. */
+  pending = 0;
+  #names = 0;
+
+  constructor(seed: number, options: SimOptions) {
+    this.options = options;
+    this.dice = new Dice(seed);
+    this.scenario = { ...makeScenario(this.dice), ...options.scenario };
+    this.trace = options.trace ? new Trace(this.clock) : undefined;
+    const quotas = { main: 4, subagent: this.scenario.quota };
+    this.cluster = createMemoryCluster({
+      clock: this.clock,
+      quotas,
+      ids: createSeededIds(this.dice.seed()),
+      onAppend: (entry, revision) => this.#appended(entry, revision),
+      onAnnounce: (announce) => {
+        this.seen.announces.push({ announce, storedAt: this.clock.now() });
+        this.trace?.add("store", `announce ${announce.runId}: ${announce.status}, ${announce.notes}`);
+      },
+    });
+    this.seen = {
+      quotas,
+      maxChildren: this.scenario.subagents.maxChildrenPerAgent!,
+      slackMs: 1000,
+      recoveryMs: 60_000,
+      hosts: new Map(),
+      faults: [],
+      accepted: [],
+      texts: [],
+      stops: [],
+      deletes: [],
+      calls: [],
+      posts: [],
+      entries: [],
+      announces: [],
+      slots: [],
+    };
+  }
+
+  /** A name that nothing else in this world has. */
+  name(prefix: string): string {
+    return `${prefix}${++this.#names}`;
+  }
+
+  /** Keeps the simulation going until the callback has run. */
+  later(delayMs: number, callback: () => void): void {
+    this.pending++;
+    this.clock.after(delayMs, () => {
+      this.pending--;
+      callback();
+    });
+  }
+
+  /** Records a fault that lasts `durationMs`, and then heals it. */
+  fault(what: Omit<Fault, "from" | "to">, durationMs: number, heal?: () => void): void {
+    const from = this.clock.now();
+    this.seen.faults.push({ ...what, from, to: from + durationMs });
+    this.trace?.add(what.node ?? "store", `FAULT ${what.kind} for ${durationMs} ms ${what.key ?? ""}`);
+    this.later(durationMs, () => {
+      this.trace?.add(what.node ?? "store", `${what.kind} is over`);
+      heal?.();
+    });
+  }
+
+  #appended(entry: Entry, revision: number): void {
+    this.seen.entries.push({ entry, storedAt: this.clock.now() });
+    this.stored.push({ entry, revision });
+    for (const event of entry.events) {
+      if (event.type === "childSpawned") this.specs.set(event.spec.sessionId, event.spec);
+    }
+    this.trace?.add("store", describeEntry(entry, revision));
+  }
+}
