@@ -33,8 +33,7 @@ export class Connection {
   readonly log: Logger;
   up = true;
   closed = false;
-  /** When this connection last came back, or a server last joined or left the cluster. */
-  disturbedAt = -Infinity;
+  reconnectedAt = -Infinity;
 
   readonly #nc: NatsConnection;
   readonly #events = new EventEmitter<Events>().setMaxListeners(0);
@@ -58,6 +57,10 @@ export class Connection {
 
   get serverVersion(): string {
     return this.#info?.version ?? "";
+  }
+
+  get serverId(): string {
+    return this.#info?.server_id ?? "";
   }
 
   get clustered(): boolean {
@@ -160,13 +163,9 @@ export class Connection {
       } else if (status.type === "reconnect") {
         this.up = true;
         this.#info = this.#nc.info;
-        this.disturbedAt = performance.now();
+        this.reconnectedAt = performance.now();
         this.log.info({ server: status.server }, "Reconnected to NATS");
         this.#events.emit("up");
-      } else if (status.type === "update") {
-        const info = this.#nc.info ?? this.#info;
-        if (info?.connect_urls?.length !== this.#info?.connect_urls?.length) this.disturbedAt = performance.now();
-        this.#info = info;
       } else if (status.type === "error") {
         this.log.warn({ error: status.error.message }, "NATS reported an error");
         if (status.error instanceof PermissionViolationError) this.#events.emit("denied", status.error.subject);

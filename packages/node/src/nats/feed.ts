@@ -202,16 +202,18 @@ export class NatsFeed<Record> implements Feed<Record> {
         const seq = parseHandle(lease.handle)?.seq ?? 0;
         // A record comes again when its acknowledgement was lost.
         const item = seq > handled ? await this.#item(message, seq) : undefined;
+        let failed = false;
         try {
           if (item) yield item;
         } catch (error) {
-          // Thrown into the iterator by a reader that could not handle the record.
-          held.pop();
+          failed = true;
           throw error;
         } finally {
-          handled = Math.max(handled, seq);
-          if (held.pop()) leases.ack(lease);
+          // Leaving the loop also ends up here. A record whose handler failed goes back when the leases close.
+          if (!failed) leases.ack(lease);
         }
+        handled = Math.max(handled, seq);
+        held.pop();
       }
     } finally {
       for (const cancel of cleanUp) cancel();

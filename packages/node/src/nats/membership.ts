@@ -18,13 +18,14 @@ export async function join(
   const subject = `${api.namespace}.nodes`;
 
   await provision(api, consumers, settings, agents);
+  // Before the roll call, so that a node which answers it has also told of its tickets.
+  const peers = new Peers(api);
   // Only nodes that have finished joining answer, so of several that start together at least one finds itself alone.
   if ((await api.inbox.request({ subject }, ROLL_CALL_MS)) === "absent") {
     await consumers.reclaim(Lane.options.map((lane) => laneQueue(api.namespace, lane)));
     await applySettings(api, consumers, settings);
   }
 
-  const peers = new Peers(api);
   const tickets = new NatsTickets(parts, peers);
   const rollCall = connection.subscribe(subject, ({ reply }) => {
     const answer: RollCallReply = { node: status(), peers: peers.count };

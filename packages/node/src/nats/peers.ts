@@ -6,6 +6,7 @@ import type { Connection } from "./connection.ts";
 import type { Inbox } from "./inbox.ts";
 import { decodeJson, encodeJson } from "./json.ts";
 import { type Handle, type Lease, type LeaseObserver, NAK, parseHandle } from "./leases.ts";
+import { pingServers, type Server } from "./servers.ts";
 
 /** What a node broadcasts about the tickets it holds. With no change in it, it only shows that the node is there. */
 const Notice = z.object({
@@ -13,6 +14,8 @@ const Notice = z.object({
   n: z.number(),
   /** `all` begins the whole set afresh. `hello` does too, and asks every peer for its own. */
   kind: z.enum(["hello", "all", "change"]),
+  /** The server that the node is connected to. */
+  server: z.string(),
   held: z.array(z.tuple([z.number(), z.string()])),
   released: z.array(z.number()),
 });
@@ -22,14 +25,20 @@ interface Peer {
   readonly held: Map<number, Handle>;
   lastNotice: number;
   probedAt: number;
-  absentSince: number | undefined;
+  server: string;
+  absence: Absence | undefined;
+}
+
+interface Absence {
+  readonly since: number;
+  graceMs: number;
 }
 
 const PROBE_MS = { holding: 90, idle: 1000 };
 const BEACON_MS = 2000;
 /** How long a node may have no connection before its tickets are taken. */
 const GRACE_MS = 250;
-/** After a server has come or gone, many healthy nodes are reconnecting at once. */
+/** The grace when a server has gone or restarted, which leaves many healthy nodes reconnecting at once. */
 const SETTLE_MS = 3000;
 /** A purge can empty the server's redelivery queue, so tickets that nobody has claimed are handed back again. */
 const ROUNDS_MS = [0, 700, 2000, 5000];
@@ -75,7 +84,7 @@ export class Peers implements LeaseObserver {
   }
 
   get count(): number {
-    return [...this.#peers.values()].filter(({ absentSince }) => absentSince === undefined).length;
+    return [...this.#peers.values()].filter(({ absence }) => !absence).length;
   }
 
   held(lease: Lease): void {
@@ -112,6 +121,7 @@ export class Peers implements LeaseObserver {
       const notice = {
         n: ++this.#notices,
         kind: untold.kind,
+        server: this.#connection.serverId,
         held: held.splice(0, size),
         released: released.splice(0, size),
       };
@@ -127,13 +137,20 @@ export class Peers implements LeaseObserver {
     const notice = id === this.#id ? undefined : Notice.safeParse(decodeJson(data)).data;
     if (!notice) return;
     const known = this.#peers.get(id);
-    const peer = known ?? { held: new Map<number, Handle>(), lastNotice: -1, probedAt: 0, absentSince: undefined };
+    const peer = known ?? {
+      held: new Map<number, Handle>(),
+      lastNotice: -1,
+      probedAt: 0,
+      server: "",
+      absence: undefined,
+    };
     this.#peers.set(id, peer);
     if (notice.kind !== "change") peer.held.clear();
     else if (notice.n !== peer.lastNotice + 1) this.#tellAll("hello");
     if (notice.kind === "hello" || !known) this.#tellAll("all");
     peer.lastNotice = notice.n;
-    peer.absentSince = undefined;
+    peer.server = notice.server;
+    peer.absence = undefined;
     for (const [lease, handle] of notice.held) peer.held.set(lease, handle);
     for (const lease of notice.released) peer.held.delete(lease);
   }
@@ -142,7 +159,7 @@ export class Peers implements LeaseObserver {
     if (!this.#connection.up) return;
     if (now - this.#toldAt > BEACON_MS) this.#connection.soon(this.#tell);
     for (const [id, peer] of this.#peers) {
-      const interval = peer.absentSince !== undefined ? 0 : peer.held.size > 0 ? PROBE_MS.holding : PROBE_MS.idle;
+      const interval = peer.absence ? 0 : peer.held.size > 0 ? PROBE_MS.holding : PROBE_MS.idle;
       if (now - peer.probedAt >= interval) void this.#probe(id, peer, now);
     }
     const due = this.#rounds.filter(({ at }) => at <= now);
@@ -155,17 +172,30 @@ export class Peers implements LeaseObserver {
     peer.probedAt = now;
     const answer = await this.#inbox.request({ subject: `${this.#namespace}.node.${id}` }, PROBE_MS.idle);
     if (answer !== "absent" || this.#peers.get(id) !== peer) return;
-    peer.absentSince ??= performance.now();
-    if (now - peer.absentSince < GRACE_MS || now - this.#connection.disturbedAt < SETTLE_MS) return;
+    const { since, graceMs } = (peer.absence ??= this.#absenceOf(peer));
+    if (now - since < graceMs || now - this.#connection.reconnectedAt < SETTLE_MS) return;
 
     this.#peers.delete(id);
     const handles = [...peer.held.values()];
     if (handles.length === 0) return;
     this.#connection.log.info({ tickets: handles.length }, "A node has gone; handing back its tickets");
-    const ahead = [...this.#peers].filter(([other, { absentSince }]) => other < this.#id && absentSince === undefined);
+    const ahead = [...this.#peers].filter(([other, { absence }]) => other < this.#id && !absence);
     const start = performance.now() + ahead.length * TURN_MS;
     this.#rounds.push(...ROUNDS_MS.map((delayMs) => ({ at: start + delayMs, handles })));
     this.#tick(performance.now());
+  }
+
+  /** A peer whose own server still answers has not just lost that server. */
+  #absenceOf({ server }: Peer): Absence {
+    const absence = { since: performance.now(), graceMs: SETTLE_MS };
+    const isUp = (servers: Server[]): boolean => servers.some(({ id }) => id === server);
+    if (server === this.#connection.serverId) absence.graceMs = GRACE_MS;
+    else {
+      void pingServers(this.#inbox, SETTLE_MS, isUp).then((servers) => {
+        if (isUp(servers)) absence.graceMs = GRACE_MS;
+      });
+    }
+    return absence;
   }
 
   /** The server ignores this for a ticket that has been acknowledged meanwhile. */

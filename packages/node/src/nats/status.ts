@@ -6,6 +6,7 @@ import { decodeJson } from "./json.ts";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
 import { CONFIG_HASH } from "./provision.ts";
 import { recentRefusals } from "./refusals.ts";
+import { pingServers } from "./servers.ts";
 import type { ClusterStatus, NodeStatus, SharedValues } from "./types.ts";
 
 export interface RollCallReply {
@@ -29,13 +30,9 @@ async function rollCall({ inbox, namespace }: Api): Promise<NodeStatus[]> {
 }
 
 /** Only the system account can read a server's sync setting, but any login can read its `server_metadata`. */
-async function isSynced({ inbox }: Api, servers: number): Promise<boolean | undefined> {
-  const request = { subject: "$SYS.REQ.ACCOUNT.PING.STATZ", body: '{"include_unused":true}' };
-  const { replies } = await inbox.gather(request, ROLL_CALL_MS, (_, count) => count >= servers);
-  const intervals = replies.map(({ data }) => {
-    const reply = decodeJson(data) as { server?: { metadata?: Record<string, string> } } | undefined;
-    return reply?.server?.metadata?.sync_interval;
-  });
+async function isSynced({ inbox }: Api, replicas: number): Promise<boolean | undefined> {
+  const servers = await pingServers(inbox, ROLL_CALL_MS, ({ length }) => length >= replicas);
+  const intervals = servers.map(({ metadata }) => metadata?.sync_interval);
   if (intervals.some((interval) => interval !== undefined && interval !== "always")) return false;
   return intervals.length > 0 && !intervals.includes(undefined) ? true : undefined;
 }
