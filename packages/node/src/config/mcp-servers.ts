@@ -1,4 +1,5 @@
 import type { ToolLayer } from "@herdcall/core";
+import { mcpToolName } from "../tools/mcp-tool-name.ts";
 import { type Findings, keyOf } from "./findings.ts";
 import { resolvePath } from "./paths.ts";
 import type { ConfigFile } from "./schema.ts";
@@ -28,7 +29,7 @@ export function readMcpServers(
     else findings.warn(path, "has no usable command or url, so it is left out");
 
     if (!toolFilter) continue;
-    const named = (tool: string): string => `${name}__${tool}`;
+    const named = (tool: string): string => mcpToolName(name, tool);
     filters.push({
       source: keyOf([...path, "toolFilter"]),
       onlyTools: named("*"),

@@ -40,12 +40,14 @@ function nameOf({ name }: MemberNode): string {
 
 class Reader {
   readonly duplicates: Duplicate[] = [];
+  readonly files = new Set<string>();
   #bytes = 0;
   #files = 0;
 
   /** `parents` are the files that led to this one. */
   file(file: string, path: Path, parents: readonly string[]): unknown {
     const text = this.#text(file, parents.at(-1));
+    this.files.add(file);
     const chain = [...parents, file];
     if (parents.some((parent) => realpathSync(parent) === realpathSync(file))) {
       refuse(file, `$include goes round in a circle: ${chain.join(" → ")}`);
@@ -140,9 +142,12 @@ function unwrap(value: unknown, path: Path, origins: Map<string, string>): unkno
 }
 
 /** Reads a JSON5 file with its includes, and tells `findings` where each key was written. */
-export function readConfigFile(file: string, findings: Findings): { tree: Tree; duplicates: readonly Duplicate[] } {
+export function readConfigFile(
+  file: string,
+  findings: Findings,
+): { tree: Tree; duplicates: readonly Duplicate[]; files: string[] } {
   const reader = new Reader();
   const tree = unwrap(reader.file(resolve(file), [], []), [], findings.origins);
   if (!isTree(tree)) refuse(file, "must hold one object, as in { agents: { … } }");
-  return { tree, duplicates: reader.duplicates };
+  return { tree, duplicates: reader.duplicates, files: [...reader.files] };
 }

@@ -41,14 +41,14 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
   const { source, stateDir, cwd, model: override, extraAgents = [] } = options;
   const file = findFile(options);
   const findings = new Findings(file ?? "config");
-  const { tree, duplicates } =
+  const { tree, duplicates, files } =
     file === undefined
-      ? { tree: typeof source === "object" ? { ...source } : {}, duplicates: [] }
+      ? { tree: typeof source === "object" ? { ...source } : {}, duplicates: [], files: [] }
       : readConfigFile(file, findings);
   reportDuplicates(duplicates, findings);
 
   const baseDir = file === undefined ? cwd : dirname(file);
-  const { filled, env } = fillVariables(tree, options.env, baseDir, findings);
+  const { filled, env, secretFiles } = fillVariables(tree, options.env, baseDir, findings);
   reportUnknownKeys(filled, findings);
   const written = validate(ConfigFile, filled, findings);
 
@@ -76,6 +76,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
   const defaults = written.agents?.defaults;
   const config: Config = {
     file,
+    files: [...files, ...secretFiles],
     hash: hashOf(tree),
     warnings: [...findings.warnings],
     env,

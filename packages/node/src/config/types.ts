@@ -72,6 +72,8 @@ export type McpServerConfig =
 export interface Config {
   /** Absent when there is no file. */
   readonly file?: string;
+  /** Its file, its includes and its files of secrets. Work tools must not see them. */
+  readonly files?: readonly string[];
   /** Of the config as written, before variables are filled in. Nodes compare it to find drift. */
   readonly hash: string;
   readonly warnings: readonly string[];

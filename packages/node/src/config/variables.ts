@@ -1,5 +1,6 @@
 import { type Findings, isTree, type Path, type Tree } from "./findings.ts";
 import { MAX_NESTING } from "./read.ts";
+import { resolvePath } from "./paths.ts";
 import { lookUp, Reference, type SecretSources } from "./references.ts";
 import { Unresolved } from "./secret.ts";
 import type { Config } from "./types.ts";
@@ -79,7 +80,7 @@ export function fillVariables(
   processEnv: Env,
   baseDir: string,
   findings: Findings,
-): { filled: unknown; env: Env } {
+): { filled: unknown; env: Env; secretFiles: string[] } {
   const env = { ...processEnv };
   const early: Context = { env, findings, baseDir, providers: undefined };
   const block = isTree(tree.env) ? tree.env : {};
@@ -90,5 +91,8 @@ export function fillVariables(
     }
   }
   const providers = fill(isTree(tree.secrets) && tree.secrets.providers, ["secrets", "providers"], early);
-  return { filled: fill(tree, [], { ...early, providers }), env };
+  const secretFiles = Object.values(isTree(providers) ? providers : {}).flatMap((provider) =>
+    isTree(provider) && typeof provider.path === "string" ? [resolvePath(baseDir, provider.path)] : [],
+  );
+  return { filled: fill(tree, [], { ...early, providers }), env, secretFiles };
 }
