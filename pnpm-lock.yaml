@@ -185,6 +185,9 @@ importers:
 
   .:
     dependencies:
+      pino:
+        specifier: ^10.4.0
+        version: 10.4.0
       zod:
         specifier: ^4.6.7
         version: 4.6.7

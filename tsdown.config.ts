@@ -3,9 +3,16 @@ import { defineConfig } from "tsdown";
 
 const library = { index: "packages/node/src/index.ts", client: "packages/node/src/client/index.ts" };
 
-// Everything is bundled but zod, the one entry in `dependencies`: users pass their own schemas to `defineTool`,
-// so its types must be theirs.
-const shared = { platform: "node", fixedExtension: false, deps: { onlyBundle: false }, report: false } as const;
+// Everything is bundled but the root's `dependencies`, zod and pino: users hand Herdcall their own schemas and
+// loggers, so those types must be theirs.
+const shared = {
+  platform: "node",
+  fixedExtension: false,
+  deps: { onlyBundle: false },
+  report: false,
+  logLevel: "warn",
+  checks: { pluginTimings: false },
+} as const;
 
 export default defineConfig([
   {
