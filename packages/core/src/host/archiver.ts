@@ -13,9 +13,9 @@ const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set(["announce", "usage", 
 export class Archiver {
   readonly #host: HostOptions;
   readonly #router: Router;
-  readonly #perform: (key: SessionKey, effect: Effect) => Promise<void>;
+  readonly #perform: (key: SessionKey, effect: Effect) => Promise<unknown>;
 
-  constructor(host: HostOptions, router: Router, perform: (key: SessionKey, effect: Effect) => Promise<void>) {
+  constructor(host: HostOptions, router: Router, perform: (key: SessionKey, effect: Effect) => Promise<unknown>) {
     this.#host = host;
     this.#router = router;
     this.#perform = perform;

@@ -1,4 +1,4 @@
-import { addresses, type Entry, errorMessage, Lane } from "@herdcall/protocol";
+import { addresses, type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
 import type { Cancel, Stored, Taker, Ticket, Timer, Woken } from "../ports/index.ts";
 import { SessionService } from "../sessions/service.ts";
 import { Bell } from "../waiting.ts";
@@ -55,9 +55,11 @@ export function startHost(options: HostOptions): Host {
 
   const errandRoom = (): number => Math.max(0, MAX_ERRANDS - (inHand - turns.counts.main - turns.counts.subagent));
   const parkedRoom = (): number => Math.min(errandRoom(), turns.room("main"), turns.room("subagent"));
-  const unpark = async ({ key, id }: Entry): Promise<void> =>
-    void (await directory.send(key, { type: "unpark", ticket: id }));
-  const fire = async ({ key, at }: Timer): Promise<void> => void (await directory.send(key, { type: "tick", at }));
+  const tell = async (key: SessionKey, command: Command): Promise<void> => {
+    await directory.send(key, command);
+  };
+  const unpark = ({ key, id }: Entry): Promise<void> => tell(key, { type: "unpark", ticket: id });
+  const fire = ({ key, at }: Timer): Promise<void> => tell(key, { type: "tick", at });
   const takeTurn = onEntry((stored, ticket) => turns.take(ticket, stored));
 
   const stopAnswering = turns.serveQuestions();

@@ -57,17 +57,17 @@ export class Relay {
     if (key) await this.#router.send(key, { type: "tick" });
   }
 
-  async #perform(key: SessionKey, effect: Effect): Promise<void> {
+  #perform(key: SessionKey, effect: Effect): Promise<unknown> {
     const { announces, tickets, bus } = this.#host;
     switch (effect.type) {
       case "assign":
-        return void (await this.#router.send(effect.assignment.spec.sessionKey, effect));
+        return this.#router.send(effect.assignment.spec.sessionKey, effect);
       case "report":
-        return void (await this.#router.send(effect.to, { type: "report", report: effect.report }));
+        return this.#router.send(effect.to, { type: "report", report: effect.report });
       case "queueTurn":
-        return void (await this.#router.send(key, { type: "tick" }));
+        return this.#router.send(key, { type: "tick" });
       case "abort":
-        return void (await askHolder(bus, effect.holder, { abort: true }));
+        return askHolder(bus, effect.holder, { abort: true });
       case "announce":
         return announces.store(effect.announce);
       case "usage":

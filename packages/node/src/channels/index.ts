@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Channel, Sessions } from "@herdcall/core";
 import { HerdcallError, type Route } from "@herdcall/protocol";
-import type { Hono } from "hono";
+import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Config } from "../config/types.ts";
 import type { Backend } from "../nats/types.ts";
@@ -30,7 +30,7 @@ export interface Channels {
   /** Starts taking in messages. */
   listen(sessions: Pick<Sessions, "message">): void;
   /** Adds the routes on which services call in. They check signatures, and must not need the API's token. */
-  mount(app: Pick<Hono, "post">): void;
+  mount(app: Pick<HttpApp, "post">): void;
   close(): Promise<void>;
 }
 

@@ -1,6 +1,6 @@
 import type { Outgoing } from "@herdcall/core";
 import type { Route } from "@herdcall/protocol";
-import type { Hono } from "hono";
+import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { SharedValues } from "../nats/types.ts";
 import type { Credentials } from "./credentials.ts";
@@ -43,7 +43,7 @@ export interface Bot extends Sender {
   verify(): Promise<void>;
   /** Takes in messages until the signal aborts. */
   listen?(signal: AbortSignal): Promise<void>;
-  mount?(app: Pick<Hono, "post">): void;
+  mount?(app: Pick<HttpApp, "post">): void;
 }
 
 export interface BotContext {

@@ -1,5 +1,5 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import type { Hono } from "hono";
+import type { HttpApp } from "../../http/app.ts";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import type { BotContext } from "../types.ts";
@@ -28,7 +28,11 @@ function isSigned(secret: string, headers: Headers, body: Buffer): boolean {
 }
 
 /** Serves the app's Request URL, for events and slash commands alike. The signature is its only authentication. */
-export function mountEvents(app: Pick<Hono, "post">, options: EventsOptions, { log, credentials }: BotContext): void {
+export function mountEvents(
+  app: Pick<HttpApp, "post">,
+  options: EventsOptions,
+  { log, credentials }: BotContext,
+): void {
   app.post(options.path, bodyLimit({ maxSize: MAX_BODY_BYTES }), async (c) => {
     const body = Buffer.from(await c.req.arrayBuffer());
     if (!isSigned(options.signingSecret, c.req.raw.headers, body)) {

@@ -1,0 +1,138 @@
+import { hostname } from "node:os";
+import { type Host, startHost } from "@herdcall/core";
+import { type AgentId, HerdcallError, normalizeAgentId } from "@herdcall/protocol";
+import { openChannels } from "../channels/index.ts";
+import { loadConfig } from "../config/index.ts";
+import type { Config } from "../config/types.ts";
+import { createModels } from "../models/index.ts";
+import { embeddedServer } from "../nats-server/index.ts";
+import { connectBackend } from "../nats/index.ts";
+import type { ClusterSettings, NodeStatus } from "../nats/types.ts";
+import { createWorkspaces } from "../tools/index.ts";
+import { transcriptFiles } from "../transcripts/index.ts";
+import { Closers } from "./closers.ts";
+import { namedTarget, namespaceOf } from "./open-cluster.ts";
+import { resolveStateDir } from "./state-dir.ts";
+import { createLogger, createSystem, ids } from "./system.ts";
+import type { NodeContext, NodeOptions, RunningNode } from "./types.ts";
+import { VERSION } from "./version.ts";
+
+const DEFAULT_MAX_TURNS = 20_000;
+const DEFAULT_DRAIN_MS = 25_000;
+const NODE_ID_CHARS = 8;
+
+/** Wires core to its adapters. Whatever was opened is closed in reverse, on `close` or when the start fails. */
+export async function startNode(options: NodeOptions = {}): Promise<RunningNode> {
+  const opened = new Closers();
+  try {
+    return await assemble(options, opened);
+  } catch (error) {
+    await opened.close();
+    throw error;
+  }
+}
+
+async function assemble(options: NodeOptions, opened: Closers): Promise<RunningNode> {
+  const nodeId = ids.token(NODE_ID_CHARS);
+  const log = (options.logger ?? createLogger()).child({ nodeId });
+  const stateDir = resolveStateDir(options.stateDir);
+  const runners = new Map(Object.entries(options.runners ?? {}).map(([id, run]) => [normalizeAgentId(id), run]));
+  const config = await loadConfig({
+    source: options.config,
+    stateDir,
+    env: process.env,
+    cwd: process.cwd(),
+    model: options.model,
+    extraAgents: [...runners.keys()],
+  });
+  for (const warning of config.warnings) log.warn(warning);
+  const agents = hostedAgents(config, options.agents);
+
+  const target = namedTarget(options) ?? opened.own(await embeddedServer({ stateDir, log })).target;
+  const backend = opened.own(
+    await connectBackend({ target, namespace: namespaceOf(options), log, name: `herdcall-${nodeId}` }),
+  );
+
+  let host: Host | undefined;
+  let drainMs: number | undefined;
+  let channelNames: string[] = [];
+  const identity = { nodeId, hostname: hostname(), pid: process.pid, version: VERSION, startedAt: Date.now(), agents };
+  const status = (): NodeStatus => {
+    const { main = 0, subagent = 0 } = host?.load() ?? {};
+    const { hash: configHash, settings } = config;
+    const now = { channels: channelNames, draining: drainMs !== undefined, turns: { main, subagent } };
+    return { ...identity, defaultAgent: settings.defaultAgent, configHash, ...now };
+  };
+  const membership = await backend.join(status, clusterSettings(config), agents);
+  opened.defer(() => membership.leave());
+
+  const channels = options.channels === false ? undefined : opened.own(await openChannels({ config, backend, log }));
+  channelNames = [...(channels?.senders.keys() ?? [])];
+  const transcripts = opened.own(transcriptFiles({ stateDir, store: backend, log }));
+  const running = startHost({
+    ...backend,
+    ...createSystem(log),
+    nodeId,
+    settings: config.settings,
+    hostedAgents: agents,
+    maxTurns: options.maxTurns ?? DEFAULT_MAX_TURNS,
+    tickets: membership.tickets,
+    models: options.models ?? createModels(config, log),
+    workspaces: opened.own(createWorkspaces({ config, stateDir, extraTools: options.tools ?? [], log })),
+    runners,
+    channels: channels?.senders ?? new Map(),
+    observers: [transcripts],
+    transcriptPath: (agentId, sessionId) => transcripts.path(agentId, sessionId),
+  });
+  host = running;
+  let drained: Promise<void> | undefined;
+  const drain = (): Promise<void> => (drained ??= running.drain(drainMs ?? 0));
+  opened.defer(drain);
+  opened.defer(membership.onReconnect(() => running.recheck()));
+
+  const context: NodeContext = {
+    nodeId,
+    stateDir,
+    config,
+    backend,
+    log,
+    sessions: running.sessions,
+    load: () => running.load(),
+    ready: () => drainMs === undefined && backend.connected(),
+  };
+  const http =
+    options.http &&
+    opened.own(
+      await (await import("../http/index.ts")).serveHttp(context, options.http, (app) => channels?.mount(app)),
+    );
+  channels?.listen(running.sessions);
+  // HTTP outlasts the drain, so that a load balancer sees `/readyz` fail before the port closes.
+  opened.defer(drain);
+
+  return {
+    ...context,
+    http: http && { url: http.url, token: http.token },
+    close(closing) {
+      drainMs ??= closing?.drainMs ?? DEFAULT_DRAIN_MS;
+      return opened.close();
+    },
+  };
+}
+
+/** The agents that a node hosts: those named, or else all that are not pinned. */
+export function hostedAgents(config: Config, named: readonly string[] | undefined): AgentId[] {
+  const ids = named?.map(normalizeAgentId);
+  const unknown = ids?.find((id) => !config.agents.has(id));
+  if (unknown !== undefined) {
+    const known = [...config.agents.keys()].join(", ");
+    throw new HerdcallError(
+      "config",
+      `--agents names "${unknown}", which is not configured. The agents are: ${known}.`,
+    );
+  }
+  return [...config.agents.values()].filter(({ id, pinned }) => ids?.includes(id) ?? !pinned).map(({ id }) => id);
+}
+
+export function clusterSettings({ quotas, settings, hash }: Config): ClusterSettings {
+  return { quotas, announceRetentionDays: settings.announceRetentionDays, configHash: hash };
+}
