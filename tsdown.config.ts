@@ -23,5 +23,5 @@ export default defineConfig([
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
     plugins: [license({ thirdParty: { output: "dist/THIRD_PARTY_LICENSES.txt" } })],
   },
-  { ...shared, entry: library, dts: { emitDtsOnly: true } },
+  { ...shared, entry: library, dts: { dtsOnly: true } },
 ]);
