@@ -56,18 +56,14 @@ function denies(layer: ToolLayer, tool: string): boolean {
   return verdict;
 }
 
-/**
- * The first layer that keeps a tool from a session, if any does. `models` are all that the session may call,
- * fallbacks included; without them, layers that are meant for some models only apply as well.
- */
-export function denyingLayer(
-  layers: readonly ToolLayer[],
-  tool: string,
-  models?: readonly string[],
-): ToolLayer | undefined {
-  return layers.find((layer) => {
-    if (!denies(layer, tool)) return false;
-    const { onlyModels } = layer;
-    return onlyModels === undefined || (models?.some((ref) => matchesGlob(onlyModels, ref.toLowerCase())) ?? true);
-  });
+/** The layers that bind a session which may call any of these models. */
+export function layersFor(layers: readonly ToolLayer[], models: readonly string[]): ToolLayer[] {
+  return layers.filter(
+    ({ onlyModels }) => onlyModels === undefined || models.some((ref) => matchesGlob(onlyModels, ref.toLowerCase())),
+  );
+}
+
+/** The first layer that keeps a tool from a session, if any does. */
+export function denyingLayer(layers: readonly ToolLayer[], tool: string): ToolLayer | undefined {
+  return layers.find((layer) => denies(layer, tool));
 }

@@ -1,10 +1,10 @@
 import type { Thinking } from "@herdcall/protocol";
 import { allowsModel, chooseModel } from "../policy/models.ts";
 import { agentOf } from "../policy/spawn.ts";
-import { denyingLayer } from "../policy/tool-policy.ts";
+import { denyingLayer, layersFor } from "../policy/tool-policy.ts";
 import type { Tool, ToolSpec } from "../ports/index.ts";
 import type { OpenSession } from "../session/state.ts";
-import type { AgentSettings } from "../settings.ts";
+import type { AgentSettings, ToolLayer } from "../settings.ts";
 import { type Role, roleOf, systemPrompt } from "../text/prompts.ts";
 import { type SessionTool, sessionTools } from "./session-tools.ts";
 import type { Turn } from "./turn.ts";
@@ -33,26 +33,31 @@ export async function equip(turn: Turn, session: OpenSession): Promise<Equipment
     workspaces.contextFiles(agent.id, spec ? "subagent" : "root"),
   ]);
   const choice = spec?.model ?? chooseModel(settings, agent, [agent.model]);
+  // The host has the last word on its agent's models, whatever config the spawning node had.
+  const models = choice ? [choice.primary, ...choice.fallbacks].filter((ref) => allowsModel(agent, ref)) : [];
   return {
     system: systemPrompt(role, files),
-    tools: toolsetFor(agent, role, workTools),
+    tools: toolsetFor(agent, role, models, workTools),
     thinking: spec ? spec.thinking : agent.thinking,
-    // The host has the last word on its agent's models, whatever config the spawning node had.
-    models: choice ? [choice.primary, ...choice.fallbacks].filter((ref) => allowsModel(agent, ref)) : [],
+    models,
   };
 }
 
-const toolsets = new WeakMap<AgentSettings, { workTools: readonly Tool[]; byRole: Partial<Record<Role, Toolset>> }>();
+const toolsets = new WeakMap<AgentSettings, { workTools: readonly Tool[]; byPolicy: Record<string, Toolset> }>();
 
-function toolsetFor(agent: AgentSettings, role: Role, workTools: readonly Tool[]): Toolset {
+function toolsetFor(agent: AgentSettings, role: Role, models: readonly string[], workTools: readonly Tool[]): Toolset {
   let cached = toolsets.get(agent);
-  if (cached?.workTools !== workTools) toolsets.set(agent, (cached = { workTools, byRole: {} }));
-  return (cached.byRole[role] ??= applyPolicy(agent, role, workTools));
+  if (cached?.workTools !== workTools) toolsets.set(agent, (cached = { workTools, byPolicy: {} }));
+  const layers = layersFor(
+    role === "root" ? agent.toolLayers : [...agent.toolLayers, ...agent.subagentToolLayers],
+    models,
+  );
+  const policy = [role, ...layers.map(({ source }) => source)].join();
+  return (cached.byPolicy[policy] ??= applyPolicy(layers, role, workTools));
 }
 
 /** A denied tool is left out of both lists, so it is neither offered nor run. */
-function applyPolicy(agent: AgentSettings, role: Role, workTools: readonly Tool[]): Toolset {
-  const layers = role === "root" ? agent.toolLayers : [...agent.toolLayers, ...agent.subagentToolLayers];
+function applyPolicy(layers: readonly ToolLayer[], role: Role, workTools: readonly Tool[]): Toolset {
   const permitted = [...workTools, ...sessionTools(role)].filter(({ name }) => !denyingLayer(layers, name));
   const byName = new Map(permitted.map((tool) => [tool.name, tool]));
   return {

@@ -1,4 +1,11 @@
-import { type AgentSettings, BUILT_IN_TOOLS, denyingLayer, matchesGlob, type SubagentSettings } from "@herdcall/core";
+import {
+  type AgentSettings,
+  BUILT_IN_TOOLS,
+  denyingLayer,
+  layersFor,
+  matchesGlob,
+  type SubagentSettings,
+} from "@herdcall/core";
 import { type AgentId, errorMessage, type ModelChoice, type Supervision, type Thinking } from "@herdcall/protocol";
 import { CHAT_SERVICES } from "../channels/config.ts";
 import { providerOf } from "./model-choices.ts";
@@ -55,16 +62,15 @@ function reportAgent(agent: AgentSettings, defaults: SubagentSettings): AgentRep
   const { allowAgents, maxSpawnDepth } = { ...defaults, ...agent.subagents };
   const child = childModel(agent, defaults);
   const withheld = maxSpawnDepth > 1 ? ROOT_ONLY : [...ROOT_ONLY, ...ORCHESTRATING];
-  const childLayers = [...agent.toolLayers, ...agent.subagentToolLayers];
+  const rootLayers = layersFor(agent.toolLayers, refsOf(agent.model));
+  const childLayers = layersFor([...agent.toolLayers, ...agent.subagentToolLayers], refsOf(child));
   return {
     model: agent.model?.primary ?? null,
     fallbacks: agent.model?.fallbacks ?? [],
     subagentModel: child?.primary ?? null,
     allowAgents,
-    tools: BUILT_IN_TOOLS.filter((tool) => !denyingLayer(agent.toolLayers, tool, refsOf(agent.model))),
-    subagentTools: BUILT_IN_TOOLS.filter(
-      (tool) => !withheld.includes(tool) && !denyingLayer(childLayers, tool, refsOf(child)),
-    ),
+    tools: BUILT_IN_TOOLS.filter((tool) => !denyingLayer(rootLayers, tool)),
+    subagentTools: BUILT_IN_TOOLS.filter((tool) => !withheld.includes(tool) && !denyingLayer(childLayers, tool)),
   };
 }
 

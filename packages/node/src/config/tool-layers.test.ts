@@ -1,4 +1,4 @@
-import { BUILT_IN_TOOLS, denyingLayer } from "@herdcall/core";
+import { BUILT_IN_TOOLS, denyingLayer, layersFor } from "@herdcall/core";
 import { expect, test } from "vitest";
 import { checkConfig, loadConfig } from "./index.ts";
 
@@ -92,13 +92,13 @@ test.each<[Case, string]>([
   expect((await loadConfig(optionsOf(written))).agents.get("a")?.exec).toBe(exec);
 });
 
-test("a provider's policy binds a session that may call it, or whose models are unknown", async () => {
+test("a provider's policy binds a session that may call it, if only as a fallback", async () => {
   const { settings } = await loadConfig(optionsOf({ tools: { byProvider: { "cloud/x": { deny: ["exec"] } } } }));
   const layers = settings.agents.get("a")?.toolLayers ?? [];
-  const verdicts = [["local/big"], ["local/big", "cloud/X"], undefined].map(
-    (models) => denyingLayer(layers, "exec", models)?.source,
+  const verdicts = [["local/big"], ["local/big", "cloud/X"]].map(
+    (models) => denyingLayer(layersFor(layers, models), "exec")?.source,
   );
-  expect(verdicts).toEqual([undefined, "tools.byProvider.cloud/x", "tools.byProvider.cloud/x"]);
+  expect(verdicts).toEqual([undefined, "tools.byProvider.cloud/x"]);
 });
 
 test("an MCP server's filter binds its own tools only", async () => {

@@ -1,4 +1,11 @@
-import { type AgentSettings, BUILT_IN_TOOLS, denyingLayer, TOOL_GROUPS, type ToolLayer } from "@herdcall/core";
+import {
+  type AgentSettings,
+  BUILT_IN_TOOLS,
+  denyingLayer,
+  layersFor,
+  TOOL_GROUPS,
+  type ToolLayer,
+} from "@herdcall/core";
 import type { AgentId } from "@herdcall/protocol";
 import { type Confinement, lastSet } from "./confinement.ts";
 import { type Findings, keyOf, type Path } from "./findings.ts";
@@ -119,7 +126,7 @@ export function readToolLayers(
     ),
   ];
 
-  const all = [...toolLayers, ...subagentToolLayers].filter(({ onlyModels }) => onlyModels === undefined);
+  const all = layersFor([...toolLayers, ...subagentToolLayers], []);
   for (const layer of subagentToolLayers) {
     const others = all.filter((other) => other !== layer);
     for (const [source, tools] of Map.groupBy(grantedBy(layer), (tool) => denyingLayer(others, tool)?.source)) {
