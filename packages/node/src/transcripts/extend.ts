@@ -56,7 +56,7 @@ class Appender {
     const messages = messagesOf(entry);
     this.#text += messageLines(messages, before, revision);
     this.#cursor = { offset, messages: before + messages.length, revision };
-    return !entry.events.some(({ type }) => type === "buried");
+    return !entry.events.some((event) => event.type === "buried" && event.sessionId === this.#session.sessionId);
   }
 
   async write(): Promise<Cursor | undefined> {

@@ -283,6 +283,18 @@ describe("an archived session", () => {
     expect(textsOf(node.stateDir, RETIRED)).toEqual(["one"]);
   });
 
+  test("is not brought back by an entry that comes before its log is gone", async () => {
+    const { startNode, session } = setUp();
+    const [node, child] = [startNode(), session()];
+    await child.say(node, "one");
+    await node.flush();
+    node.erased(KEY, "s1");
+    await node.flush();
+    await child.commit(node, [{ type: "timerFired" }]);
+    await node.flush();
+    expect(listing(node.stateDir)).toEqual([]);
+  });
+
   test("is erased from every node, and no other session with it", async () => {
     const { startNode, session } = setUp();
     const [a, b, child] = [startNode(), startNode(), session()];

@@ -52,6 +52,8 @@ export class Writer {
   readonly #due = new Set<Job>();
   readonly #running = new Set<Promise<void>>();
   readonly #cursors = new LRUCache<string, Cursor>({ max: REMEMBERED_FILES });
+  /** A log outlives the archiving of its session by a moment, and an entry then must not bring the file back. */
+  readonly #ended = new LRUCache<string, true>({ max: REMEMBERED_FILES });
   readonly #removals = new Map<string, { sessionIds: Set<string>; done: Promise<void> }>();
   #timer: NodeJS.Timeout | undefined;
   #heldChars = 0;
@@ -65,7 +67,7 @@ export class Writer {
   }
 
   committed({ entry, revision, sessionId }: Commit): void {
-    if (entry.events.some(({ type }) => type === "buried")) return;
+    if (this.#ended.has(sessionId)) return;
     const job = this.#job({ key: entry.key, sessionId });
     if (!job || revision <= job.upTo) return;
     if (entry.prev !== job.upTo || this.#heldChars > MAX_HELD_CHARS) this.#release(job);
@@ -81,14 +83,16 @@ export class Writer {
 
   catchUp(session: Session, upTo: Revision): void {
     // A job that is there already goes at least as far, or will hear of the rest.
-    if (!this.#jobs.has(session.sessionId)) this.#order(session, { upTo });
+    if (!this.#jobs.has(session.sessionId) && !this.#ended.has(session.sessionId)) this.#order(session, { upTo });
   }
 
   retire(session: Session, archivedAt: number): void {
+    this.#ended.set(session.sessionId, true);
     this.#order(session, { archivedAt });
   }
 
   erase(session: Session, erase: "files" | "record"): void {
+    this.#ended.set(session.sessionId, true);
     this.#order(session, { erase: this.#jobs.get(session.sessionId)?.erase === "record" ? "record" : erase });
   }
 
