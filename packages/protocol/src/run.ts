@@ -17,11 +17,18 @@ export const Route = z.object({
 });
 export type Route = z.infer<typeof Route>;
 
-export const Metadata = z
-  .record(z.string(), z.unknown())
-  .refine((value) => Buffer.byteLength(JSON.stringify(value)) <= LIMITS.metadataBytes, {
-    message: `must be at most ${LIMITS.metadataBytes} bytes of JSON`,
-  });
+function jsonBytes(value: unknown): number {
+  try {
+    return Buffer.byteLength(JSON.stringify(value));
+  } catch {
+    // Circular, nested past the stack, or holding a BigInt.
+    return Infinity;
+  }
+}
+
+export const Metadata = z.record(z.string(), z.unknown()).refine((value) => jsonBytes(value) <= LIMITS.metadataBytes, {
+  message: `must be at most ${LIMITS.metadataBytes} bytes of JSON`,
+});
 export type Metadata = z.infer<typeof Metadata>;
 
 export const Thinking = z.enum(["off", "minimal", "low", "medium", "high", "xhigh"]);
