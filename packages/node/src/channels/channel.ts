@@ -25,24 +25,25 @@ export interface ChannelOptions {
 /** The part of sending that all services share: parts in order, pacing, and failures as values. */
 export function createChannel(options: ChannelOptions): Channel {
   const { credentials, values, log, signal } = options;
-  const pacer = new Pacer();
+  const pacers = new Map<Sender, Pacer>();
 
   async function sendParts(outgoing: Outgoing, progress: { sentParts: number }): Promise<void> {
     const { route } = outgoing;
     const sender = options.senderFor(route);
-    const chat = `${route.accountId ?? ""}/${route.to}`;
+    const pacer = pacers.get(sender) ?? new Pacer();
+    pacers.set(sender, pacer);
     const intervalMs = sender.intervalMs(route);
     const parts = sender.parts(outgoing).slice(progress.sentParts);
     const deadline = performance.now() + TRY_MS;
     for (const send of parts) {
-      const { waitMs, booked } = pacer.book(chat, intervalMs, deadline - performance.now());
+      const { waitMs, booked } = pacer.book(route.to, intervalMs, deadline - performance.now());
       if (!booked) throw new ChatError("transient", `Keeping within the rate limit of ${route.channel}.`, waitMs);
       if (waitMs > 0) await sleep(waitMs, undefined, { signal });
       signal.throwIfAborted();
       try {
         await send(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
       } catch (error) {
-        if (error instanceof ChatError && error.afterMs) pacer.pause(chat, intervalMs, error.afterMs);
+        if (error instanceof ChatError && error.afterMs) pacer.pause(route.to, intervalMs, error.afterMs);
         throw error;
       }
       progress.sentParts += 1;

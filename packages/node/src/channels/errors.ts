@@ -1,5 +1,8 @@
 import { errorMessage } from "@herdcall/protocol";
 
+/** A longer `Retry-After` is more likely a mistake, and would silence a chat for that long. */
+const MAX_WAIT_MS = 3_600_000;
+
 /** A service's answer, sorted by what to do about it. Any other error counts as transient. */
 export class ChatError extends Error {
   override readonly name = "ChatError";
@@ -11,7 +14,7 @@ export class ChatError extends Error {
   constructor(kind: ChatError["kind"], message: string, afterMs?: number) {
     super(message);
     this.kind = kind;
-    this.afterMs = afterMs;
+    this.afterMs = afterMs && Math.min(afterMs, MAX_WAIT_MS);
   }
 }
 

@@ -40,7 +40,7 @@ export interface Sender {
 /** One bot's connection to its service. */
 export interface Bot extends Sender {
   /** Tries the credentials. Rejects with a `ChatError`. */
-  verify(): Promise<void>;
+  verify(): Promise<unknown>;
   /** Takes in messages until the signal aborts. */
   listen?(signal: AbortSignal): Promise<void>;
   mount?(app: Pick<HttpApp, "post">): void;

@@ -58,7 +58,7 @@ export function createBot(account: AccountConfig<MatrixConfig>, context: BotCont
   }
 
   return {
-    verify: async () => void (await me()),
+    verify: me,
     // Each homeserver sets its own rate, and says so with a 429.
     intervalMs: () => 0,
     parts: ({ route, text, idempotencyKey }) =>

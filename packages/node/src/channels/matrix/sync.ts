@@ -1,3 +1,4 @@
+import { errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
 import { allowsSender, groupRules } from "../access.ts";
 import type { AccountConfig } from "../accounts.ts";
@@ -99,9 +100,11 @@ export class MatrixSync implements Source<string> {
     try {
       await this.#client.call(["rooms", roomId, "join"], { method: "POST", body: {}, signal });
     } catch (error) {
-      // A join goes through the room's own servers, which may be gone for good. Only a rate limit is waited out.
-      if (signal.aborted || !(error instanceof ChatError) || error.afterMs !== undefined) throw error;
-      throw new ChatError("refused", `${error.message}. Invite the bot again.`);
+      // A join goes through the room's own servers, which may be gone for good. So neither an error
+      // from the homeserver nor a timeout is waited out, but only a rate limit or an outage.
+      const timedOut = error instanceof DOMException && error.name === "TimeoutError";
+      if (!timedOut && (!(error instanceof ChatError) || error.afterMs !== undefined)) throw error;
+      throw new ChatError("refused", `Could not join (${errorMessage(error)}). Invite the bot again.`);
     }
   }
 

@@ -40,7 +40,7 @@ export function createBot(account: AccountConfig<SlackConfig>, context: BotConte
   }
 
   const bot: Bot = {
-    verify: async () => void (await me()),
+    verify: me,
     intervalMs: () => 1000,
     parts: ({ route, text }) => renderParts(text, slackFormat).map((part) => () => send(route, part)),
   };

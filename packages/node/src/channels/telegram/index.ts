@@ -75,7 +75,7 @@ export function createBot(account: AccountConfig<TelegramConfig>, context: BotCo
   }
 
   return {
-    verify: async () => void (await me()),
+    verify: me,
     // One message a second to a person, and twenty a minute to a group.
     intervalMs: ({ to }) => (to.startsWith("-") ? 3000 : 1000),
     parts: ({ route, text }) =>
