@@ -11,7 +11,9 @@ export const SessionKey = z
   .regex(
     /^agent:[a-z0-9_][a-z0-9_-]{0,63}:[^\p{Cc}\p{Cs}]+$/u,
     "must look like agent:<id>:<name>, as in agent:main:main",
-  );
+  )
+  // Many JSON Schema validators do not know Unicode properties, so the published pattern is looser.
+  .meta({ pattern: "^agent:[a-z0-9_][a-z0-9_-]{0,63}:.+$" });
 export type SessionKey = string;
 
 export function normalizeAgentId(id: string): AgentId {

@@ -1,0 +1,96 @@
+import { randomUUID } from "node:crypto";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type EmbeddedNode, type ModelRequest, type ModelResult, startNode, textOf } from "@herdcall/node";
+import type { StartOptions } from "@herdcall/node";
+import { createLogger } from "@herdcall/node/runtime/system";
+import { type NatsOptions, startNats } from "../support/nats.ts";
+
+export const TOKEN = "test-token";
+
+export const CONFIG = {
+  agents: {
+    defaults: { model: "mock/model", subagents: { announceStep: false, maxChildrenPerAgent: 3, maxConcurrent: 32 } },
+  },
+  models: {
+    providers: {
+      mock: {
+        baseUrl: "http://127.0.0.1/unused",
+        api: "openai-completions",
+        apiKey: "unused",
+        models: [{ id: "model" }],
+      },
+    },
+  },
+};
+
+export const newSession = () => `agent:main:${randomUUID()}`;
+
+/** Echoes the last message. `hold <name>` first streams text until `release(name)`, and `call <tool> <json>` calls a tool. */
+function scriptedModels() {
+  const gates = new Map<string, { entered: PromiseWithResolvers<void>; released: PromiseWithResolvers<void> }>();
+  function gate(name: string) {
+    if (!gates.has(name)) gates.set(name, { entered: Promise.withResolvers(), released: Promise.withResolvers() });
+    return gates.get(name)!;
+  }
+  const usage = { input: 10, output: 2, cacheRead: 0, cacheWrite: 0 };
+
+  async function call(request: ModelRequest): Promise<ModelResult> {
+    const text = textOf(request.messages.at(-1)!);
+    const [, tool, json] = /\bcall (\w+) (\{.*\})/.exec(text) ?? [];
+    if (tool) {
+      const content = [{ type: "toolCall" as const, id: randomUUID(), name: tool, arguments: JSON.parse(json!) }];
+      return { type: "reply", content, usage, stopReason: "toolUse" };
+    }
+    const name = /\bhold (\S+)/.exec(text)?.[1];
+    if (name && !request.signal.aborted) {
+      const { entered, released } = gate(name);
+      entered.resolve();
+      request.signal.addEventListener("abort", () => released.resolve());
+      const thinking = setInterval(() => request.onText("hm"), 50);
+      await released.promise;
+      clearInterval(thinking);
+    }
+    if (request.signal.aborted) return { type: "failed", reason: "aborted", error: "aborted" };
+    return { type: "reply", content: [{ type: "text", text: `echo: ${text}` }], usage, stopReason: "stop" };
+  }
+
+  return {
+    models: { call },
+    held: (name: string) => gate(name).entered.promise,
+    release: (name: string) => gate(name).released.resolve(),
+  };
+}
+
+/** A real server, and nodes on it whose model is scripted. */
+export async function startCluster(options?: NatsOptions) {
+  const nats = await startNats(options);
+  const stateDir = await mkdtemp(join(tmpdir(), "herdcall-fronts-"));
+  const { models, held, release } = scriptedModels();
+  const nodes: EmbeddedNode[] = [];
+
+  async function addNode(overrides: StartOptions = {}) {
+    const logger = createLogger("error");
+    const node = await startNode({ nats: nats.url, stateDir, config: CONFIG, models, logger, ...overrides });
+    nodes.push(node);
+    return node;
+  }
+
+  async function close() {
+    await Promise.all(nodes.map((node) => node.close({ drainMs: 0 })));
+    await nats.close();
+    await rm(stateDir, { recursive: true, force: true });
+  }
+
+  return { nats, stateDir, addNode, held, release, close };
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;
+
+/** The first `count` items. Leaves the loop afterwards. */
+export async function take<Item>(items: AsyncIterable<Item>, count: number): Promise<Item[]> {
+  const taken: Item[] = [];
+  for await (const item of items) if (taken.push(item) === count) break;
+  return taken;
+}
