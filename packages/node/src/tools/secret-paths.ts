@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config } from "../config/types.ts";
 import { contains } from "./folder.ts";
@@ -30,5 +31,8 @@ export function secretPaths(config: Config, stateDir: string): string[] {
     ".env",
     "herdcall.json5",
     ...CREDENTIAL_FILE_VARIABLES.flatMap((name) => config.env[name] || []),
-  ].map((path) => resolve(path));
+  ].flatMap((path) => {
+    // A link's target is noted now, so that it stays hidden if a command removes the link.
+    return existsSync(path) ? [...new Set([resolve(path), realpathSync(path)])] : [resolve(path)];
+  });
 }

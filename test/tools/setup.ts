@@ -1,0 +1,74 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import type { Tool, ToolContext } from "@herdcall/core";
+import { loadConfig } from "@herdcall/node/config/index";
+import { createWorkspaces } from "@herdcall/node/tools/index";
+import { onTestFinished } from "vitest";
+
+export function context(signal = new AbortController().signal): ToolContext {
+  return { agentId: "main", sessionKey: "agent:main:main", callId: "c1", metadata: {}, signal };
+}
+
+interface Options {
+  /** By path from the workspace. `..` leads to a folder that is also the test's own. */
+  files?: Record<string, string | Buffer>;
+  config?: object | string;
+  stateDir?: string;
+  env?: Record<string, string>;
+  extraTools?: Tool[];
+}
+
+export async function setUp({ files = {}, config: source, stateDir = "../state", env, extraTools }: Options = {}) {
+  const outside = realpathSync(mkdtempSync(join(tmpdir(), "herdcall-tools-")));
+  const root = join(outside, "work");
+  const put = (path: string, content: string | Buffer) => {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  };
+  mkdirSync(root);
+  for (const [path, content] of Object.entries(files)) put(path, content);
+
+  const state = join(root, stateDir);
+  const config = await loadConfig({ source, stateDir: state, cwd: root, env: { PATH: process.env.PATH, ...env } });
+  const warnings: object[] = [];
+  const ignore = () => {};
+  const log = { debug: ignore, info: ignore, warn: (fields: object) => warnings.push(fields), error: ignore };
+  const workspaces = createWorkspaces({ config, stateDir: state, extraTools, log });
+  onTestFinished(async () => {
+    await workspaces.close();
+    rmSync(outside, { recursive: true });
+  });
+
+  const runAs = async (agentId: string, name: string, args: Record<string, unknown>, signal?: AbortSignal) => {
+    const tool = (await workspaces.tools(agentId)).find((candidate) => candidate.name === name);
+    if (!tool) throw new Error(`There is no tool ${name}.`);
+    return tool.run(args, context(signal));
+  };
+  return {
+    root,
+    outside,
+    workspaces,
+    warnings,
+    put,
+    runAs,
+    run: (name: string, args: Record<string, unknown> = {}, signal?: AbortSignal) => runAs("main", name, args, signal),
+    names: async (agentId = "main") => (await workspaces.tools(agentId)).map(({ name }) => name),
+  };
+}
+
+/** A workspace that holds every kind of file that the node keeps secrets in. */
+export const WITH_SECRETS = {
+  config: "conf/app.json5",
+  stateDir: "var/state",
+  files: {
+    "conf/app.json5":
+      '{ $include: "more.json5", secrets: { providers: { vault: { source: "file", path: "vault.json" } } } } // SECRET',
+    "conf/more.json5": '{ agents: { list: [{ id: "main", agentDir: "../keys" }, { id: "ops" }] } } // SECRET',
+    "conf/vault.json": '{ "key": "SECRET" }',
+    "conf/.env": "KEY=SECRET",
+    "keys/auth-profiles.json": "SECRET",
+    "var/state/token": "SECRET",
+    "notes.txt": "open",
+  },
+};
