@@ -9,7 +9,7 @@ function invalidUrl(position: number): HerdcallError {
   return new HerdcallError(
     "config",
     `NATS URL number ${position} is not valid. Write nats://host:port or tls://host:port, with commas between ` +
-      "several, and percent-encode any special character in a password.",
+      "several. Put any login in the first, and percent-encode its special characters.",
   );
 }
 
@@ -31,7 +31,10 @@ function parseUrl(text: string, position: number): { server: string; login?: Log
 export function withBareUrls(target: NatsTarget): NatsTarget {
   const urls = target.servers.map((text, index) => parseUrl(text, index + 1));
   const servers = urls.map(({ server }) => server);
-  const login = urls.find((url) => url.login)?.login;
+  const login = urls[0]?.login;
+  // A comma in a password looks like this, and would leave the start of the password to be shown as a host.
+  const stray = urls.findIndex((url) => url.login);
+  if (stray > 0) throw invalidUrl(stray + 1);
   return login ? { servers, ...login, ...(target.tls && { tls: target.tls }) } : { ...target, servers };
 }
 
