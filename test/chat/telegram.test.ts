@@ -45,6 +45,16 @@ test("requireMention admits mentions, replies and commands", async () => {
   expect(gateway.texts()).toEqual(["ask @herd_bot", "a reply", "/stop"]);
 });
 
+test("a limit on a group that cannot be enforced closes that group", async () => {
+  await using telegram = await startTelegram();
+  const groups = { "-1001": { requireMention: false, tools: { deny: ["exec"] } } };
+  await using gateway = await openGateway(nats, { channels: { telegram: { ...telegram.config, groups } } });
+  telegram.write("in the group", inTopic(5));
+  telegram.write("direct");
+  await until(() => telegram.unconfirmed() === 0);
+  expect(gateway.texts()).toEqual(["direct"]);
+});
+
 test("a session that takes nothing holds up only its own chat, and its messages outlive the gateway", async () => {
   await using telegram = await startTelegram();
   const config = { channels: { telegram: telegram.config } };

@@ -7,3 +7,4 @@ export * from "./settings.ts";
 export { formatCost, formatCount, formatDuration, formatTotals, runIcon } from "./text/format.ts";
 export { startHost } from "./host/host.ts";
 export { createSessions } from "./sessions/service.ts";
+export { parseSlash } from "./sessions/slash.ts";

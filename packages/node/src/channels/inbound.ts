@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Sessions } from "@herdcall/core";
+import { parseSlash, type Sessions } from "@herdcall/core";
 import { type AgentId, HerdcallError, type Route, type SessionKey } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { deniedBy, needsMention } from "./access.ts";
@@ -16,9 +16,6 @@ export interface InboundOptions {
   sessions(): Pick<Sessions, "message">;
   readonly log: Logger;
 }
-
-/** These need no mention: a stop must always get through. */
-const COMMAND = /^\/(stop|subagents)(\s|$)/i;
 
 /** Takes one account's messages past its access rules and into their sessions. */
 export function createReceiver(options: InboundOptions): Receive {
@@ -39,7 +36,8 @@ export function createReceiver(options: InboundOptions): Receive {
       log[level]({ senderId, chatId, setting }, "Ignored a message that the config does not admit");
       return;
     }
-    if (needsMention(account.settings, message) && !message.mentioned && !COMMAND.test(text)) return;
+    // A command needs no mention: a stop must always get through.
+    if (needsMention(account.settings, message) && !message.mentioned && !parseSlash(text)) return;
 
     const route: Route = { channel: account.service, accountId: account.id, to: chatId, ...(threadId && { threadId }) };
     const id = `${account.service}-${hash("sha256", `${account.id}\n${chatId}\n${message.id}`).slice(0, 32)}`;

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SharedValues } from "../nats/types.ts";
 
-export const RENEW_MS = 1500;
+const RENEW_MS = 1500;
 /** A lease is taken over when it has gone unrenewed for this long by the taker's own clock. */
-export const EXPIRY_MS = 6000;
+const EXPIRY_MS = 6000;
 
 interface Stored<State> {
   readonly holder?: string;

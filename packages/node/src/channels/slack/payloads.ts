@@ -1,3 +1,4 @@
+import { parseSlash } from "@herdcall/core";
 import { z } from "zod";
 import type { SlackConfig } from "../config.ts";
 import type { Incoming } from "../types.ts";
@@ -74,7 +75,7 @@ function readCommand(payload: z.infer<typeof SlashCommand>): Incoming {
     teamId: payload.team_id,
     senderId: payload.user_id,
     // Any other command is the app's own name, as in `/herdcall /subagents list`.
-    text: ["/stop", "/subagents"].includes(payload.command) ? `${payload.command} ${text}` : text,
+    text: parseSlash(payload.command) ? `${payload.command} ${text}` : text,
     mentioned: true,
   };
 }
