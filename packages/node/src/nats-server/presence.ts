@@ -1,11 +1,13 @@
 // Presence is a named pipe that nobody writes to. A process is present while it holds the pipe open for writing,
 // and the kernel ends that however the process dies. Unlike a pid file it cannot go stale.
 import { execFile } from "node:child_process";
-import { closeSync, constants, existsSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, readSync, rmSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { promisify } from "node:util";
 
 export async function createPipe(path: string): Promise<void> {
-  if (statSync(path, { throwIfNoEntry: false })?.isFIFO()) return;
+  // Not `statSync`: after it has seen a pipe, Node's module loader stops following symlinks, and imports fail.
+  if ((await stat(path).catch(() => undefined))?.isFIFO()) return;
   rmSync(path, { force: true });
   await promisify(execFile)("mkfifo", ["-m", "600", path]);
 }
