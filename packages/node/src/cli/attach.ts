@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
+import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
 import type { Config } from "../config/types.ts";
 import { checkModelAccess } from "../models/index.ts";
 import { embeddedServer, runningEmbeddedServer } from "../nats-server/index.ts";
-import type { ClusterStatus } from "../nats/types.ts";
+import type { NodeStatus } from "../nats/types.ts";
+import type { Cluster } from "../runtime/open-cluster.ts";
 import { startNode } from "../runtime/start-node.ts";
 import { resolveStateDir } from "../runtime/state-dir.ts";
 import type { RunningNode } from "../runtime/types.ts";
-import { Claims, DEFAULT_NAMESPACE, claimFor, disputedAgent, ownNamespace } from "./claims.ts";
-import { type Cluster, claimOf, configOf, connect, peek, quietLogger } from "./cluster.ts";
+import { Claims, claimFor, disputedAgent, ownNamespace } from "./claims.ts";
+import { configOf, connect, defaultAgentOf, peek, quietLogger, statusOf } from "./cluster.ts";
 import type { ModelFlag, SessionFlags } from "./flags.ts";
 import { namedAgent } from "./input.ts";
 import { count, note, serverNotes, warn } from "./output.ts";
@@ -48,14 +49,13 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
     const namespace = flags.namespace ?? (embedded ? await folderNamespace(flags, config, stateDir) : undefined);
     const cluster = await connect({ ...flags, namespace });
     cleanup.push(() => cluster.close());
-    const claim = await claimOf(flags, cluster.backend.namespace);
-    const agentId =
-      named ?? (config.file === undefined ? claim?.defaultAgent : undefined) ?? config.settings.defaultAgent;
+    const { nodes = [] } = (await statusOf(cluster)) ?? {};
+    const agentId = named ?? defaultAgentOf(config, nodes);
 
-    const host = async (status: ClusterStatus): Promise<void> => {
+    const host = async (live: readonly NodeStatus[]): Promise<void> => {
       await checkHostable(config, agentId);
       const agents = [...config.agents.values()]
-        .filter(({ id, pinned }) => id === agentId || (!pinned && (embedded || !hostOf(status, id))))
+        .filter(({ id, pinned }) => id === agentId || (!pinned && (embedded || !hostOf(live, id))))
         .map(({ id }) => id);
       const { config: file, model, nats } = flags;
       const logger = quietLogger();
@@ -63,14 +63,11 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
       cleanup.push(() => leave(node));
     };
 
-    const status = await cluster.backend.status();
-    const other = hostOf(status, agentId);
-    if (other === undefined) await host(status);
+    const other = hostOf(nodes, agentId);
+    if (other === undefined) await host(nodes);
     else {
-      describeHost(other, agentId, claim?.workspaces[agentId], flags, config);
-      const ours = claimFor(config, [...config.agents.keys()], false);
-      const sameFolder = embedded && claim !== undefined && !disputedAgent(ours, claim);
-      if (sameFolder) cleanup.push(standBy(cluster, agentId, host));
+      describeHost(other, agentId, flags, config);
+      if (!disputedAgent(claimFor(config, [agentId], false), other)) cleanup.push(standBy(cluster, agentId, host));
     }
     return { backend: cluster.backend, sessions: cluster.sessions, agentId, config, close };
   } catch (error) {
@@ -81,12 +78,16 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
 
 async function folderNamespace(flags: AttachFlags, config: Config, stateDir: string): Promise<string> {
   const claims = new Claims(stateDir);
-  const ours = claimFor(config, [...config.agents.keys()], false);
-  const standing = await claims.stake(DEFAULT_NAMESPACE, ours);
-  if (!disputedAgent(ours, standing)) return DEFAULT_NAMESPACE;
-  // To name the state directory of a running service is to ask for that service.
-  const askedFor = standing.service && flags.stateDir !== undefined;
-  if (askedFor && (await peek(stateDir, DEFAULT_NAMESPACE))?.nodes.length) return DEFAULT_NAMESPACE;
+  const ours = claimFor(config, config.agents.keys(), false);
+  const { nodes = [] } = (await peek(stateDir, DEFAULT_NAMESPACE)) ?? {};
+  if (nodes.some((node) => disputedAgent(ours, node))) {
+    // To name the state directory of a running service is to ask for that service.
+    const service = (await claims.read(DEFAULT_NAMESPACE))?.service ?? true;
+    if (service && flags.stateDir !== undefined) return DEFAULT_NAMESPACE;
+  } else {
+    const standing = await claims.stake(DEFAULT_NAMESPACE, ours);
+    if (!disputedAgent(ours, standing) || hostOf(nodes, config.settings.defaultAgent)) return DEFAULT_NAMESPACE;
+  }
   const namespace = ownNamespace(ours);
   await claims.replace(namespace, ours);
   return namespace;
@@ -100,19 +101,11 @@ async function checkHostable(config: Config, agentId = config.settings.defaultAg
   await checkModelAccess(config, agentId);
 }
 
-type Host = ClusterStatus["nodes"][number];
-
-function hostOf({ nodes }: ClusterStatus, agentId: AgentId): Host | undefined {
+function hostOf(nodes: readonly NodeStatus[], agentId: AgentId): NodeStatus | undefined {
   return nodes.find((node) => !node.draining && node.agents.includes(agentId));
 }
 
-function describeHost(
-  host: Host,
-  agentId: AgentId,
-  folder: string | undefined,
-  flags: AttachFlags,
-  config: Config,
-): void {
+function describeHost(host: NodeStatus, agentId: AgentId, flags: AttachFlags, config: Config): void {
   const who = `the node with pid ${host.pid} on ${host.hostname}`;
   if (flags.model !== undefined) {
     throw new HerdcallError(
@@ -120,7 +113,7 @@ function describeHost(
       `Agent ${agentId} already runs on ${who}, which chooses its model. Leave out --model, or pass another --namespace.`,
     );
   }
-  note(`Agent ${agentId} runs on ${who}, in ${folder ?? "that node's workspace"}.`);
+  note(`Agent ${agentId} runs on ${who}, in ${host.workspaces?.[agentId] ?? "that node's workspace"}.`);
   if (config.file !== undefined && config.hash !== host.configHash) {
     warn(`That node keeps its own config, which differs from ${config.file}.`);
   }
@@ -130,14 +123,14 @@ function describeHost(
 function standBy(
   { backend }: Cluster,
   agentId: AgentId,
-  host: (status: ClusterStatus) => Promise<void>,
+  host: (live: readonly NodeStatus[]) => Promise<void>,
 ): () => Promise<void> {
   const ending = new AbortController();
   const watch = async (): Promise<void> => {
     while (await sleep(HOST_CHECK_MS, true, { signal: ending.signal }).catch(() => false)) {
       // No answer says nothing about the host, so ask again.
       const status = await backend.status().catch(() => undefined);
-      if (status && !hostOf(status, agentId) && !ending.signal.aborted) return host(status);
+      if (status && !hostOf(status.nodes, agentId) && !ending.signal.aborted) return host(status.nodes);
     }
   };
   const watching = watch().catch((error: unknown) =>

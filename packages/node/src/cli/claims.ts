@@ -4,6 +4,8 @@ import { basename, join } from "node:path";
 import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
 import type { Config } from "../config/types.ts";
+import type { NodeStatus } from "../nats/types.ts";
+import { workspacePaths } from "../runtime/workspace-paths.ts";
 
 /**
  * Any node of a namespace may take any of its turns, and reads its own workspace for it. So that folders which share
@@ -11,7 +13,6 @@ import type { Config } from "../config/types.ts";
  */
 const Claim = z.object({
   workspaces: z.record(z.string(), z.string()),
-  defaultAgent: z.string(),
   /** Where the command was run. */
   cwd: z.string(),
   /** Made by `herdcall start`. */
@@ -19,32 +20,20 @@ const Claim = z.object({
 });
 export type Claim = z.infer<typeof Claim>;
 
-export const DEFAULT_NAMESPACE = "herdcall";
-
-export function claimFor(config: Config, agents: readonly AgentId[], service: boolean): Claim {
-  const workspaces: Record<AgentId, string> = {};
-  for (const id of agents) {
-    try {
-      const workspace = config.agents.get(id)?.workspace();
-      if (workspace !== undefined) workspaces[id] = workspace;
-    } catch (error) {
-      // A workspace that needs a variable which this host lacks is never read here.
-      if (!(error instanceof HerdcallError)) throw error;
-    }
-  }
-  return { workspaces, defaultAgent: config.settings.defaultAgent, cwd: process.cwd(), service };
+export function claimFor(config: Config, agents: Iterable<AgentId>, service: boolean): Claim {
+  return { workspaces: workspacePaths(config, agents), cwd: process.cwd(), service };
 }
 
-/** An agent that the two would run in different folders. */
-export function disputedAgent(ours: Claim, theirs: Claim): AgentId | undefined {
+/** An agent that a claim or a live node has in another folder than ours. */
+export function disputedAgent(ours: Claim, { workspaces = {} }: Pick<NodeStatus, "workspaces">): AgentId | undefined {
   return Object.keys(ours.workspaces).find(
-    (id) => Object.hasOwn(theirs.workspaces, id) && theirs.workspaces[id] !== ours.workspaces[id],
+    (id) => Object.hasOwn(workspaces, id) && workspaces[id] !== ours.workspaces[id],
   );
 }
 
 /** The namespace for workspaces that cannot have the default one. */
-export function ownNamespace({ workspaces, defaultAgent }: Claim): string {
-  return `folder-${hash("sha256", workspaces[defaultAgent] ?? JSON.stringify(workspaces)).slice(0, 8)}`;
+export function ownNamespace({ workspaces }: Claim): string {
+  return `folder-${hash("sha256", JSON.stringify(workspaces)).slice(0, 8)}`;
 }
 
 export class Claims {

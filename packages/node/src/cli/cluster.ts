@@ -1,22 +1,16 @@
-import type { Sessions } from "@herdcall/core";
-import type { SessionKey } from "@herdcall/protocol";
+import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { loadConfig } from "../config/index.ts";
 import type { Config } from "../config/types.ts";
 import { runningEmbeddedServer } from "../nats-server/index.ts";
-import type { Backend, ClusterStatus } from "../nats/types.ts";
-import { openCluster } from "../runtime/open-cluster.ts";
+import type { ClusterStatus, NodeStatus } from "../nats/types.ts";
+import { type Cluster, openCluster } from "../runtime/open-cluster.ts";
 import { resolveStateDir } from "../runtime/state-dir.ts";
 import { createLogger } from "../runtime/system.ts";
-import { type Claim, Claims, DEFAULT_NAMESPACE } from "./claims.ts";
+import type { Location } from "../runtime/types.ts";
+import { Claims } from "./claims.ts";
 import type { LocationFlags, ModelFlag, SessionFlags } from "./flags.ts";
 import { namedAgent, sessionKeyOf } from "./input.ts";
-
-export interface Cluster {
-  readonly backend: Backend;
-  readonly sessions: Sessions;
-  close(): Promise<void>;
-}
 
 /** For commands that a person watches, where a log line would break up the screen. */
 export function quietLogger(): Logger {
@@ -33,14 +27,21 @@ export function configOf({ config, stateDir, model }: LocationFlags & ModelFlag)
   });
 }
 
-export function connect({ nats, stateDir, namespace }: Omit<LocationFlags, "config">): Promise<Cluster> {
+export function connect({ nats, stateDir, namespace }: Location): Promise<Cluster> {
   return openCluster({ nats, stateDir, namespace }, quietLogger());
+}
+
+/** Absent for a namespace that no node has set up yet. */
+export function statusOf({ backend }: Cluster): Promise<ClusterStatus | undefined> {
+  return backend.status().catch((error: unknown) => {
+    if (error instanceof HerdcallError && error.code === "unavailable" && backend.connected()) return undefined;
+    throw error;
+  });
 }
 
 /** The status of a namespace on a state directory's server, if that is running. */
 export async function peek(stateDir: string, namespace: string): Promise<ClusterStatus | undefined> {
-  if (!(await runningEmbeddedServer(stateDir))) return undefined;
-  return using(await connect({ stateDir, namespace }), ({ backend }) => backend.status());
+  return (await runningEmbeddedServer(stateDir)) && using(await connect({ stateDir, namespace }), statusOf);
 }
 
 /** Joins the nodes that work in this folder, if they have a namespace of their own, and else the usual ones. */
@@ -53,20 +54,21 @@ export async function joinCluster(flags: LocationFlags): Promise<Cluster> {
   return connect({ stateDir, namespace: DEFAULT_NAMESPACE });
 }
 
-export async function claimOf(flags: LocationFlags, namespace: string): Promise<Claim | undefined> {
-  return flags.nats === undefined ? new Claims(resolveStateDir(flags.stateDir)).read(namespace) : undefined;
+/** A command with no config of its own goes by the cluster's. */
+export function defaultAgentOf(config: Config, nodes: readonly NodeStatus[]): AgentId {
+  return ((config.file === undefined && nodes[0]) || config.settings).defaultAgent;
 }
 
 /** Runs a command against a session of a cluster that is already up. */
 export async function inSession(
   flags: SessionFlags,
-  work: (cluster: Cluster, key: SessionKey) => Promise<void>,
+  work: (cluster: Cluster, key: SessionKey, nodes: readonly NodeStatus[]) => Promise<void>,
 ): Promise<void> {
   const named = namedAgent(flags);
   const config = await configOf({ config: flags.config, stateDir: flags.stateDir });
   await using(await joinCluster(flags), async (cluster) => {
-    const claim = config.file === undefined ? await claimOf(flags, cluster.backend.namespace) : undefined;
-    await work(cluster, sessionKeyOf(flags, named ?? claim?.defaultAgent ?? config.settings.defaultAgent));
+    const { nodes } = await cluster.backend.status();
+    await work(cluster, sessionKeyOf(flags, named ?? defaultAgentOf(config, nodes)), nodes);
   });
 }
 

@@ -13,12 +13,12 @@ let interruptedCode = 0;
  * to wind down. A second signal exits at once.
  */
 export function interrupted(): AbortSignal {
-  let firstAt: number | undefined;
+  let first: { name: string; at: number } | undefined;
   for (const name of SIGNALS) {
     process.on(name, () => {
       interruptedCode = 128 + constants.signals[name];
-      firstAt ??= performance.now();
-      if (performance.now() - firstAt > ECHO_MS) process.exit(interruptedCode);
+      first ??= { name, at: performance.now() };
+      if (name !== first.name || performance.now() - first.at > ECHO_MS) process.exit(interruptedCode);
       interruption.abort();
     });
   }

@@ -73,13 +73,17 @@ function redrawn(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
 
 function lineByLine(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
   const shown = new Map<string, string>();
+  let lastReason: string | undefined;
   const change = (id: string, state: string, line: string): void => {
     if (shown.get(id) !== state) stream.write(`${line}\n`);
     shown.set(id, state);
   };
   return {
     show(runs, { sessionKey, progress }) {
-      if (progress.reason) change(sessionKey, progress.reason, oneLine(`${sessionKey} · ${progress.reason}`));
+      // Every turn queues for a moment, which is not worth a line.
+      const { reason } = progress;
+      if (reason && reason === lastReason) change(sessionKey, reason, oneLine(`${sessionKey} · ${reason}`));
+      lastReason = reason;
       for (const { run, stem, label } of branches(runs, "")) {
         const state = stateOf(run, nodeName);
         const details = [label, state, ...(run.state === "ended" ? figuresOf(run) : [])].join(" · ");

@@ -45,6 +45,8 @@ export interface NodeStatus {
   readonly version: string;
   readonly startedAt: number;
   readonly agents: readonly AgentId[];
+  /** The folder that each hosted agent works in. */
+  readonly workspaces?: Readonly<Record<AgentId, string>>;
   /** Whose main session a client uses when it names none. */
   readonly defaultAgent: AgentId;
   readonly channels: readonly string[];

@@ -1,5 +1,6 @@
 import { HerdcallError } from "@herdcall/protocol";
 import { type ConfigReport, checkConfig } from "../../config/index.ts";
+import { clusterSettings } from "../../runtime/start-node.ts";
 import { resolveStateDir } from "../../runtime/state-dir.ts";
 import { configOf, joinCluster, using } from "../cluster.ts";
 import type { JsonFlag, LocationFlags } from "../flags.ts";
@@ -35,14 +36,16 @@ function describe({ file, defaultAgent, subagents, agents }: ConfigReport): stri
 }
 
 export async function apply(flags: LocationFlags & JsonFlag): Promise<void> {
-  const { file, quotas, hash, settings, warnings } = await configOf(flags);
+  const config = await configOf(flags);
+  const { file, hash, warnings } = config;
   // Run in the wrong folder, it would otherwise reset a cluster to the defaults.
   if (file === undefined)
     throw new HerdcallError("config", "There is no config file to apply. Pass one with --config.");
   warnings.forEach(warn);
-  const { announceRetentionDays } = settings;
+  const settings = clusterSettings(config);
+  const { quotas, announceRetentionDays } = settings;
   await using(await joinCluster(flags), async ({ backend }) => {
-    await backend.apply({ quotas, announceRetentionDays, configHash: hash });
+    await backend.apply(settings);
     const stale = (await backend.status()).nodes.filter((node) => node.configHash !== hash).map(({ nodeId }) => nodeId);
     if (flags.json) return printJson({ quotas, announceRetentionDays, nodesWithOtherConfig: stale });
     print(

@@ -7,6 +7,7 @@ import type { JsonFlag } from "../flags.ts";
 import { sessionKeyOf, textOfArguments } from "../input.ts";
 import { count, note, print, printJson } from "../output.ts";
 import { interrupted, markInterrupted } from "../process.ts";
+import { failOnMistake } from "../slash.ts";
 import { flatten, treeView, watchTree } from "../tree.ts";
 
 const randomName = customAlphabet("0123456789abcdefghijklmnopqrstuvwxyz", 10);
@@ -20,7 +21,10 @@ export async function run(words: readonly string[], flags: AttachFlags & JsonFla
     const earlier = flags.session === undefined ? [] : await sessions.list(sessionKey);
     const ended = new Set(earlier.filter(({ state }) => state === "ended").map(({ runId }) => runId));
     const sent = await sessions.message(sessionKey, text);
-    if ("reply" in sent) return flags.json ? printJson({ sessionKey, ...sent }) : print(sent.reply);
+    if ("reply" in sent) {
+      failOnMistake(sent.reply);
+      return flags.json ? printJson({ sessionKey, ...sent }) : print(sent.reply);
+    }
 
     let runs: RunTree[] = [];
     const view = treeView(process.stderr);

@@ -1,5 +1,5 @@
 import { HerdcallError, SpawnParams, agentIdOf, parseInput } from "@herdcall/protocol";
-import { claimOf, inSession } from "../cluster.ts";
+import { inSession } from "../cluster.ts";
 import type { JsonFlag, SessionFlags } from "../flags.ts";
 import { textOfArguments } from "../input.ts";
 import { note, print, printJson, warn } from "../output.ts";
@@ -22,12 +22,13 @@ interface SpawnFlags
 
 export async function spawn(words: readonly string[], flags: SpawnFlags): Promise<void> {
   const params = paramsOf(await textOfArguments(words, "task"), flags);
-  await inSession(flags, async ({ sessions, backend }, key) => {
+  await inSession(flags, async ({ sessions }, key, nodes) => {
     const result = await sessions.spawn(key, params, { id: flags.id });
     if (flags.json && (result.status !== "accepted" || !flags.wait)) printJson(result);
     if (result.status !== "accepted") throw new HerdcallError("invalid", result.error);
     if (result.warning) warn(result.warning);
-    const folder = (await claimOf(flags, backend.namespace))?.workspaces[agentIdOf(result.childSessionKey)];
+    const agentId = agentIdOf(result.childSessionKey);
+    const folder = nodes.find(({ agents }) => agents.includes(agentId))?.workspaces?.[agentId];
     if (folder !== undefined && folder !== process.cwd()) note(`It works in ${folder}.`);
     if (!flags.wait) return flags.json ? undefined : print(result.runId);
 

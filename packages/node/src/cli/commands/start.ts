@@ -1,14 +1,14 @@
-import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
+import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import type { Config } from "../../config/types.ts";
 import { tokenPath } from "../../http/token.ts";
 import { checkModelAccess } from "../../models/index.ts";
 import { embeddedServer } from "../../nats-server/index.ts";
-import { startNode } from "../../runtime/start-node.ts";
+import { hostedAgents, startNode } from "../../runtime/start-node.ts";
 import { resolveStateDir } from "../../runtime/state-dir.ts";
 import { createLogger } from "../../runtime/system.ts";
 import type { RunningNode } from "../../runtime/types.ts";
-import { type Claim, Claims, DEFAULT_NAMESPACE, claimFor, disputedAgent } from "../claims.ts";
+import { type Claim, Claims, claimFor, disputedAgent } from "../claims.ts";
 import { configOf, peek, using } from "../cluster.ts";
 import type { JsonFlag, LocationFlags, ModelFlag } from "../flags.ts";
 import { print, printJson } from "../output.ts";
@@ -54,18 +54,6 @@ export async function start(flags: StartFlags): Promise<void> {
   await untilAborted(signal);
   logger.info({ drainSeconds: flags.drainSeconds }, "Draining. A second signal exits at once");
   await node.close({ drainMs: flags.drainSeconds * 1000 });
-}
-
-function hostedAgents(config: Config, named: readonly AgentId[] | undefined): AgentId[] {
-  const unknown = named?.find((id) => !config.agents.has(id));
-  if (unknown !== undefined) {
-    const known = [...config.agents.keys()].join(", ");
-    throw new HerdcallError(
-      "config",
-      `--agents names "${unknown}", which is not configured. The agents are: ${known}.`,
-    );
-  }
-  return [...config.agents.values()].filter(({ id, pinned }) => named?.includes(id) ?? !pinned).map(({ id }) => id);
 }
 
 /** A node that could run none of its agents is of no use. One that could run some only warns of the others. */

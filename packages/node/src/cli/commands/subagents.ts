@@ -1,6 +1,7 @@
 import { inSession } from "../cluster.ts";
 import type { JsonFlag, ModelFlag, SessionFlags } from "../flags.ts";
 import { print, printJson } from "../output.ts";
+import { failOnMistake } from "../slash.ts";
 
 interface SubagentsFlags extends SessionFlags, ModelFlag, JsonFlag {
   readonly thinking?: string;
@@ -13,6 +14,7 @@ export async function subagents(words: readonly string[], flags: SubagentsFlags)
     if (flags.json && verb === "list") return printJson({ runs: await sessions.list(key) });
     if (flags.json && verb === "info") return printJson(await sessions.find(key, target.join(" ")));
     const answer = await sessions.message(key, ["/subagents", ...words, ...options].join(" "));
+    if ("reply" in answer) failOnMistake(answer.reply);
     if (flags.json) printJson(answer);
     else if ("reply" in answer) print(answer.reply);
   });

@@ -40,8 +40,8 @@ export async function demo(flags: LocationFlags & ModelFlag & { readonly namespa
       : `  Model   ${oneLine(model)}`,
   );
 
-  const options: DemoNodeOptions = { config: source, stateDir, model, nats, namespace };
-  const withNodes = async (): Promise<void> => {
+  const withNodes = async (target: DemoNodeOptions["nats"]): Promise<void> => {
+    const options: DemoNodeOptions = { config: source, stateDir, model, nats: target, namespace };
     const nodes = ["node A", "node B"].map((name) => new DemoNode(name, options));
     try {
       const ids = await Promise.all(nodes.map((node) => node.ready));
@@ -53,8 +53,8 @@ export async function demo(flags: LocationFlags & ModelFlag & { readonly namespa
       await Promise.all(nodes.map((node) => node.close()));
     }
   };
-  // Held here, the server outlives both nodes and is gone before its folder is removed.
-  await (nats === undefined ? using(await embeddedServer({ stateDir, log: serverNotes }), withNodes) : withNodes());
+  if (nats !== undefined) return withNodes(nats);
+  await using(await embeddedServer({ stateDir, log: serverNotes }), ({ target }) => withNodes(target));
 }
 
 async function temporaryDirectory(): Promise<string> {
@@ -92,7 +92,7 @@ async function perform(
         if (event.type === "message" && event.message.role === "assistant") steps++;
         if (event.type === "turn_started" && event.resumed && killedAt !== undefined) {
           takeovers++;
-          const detail = `${Date.now() - killedAt} ms later, keeping ${count(steps, "finished step")}`;
+          const detail = `${Date.now() - killedAt} ms later${steps > 0 ? `, keeping its ${count(steps, "finished step")}` : ""}`;
           view.log(`🔁 ${paint("green", `${nameOf(event.node)} takes over ${oneLine(label)}`)} ${detail}`);
         }
         if (event.type === "announced") {

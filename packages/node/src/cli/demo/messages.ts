@@ -1,7 +1,7 @@
 import type { NodeOptions } from "../../runtime/types.ts";
 
 export type DemoNodeOptions = Required<Pick<NodeOptions, "config" | "stateDir" | "namespace">> &
-  Pick<NodeOptions, "model"> & { readonly nats?: string };
+  Pick<NodeOptions, "model" | "nats">;
 
 export type ToNode = { readonly type: "start"; readonly options: DemoNodeOptions } | { readonly type: "carry-on" };
 

@@ -9,9 +9,6 @@ import { quietLogger } from "../cluster.ts";
 import { type DemoNodeOptions, type FromNode, SCRIPTED_MODEL, type ToNode } from "./messages.ts";
 import { surveyor } from "./surveyor.ts";
 
-/** Low enough that a fan-out has to use both nodes. */
-const MAX_TURNS = 2;
-
 /** One of the demo's two nodes. It ends when the demo lets go of it, or dies. */
 export async function demoNode(): Promise<void> {
   if (!process.connected) throw new HerdcallError("invalid", "Only the demo runs this command. Try: herdcall demo");
@@ -40,7 +37,7 @@ export async function demoNode(): Promise<void> {
       model === SCRIPTED_MODEL
         ? surveyor
         : createModels(await loadConfig({ source, stateDir, model, env: process.env, cwd: process.cwd() }), logger);
-    return startNode({ ...given, models: pausingMidRun(models), maxTurns: MAX_TURNS, channels: false, logger });
+    return startNode({ ...given, models: pausingMidRun(models), channels: false, logger });
   }
 
   let node: RunningNode | undefined;
