@@ -2,7 +2,7 @@
 // and the locked dependencies when they are missing, and then runs the task.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { currentNode, ISOLATED } from "./launcher/current-node.js";
@@ -40,21 +40,21 @@ function runStep(program, args, env) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-/**
- * @param {NodeJS.ProcessEnv} env
- * @param {boolean} always
- */
-function install(env, always) {
-  const stamp = join(root, "node_modules", ".installed-lockfile");
+function install() {
+  const modules = join(root, "node_modules");
+  // `npm install` leaves this file, and damages pnpm's tree in ways that pnpm does not notice.
+  if (existsSync(join(modules, ".package-lock.json"))) rmSync(modules, { recursive: true });
+
+  const stamp = join(modules, ".installed-lockfile");
   const lockfile = readFileSync(join(root, "pnpm-lock.yaml"));
   const hash = createHash("sha256").update(lockfile).digest("hex");
-  if (!always && existsSync(stamp) && readFileSync(stamp, "utf8") === hash) return;
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === hash) return;
 
   console.error("Installing dependencies with pnpm");
   const { packageManager } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   const pnpm = ["--yes", ...ISOLATED, packageManager, "install", "--frozen-lockfile"];
-  // With CI set, pnpm replaces a node_modules that npm made instead of asking first.
-  runStep("npx", pnpm, { ...env, CI: "true" });
+  // With CI set, pnpm asks no questions.
+  runStep("npx", pnpm, { ...process.env, CI: "true" });
   writeFileSync(stamp, hash);
 }
 
@@ -68,7 +68,7 @@ async function main() {
   if (!steps) throw new Error(`Unknown task "${name}". Use one of: ${Object.keys(TASKS).join(", ")}.`);
 
   const node = currentNode();
-  install(process.env, name === "prepare");
+  install();
   const env = { ...process.env, PATH: [dirname(node), process.env.PATH].join(delimiter) };
 
   for (const [index, [target = "", ...fixed]] of steps.entries()) {
