@@ -16,6 +16,7 @@ import { resolveStateDir } from "./state-dir.ts";
 import { createLogger, createSystem, ids } from "./system.ts";
 import type { NodeContext, NodeOptions, RunningNode } from "./types.ts";
 import { VERSION } from "./version.ts";
+import { workspacePaths } from "./workspace-paths.ts";
 
 const DEFAULT_MAX_TURNS = 20_000;
 const DEFAULT_DRAIN_MS = 25_000;
@@ -57,11 +58,12 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
   let drainMs: number | undefined;
   let channelNames: string[] = [];
   const identity = { nodeId, hostname: hostname(), pid: process.pid, version: VERSION, startedAt: Date.now(), agents };
+  const workspaces = workspacePaths(config, agents);
   const status = (): NodeStatus => {
     const { main = 0, subagent = 0 } = host?.load() ?? {};
     const { hash: configHash, settings } = config;
     const now = { channels: channelNames, draining: drainMs !== undefined, turns: { main, subagent } };
-    return { ...identity, defaultAgent: settings.defaultAgent, configHash, ...now };
+    return { ...identity, workspaces, defaultAgent: settings.defaultAgent, configHash, ...now };
   };
   const membership = await backend.join(status, clusterSettings(config), agents);
   opened.defer(() => membership.leave());
