@@ -95,6 +95,7 @@ test.each([
     /"a" is of type api_key but has no "key"/,
   ],
   [{ profiles: { a: { type: "api_key", key: "sk-very-secret" } } }, /profiles.a.provider/],
+  [{ profiles: { a: { ...apiKey("sk-very-secret"), provider: "mock." } } }, /expected a provider's id/],
   [{ profiles: { a: apiKey("sk-very\nsecret") } }, /holds a character that no key has/],
 ])("a broken file stops the call and quotes no key: %j", async (content, message) => {
   const { keyOf, writeProfiles } = await open();

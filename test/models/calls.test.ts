@@ -126,6 +126,17 @@ test("each thinking level reaches a model that the config says nothing about", a
   ]);
 });
 
+test("a long prompt does not shrink the room for the reply", async () => {
+  server.script = () => "ok";
+  const models = [
+    { id: "model", contextWindow: 8192, maxTokens: 8192 },
+    { id: "uncapped", contextWindow: 8192 },
+  ];
+  const { call } = await setUp({ models: { providers: { mock: { baseUrl: server.url, models } } } });
+  for (const model of ["mock/model", "mock/uncapped"]) await call({ model, messages: [user("word ".repeat(6000))] });
+  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([2048, undefined]);
+});
+
 test("tool calls get distinct ids, and broken arguments are marked", async () => {
   const { call } = await answered({
     toolCalls: [

@@ -14,7 +14,7 @@ const ProfilesFile = z.object({
     z.string(),
     z.object({
       type: word.pipe(z.enum(["api_key", "token", "oauth"])),
-      provider: word,
+      provider: word.regex(/^[\w-]+(\.[\w-]+)*$/, "expected a provider's id, such as anthropic"),
       key: secret,
       token: secret,
       access: secret,

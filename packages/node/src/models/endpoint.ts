@@ -23,8 +23,8 @@ const DEFAULT_MAX_TOKENS: Readonly<Record<ModelApi, number>> = {
   "openai-responses": 0,
 };
 
-/** pi-ai keeps 4,096 tokens of the window unused, which would leave a small local model no room to answer. */
-const SMALL_WINDOW = { below: 65_536, allowance: 3584 };
+/** Servers refuse a request whose prompt and cap together pass the window, so the cap leaves most of it free. */
+const REPLY_SHARE = 0.25;
 
 /** Features that keep state at the provider or let it pick another model. Sessions and fallbacks are ours to manage. */
 const COMPAT_OFF = {
@@ -55,6 +55,7 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
   if (api === "anthropic-messages") url.pathname = url.pathname.replace(/\/v1\/?$/, "");
 
   const reasoning = configured?.reasoning ?? listed?.reasoning;
+  const maxTokens = configured?.maxTokens ?? listed?.maxTokens ?? DEFAULT_MAX_TOKENS[api];
   const isPlain = api === "openai-completions" && !needsKey && !listed?.reasoning;
   const model: Model<Api> = {
     thinkingLevelMap: api.startsWith("openai") && !listed ? { xhigh: "xhigh" } : listed?.thinkingLevelMap,
@@ -66,8 +67,10 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
     baseUrl: url.href.replace(/\/$/, ""),
     input: ["text"],
     reasoning: reasoning ?? false,
-    contextWindow: entry.contextWindow + (entry.contextWindow < SMALL_WINDOW.below ? SMALL_WINDOW.allowance : 0),
-    maxTokens: configured?.maxTokens ?? listed?.maxTokens ?? DEFAULT_MAX_TOKENS[api],
+    // Given the real window, pi-ai lowers the cap by its own guess at the prompt's size, down to a one-token reply.
+    // Given 0 it makes no guess, but then it always sends a cap.
+    contextWindow: maxTokens > 0 ? 0 : Number.MAX_SAFE_INTEGER,
+    maxTokens: Math.min(maxTokens, Math.ceil(entry.contextWindow * REPLY_SHARE)),
     cost: pricesOf(entry),
     compat: {
       ...(isPlain && PLAIN_COMPLETIONS),

@@ -4,7 +4,7 @@ import type { Block, Message, Usage } from "@herdcall/protocol";
 import { customAlphabet } from "nanoid";
 import { UNPARSED_ARGUMENTS } from "../tools/unparsed-arguments.ts";
 
-/** Zero makes pi-ai size the prompt from its text. Recorded usage would overstate it after a compaction. */
+/** pi-ai wants the field on each message, and no request depends on it. */
 const NO_USAGE: pi.Usage = {
   input: 0,
   output: 0,

@@ -66,8 +66,10 @@ export class ContextFiles {
       return await folder.at(name, (path) =>
         folder.withFile(path, async (file, size) => {
           const { buffer, bytesRead } = await file.read(Buffer.alloc(Math.min(size, 4 * MAX_FILE_CHARS)));
-          const text = legacyHookDecode(buffer.subarray(0, bytesRead), "utf-8").replaceAll(/\r\n?/g, "\n").trim();
-          if (text.includes("\0")) throw new Error("It is not text. Save it as UTF-8.");
+          const text = legacyHookDecode(buffer.subarray(0, bytesRead), "utf-8")
+            .replaceAll("\0", "")
+            .replaceAll(/\r\n?/g, "\n")
+            .trim();
           if (bytesRead === size && text.length <= MAX_FILE_CHARS) return text;
           this.#warn(name, `Only its first ${MAX_FILE_CHARS} characters are used.`);
           return `${head(text, MAX_FILE_CHARS)}\n[Cut here. The rest is in ${name}.]`;
