@@ -120,20 +120,20 @@ const sessionsHistory = tool(
     sessionKey: z.string(),
     limit: z.number().int().min(1).optional(),
     includeTools: z.boolean().optional(),
-    message: z.number().int().min(0).optional().describe("Read only this message, uncut, from offset"),
+    index: z.number().int().min(0).optional().describe("Read only this message, uncut, from offset"),
     offset: z.number().int().min(0).optional(),
   }),
-  async ({ sessionKey: target, limit = 20, includeTools = false, message, offset = 0 }, context) => {
+  async ({ sessionKey: target, limit = 20, includeTools = false, index, offset = 0 }, context) => {
     const sessionKey = await keyOfTarget(target, context);
     const transcript = await context.sessions.history(sessionKey);
     if (!transcript || ![...transcript.ancestors, sessionKey].includes(context.sessionKey))
       throw outOfReach(sessionKey);
-    if (message === undefined) return { sessionKey, ...lastMessages(transcript, limit, includeTools) };
-    const text = logLines(transcript, true).find(({ index }) => index === message)?.text ?? "";
+    if (index === undefined) return { sessionKey, ...lastMessages(transcript, limit, includeTools) };
+    const text = logLines(transcript, true).find((line) => line.index === index)?.text ?? "";
     const end = offset + HISTORY_PAGE_CHARS;
     return {
       sessionKey,
-      message,
+      index,
       text: text.slice(offset, end).toWellFormed(),
       nextOffset: end < text.length ? end : undefined,
     };
@@ -145,9 +145,9 @@ function lastMessages(transcript: Transcript, limit: number, includeTools: boole
   const messages: object[] = [];
   let chars = 0;
   for (const { index, role, text } of lines.slice(-limit).toReversed()) {
-    const shown = clip(text, HISTORY_MESSAGE_CHARS, `pass message: ${index} for the rest`);
+    const shown = clip(text, HISTORY_MESSAGE_CHARS, `pass index: ${index} for the rest`);
     if ((chars += shown.length) > HISTORY_PAGE_CHARS) break;
-    messages.unshift({ message: index, role, text: shown });
+    messages.unshift({ index, role, text: shown });
   }
   return { messages, truncated: messages.length < lines.length };
 }

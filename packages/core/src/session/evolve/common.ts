@@ -18,6 +18,6 @@ export function withRun(session: OpenSession, change: (run: Run) => Partial<RunR
 
 export function withWork(session: OpenSession, change: (work: Work) => Partial<Work>): OpenSession {
   const { turn } = session;
-  if (turn.phase !== "running") return session;
+  if (turn.phase === "idle" || !turn.work) return session;
   return { ...session, turn: { ...turn, work: { ...turn.work, ...change(turn.work) } } };
 }

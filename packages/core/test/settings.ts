@@ -1,0 +1,21 @@
+import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSettings } from "../src/index.ts";
+
+export interface TestSettings extends Partial<SubagentSettings> {
+  agents?: Record<string, Partial<AgentSettings>>;
+  contextWindow?: number;
+}
+
+export const only = (primary: string, ...fallbacks: string[]) => ({ primary, fallbacks });
+
+/** Every `mock/…` model is known, and all but `mock/unpriced` have a price. */
+export function testSettings({ agents, contextWindow = 200_000, ...subagents }: TestSettings = {}): Settings {
+  const blank = { model: only("mock/default"), subagents: {}, toolLayers: [], subagentToolLayers: [] };
+  const entries = Object.entries({ main: {}, ...agents }).map(([id, own]) => [id, { ...blank, id, ...own }] as const);
+  return {
+    defaultAgent: "main",
+    agents: new Map(entries),
+    subagents: { ...SUBAGENT_DEFAULTS, ...subagents },
+    announceRetentionDays: 30,
+    findModel: (ref) => (ref.startsWith("mock/") ? { ref, contextWindow, priced: ref !== "mock/unpriced" } : undefined),
+  };
+}
