@@ -1,4 +1,4 @@
-// Uses mcp.json as an MCP client would. With `herdcall start` running, a run outlives the client that spawned it.
+// Uses mcp.json as an MCP client would. A run outlives the client that spawned it.
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import setup from "./mcp.json" with { type: "json" };

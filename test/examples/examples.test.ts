@@ -76,6 +76,6 @@ test("billing bills runs and root turns once, also those from while it was away"
   expect(await billed(1)).toMatchObject([{ id: runId, customerId: "globex" }]);
 });
 
-test("mcp-client spawns with one connection and waits with another", async () => {
-  expect(await output("mcp-client", running)).toBe("ended done\n");
+test("mcp-client spawns with one connection and waits with another, with no node running between them", async () => {
+  expect(await output("mcp-client", join(root, "mcp"))).toBe("ended done\n");
 });

@@ -55,7 +55,9 @@ test("an actor is activated, then commanded directly, and answers a repeat as be
   published("activate").parse({ sessionKey: key, command: request });
   const accepted = await command(key, request);
   expect(accepted).toMatchObject({ ok: true, reply: { status: "accepted" } });
-  expect((await operator.request(actor, JSON.stringify(request), { timeout: 20_000 })).json()).toEqual(accepted);
+  // A node takes up the actor's own subject a moment after loading the session.
+  const repeat = async () => (await operator.request(actor, JSON.stringify(request))).json();
+  await expect.poll(repeat, { timeout: 10_000 }).toEqual(accepted);
 
   const { reply: list } = await command(key, { type: "list" });
   const { reply: stop } = await command(key, { type: "stop", id: "stop-1" });

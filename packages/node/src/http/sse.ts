@@ -25,7 +25,7 @@ export async function streamEvents(c: HttpContext, events: AsyncIterable<ServerE
     "X-Accel-Buffering": "no",
     Connection: "close",
   });
-  outgoing.write(": open\n\n");
+  outgoing.flushHeaders();
   const keepAlive = setInterval(() => outgoing.writableNeedDrain || outgoing.write(": alive\n\n"), KEEP_ALIVE_MS);
   try {
     for await (const { id, data } of events) {

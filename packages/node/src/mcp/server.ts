@@ -48,7 +48,9 @@ const INPUTS = {
 
 /** What a tool throws reaches the client as an error result. */
 export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOptions): McpServer {
-  const server = new McpServer({ name: "herdcall", version: VERSION }, { instructions: INSTRUCTIONS });
+  // The tools never change, which spares clients a stream held open to hear of it.
+  const capabilities = { tools: { listChanged: false } };
+  const server = new McpServer({ name: "herdcall", version: VERSION }, { instructions: INSTRUCTIONS, capabilities });
 
   /** A whole run id still leads to its run after the listing has let go of it. */
   async function find(target: string): Promise<Pick<RunLookup, "runId" | "childSessionKey">> {
