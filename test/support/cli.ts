@@ -8,6 +8,8 @@ import { fileURLToPath } from "node:url";
 
 export const CLI = fileURLToPath(new URL("../../packages/node/src/cli/main.ts", import.meta.url));
 
+/** Spares each process the stripping of types and the compiling. */
+const COMPILE_CACHE = fileURLToPath(new URL("../../node_modules/.cache/compiled", import.meta.url));
 const WAIT_MS = 45_000;
 
 export interface CliOptions {
@@ -81,7 +83,7 @@ export function writeConfig(config: object): string {
 export function cliEnv(): Record<string, string> {
   const kept = /^(PATH|HOME|TMPDIR|LANG|XDG_CACHE_HOME|HERDCALL_NATS_SERVER)$/;
   const inherited = Object.entries(process.env).filter(([name]) => kept.test(name));
-  return { ...Object.fromEntries(inherited), HERDCALL_STATE_DIR: tempDir() };
+  return { ...Object.fromEntries(inherited), HERDCALL_STATE_DIR: tempDir(), NODE_COMPILE_CACHE: COMPILE_CACHE };
 }
 
 /** Starts the CLI from source. Its stdin stays open unless `input` is given. */

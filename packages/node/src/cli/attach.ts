@@ -13,6 +13,7 @@ import { configOf, connect, defaultAgentOf, peek, quietLogger, statusOf } from "
 import type { ModelFlag, SessionFlags } from "./flags.ts";
 import { namedAgent } from "./input.ts";
 import { count, note, serverNotes, warn } from "./output.ts";
+import { exitOnNextSignal } from "./process.ts";
 
 const HOST_CHECK_MS = 1000;
 const DRAIN_MS = 25_000;
@@ -143,6 +144,7 @@ function standBy(
 }
 
 async function leave(node: RunningNode): Promise<void> {
+  exitOnNextSignal();
   const notice = setTimeout(() => {
     const { main, subagent } = node.load();
     if (main + subagent > 0) note(`Letting ${count(main + subagent, "turn")} finish a step. Ctrl-C exits at once.`);

@@ -7,13 +7,13 @@ const ECHO_MS = 100;
 
 const interruption = new AbortController();
 let interruptedCode = 0;
+let first: { name: string; at: number } | undefined;
 
 /**
  * Aborts when the process is asked to end, or when nobody reads its output any more, and leaves it to the caller
  * to wind down. A second signal exits at once.
  */
 export function interrupted(): AbortSignal {
-  let first: { name: string; at: number } | undefined;
   for (const name of SIGNALS) {
     process.on(name, () => {
       interruptedCode = 128 + constants.signals[name];
@@ -23,6 +23,11 @@ export function interrupted(): AbortSignal {
     });
   }
   return interruption.signal;
+}
+
+/** For a command that is winding down of its own accord, so that one signal is enough to cut that short. */
+export function exitOnNextSignal(): void {
+  first ??= { name: "", at: 0 };
 }
 
 /** For a command that a signal kept from finishing: exits as the shell expects, with 128 plus its number. */

@@ -56,7 +56,7 @@ function redrawn(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
         return `${paint("dim", stem, stream)}${runIcon(run)} ${name}  ${paint("dim", details, stream)}`;
       });
       const heading = `${activityOf(session)} · ${formatDuration(Date.now() - startedAt)}`;
-      frame = [`${oneLine(session.sessionKey)}  ${paint("dim", heading, stream)}`, ...lines].join("\n");
+      frame = [`\n${oneLine(session.sessionKey)}  ${paint("dim", heading, stream)}`, ...lines].join("\n");
       draw(frame);
     },
     log(text) {

@@ -79,7 +79,7 @@ async function perform(
   void Promise.race([...nodes.values()].map((node) => node.midRun.then(() => node))).then((victim) => {
     victim.kill();
     killedAt = Date.now();
-    view.log(`💥 ${paint("red", `kill -9 ${victim.pid}`)}: ${victim.name} dies in the middle of its work`);
+    view.log(`\n💥 ${paint("red", `kill -9 ${victim.pid}`)}: ${victim.name} dies in the middle of its work`);
     for (const node of nodes.values()) node.carryOn();
   });
 
@@ -103,7 +103,7 @@ async function perform(
     }, signal);
   }
 
-  say(`${paint("cyan", "you ›")} ${MESSAGE}\n`);
+  say(`${paint("cyan", "you ›")} ${MESSAGE}`);
   await sessions.message(key, MESSAGE);
   const followers = new Map<string, Promise<PromiseSettledResult<void>[]>>();
   const session = await watchTree(sessions, key, signal, (runs, current) => {
