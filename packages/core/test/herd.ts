@@ -26,7 +26,7 @@ type Reply = string | Block[] | ModelResult;
 export interface HerdOptions extends TestSettings {
   quota?: number;
   tools?: Tool[];
-  script(call: Call): Reply | Promise<Reply>;
+  script: (call: Call) => Reply | Promise<Reply>;
 }
 
 export const USAGE = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0, costUsd: 0.01 };
