@@ -50,6 +50,24 @@ describe.concurrent("against a running node", () => {
     expect([code, JSON.parse(stdout)]).toMatchObject([1, { status: "error", stopped: true }]);
   });
 
+  test("run fails when its sub-agents are stopped from outside, and so does a mistaken slash command", async ({
+    expect,
+  }) => {
+    const run = spawnCli(["run", "delegate hang there", "--session", "outside", ...where]);
+    await run.waitFor(/helper · running/, "stderr");
+    await expect
+      .poll(async () => (await node.request("/v1/sessions/agent:main:outside/history")).text(), { timeout: 30_000 })
+      .toContain("Delegated.");
+    await node.request("/v1/sessions/agent:main:outside/stop", {});
+    expect(await run.exited).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining("error: Stopped by"),
+    });
+    const mistake = await herdcall("subagents", "kill", "9", "--session", "outside");
+    expect(mistake).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("Unknown subagent") });
+  });
+
   test("a piped chat answers each line in turn, and waits for announces", async ({ expect }) => {
     const input = "hello\r\n\n/subagents list\ndelegate read\n";
     const { code, stdout } = await runCli(["chat", "--session", "piped", ...where], { input });

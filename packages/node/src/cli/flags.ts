@@ -67,6 +67,11 @@ export function seconds(value: string): number {
   throw new InvalidArgumentError("It must be a number of seconds from 0 to 999999.");
 }
 
+export function dollars(value: string): number {
+  if (/^\d*\.?\d+$/.test(value) && Number(value) > 0) return Number(value);
+  throw new InvalidArgumentError("It must be an amount above 0, such as 0.50.");
+}
+
 export function agentList(value: string): string[] {
   const ids = value.split(",").map((id) => id.trim().toLowerCase());
   if (ids.includes("")) throw new InvalidArgumentError("It must be agent ids separated by commas, or none.");

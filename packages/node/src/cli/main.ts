@@ -2,7 +2,7 @@
 // Each command is imported when it runs, so that `--help` loads nothing but commander.
 import { Command, Option } from "commander";
 import { VERSION } from "../runtime/version.ts";
-import { agentList, atLeast, json, notBlank, port, seconds, withLocation, withSession } from "./flags.ts";
+import { agentList, atLeast, dollars, json, notBlank, port, seconds, withLocation, withSession } from "./flags.ts";
 import { exit, fail, quietOnClosedPipe } from "./process.ts";
 
 const MODEL_HELP = "replace the default model, as provider/model or an alias";
@@ -63,7 +63,7 @@ withSession(program.command("spawn"))
   .option("--thinking <level>", "off, minimal, low, medium, high or xhigh")
   .option("--timeout <seconds>", "end the run after this long; 0 is no limit", seconds)
   .option("--max-tokens <n>", "token cap for the run and its subtree", atLeast(1))
-  .option("--max-cost <usd>", "cost cap for the run and its subtree")
+  .option("--max-cost <usd>", "cost cap for the run and its subtree", dollars)
   .addOption(
     new Option("--cleanup <when>", "delete archives it straight after its announce").choices(["keep", "delete"]),
   )

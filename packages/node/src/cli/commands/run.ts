@@ -1,5 +1,5 @@
 import type { RunTree, Sessions } from "@herdcall/core";
-import { HerdcallError, type SessionKey } from "@herdcall/protocol";
+import { HerdcallError, type SessionKey, type TurnResult } from "@herdcall/protocol";
 import { customAlphabet } from "nanoid";
 import { type AttachFlags, attach } from "../attach.ts";
 import { using } from "../cluster.ts";
@@ -34,12 +34,21 @@ export async function run(words: readonly string[], flags: AttachFlags & JsonFla
     }).finally(() => view.done());
     if (!session) return stopTree(sessions, sessionKey);
 
-    const { reply, error } = session.lastTurn ?? {};
+    const { reply, error } = (await stoppedFromOutside(sessions, runs)) ?? session.lastTurn ?? {};
     if (flags.json)
       printJson({ sessionKey, reply, error, runs: flatten(runs).map(({ children: _, ...rest }) => rest) });
     else if (reply) print(reply);
     if (error !== undefined) throw new HerdcallError("unavailable", error);
   });
+}
+
+/** A stop starts no turn, so the last reply would be the one from before the results, and no answer. */
+async function stoppedFromOutside(sessions: Sessions, runs: readonly RunTree[]): Promise<TurnResult | undefined> {
+  const last = runs.toSorted((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0)).at(-1);
+  if (last?.status !== "error") return undefined;
+  const { announce } = await sessions.run(last.runId);
+  const error = announce?.stopped ? /Stopped by the (user|requester)\./.exec(announce.notes)?.[0] : undefined;
+  return error === undefined ? undefined : { error };
 }
 
 async function stopTree(sessions: Sessions, key: SessionKey): Promise<void> {

@@ -13,7 +13,7 @@ interface SpawnFlags
     Pick<SpawnParams, "label" | "model" | "thinking" | "cleanup" | "notify" | "maxTokens"> {
   readonly as?: string;
   readonly timeout?: number;
-  readonly maxCost?: string;
+  readonly maxCost?: number;
   readonly announceStep: boolean;
   readonly metadata?: string;
   readonly id?: string;
@@ -58,7 +58,7 @@ function paramsOf(task: string, flags: SpawnFlags): SpawnParams {
     // Commander defaults it to true, which would override the config.
     announceStep: flags.announceStep ? undefined : false,
     maxTokens,
-    maxCostUsd: flags.maxCost === undefined ? undefined : Number(flags.maxCost),
+    maxCostUsd: flags.maxCost,
     metadata: flags.metadata === undefined ? undefined : parseMetadata(flags.metadata),
   };
   return parseInput(SpawnParams, params, "spawn");

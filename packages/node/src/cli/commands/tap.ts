@@ -19,23 +19,24 @@ export async function tap(flags: TapFlags): Promise<void> {
   await using(await joinCluster(flags), async ({ backend }) => {
     const follow = async <Record extends object>(feed: Feed<Record>, describe: (record: Record) => string) => {
       const { durable, after, limit = Infinity } = flags;
-      const items = await feed.follow({ agentId, requester, durable, after, signal: interrupted() });
+      // Leaving the loop would hand the last record back, to be printed again.
+      const enough = new AbortController();
+      const signal = AbortSignal.any([interrupted(), enough.signal]);
+      const items = await feed.follow({ agentId, requester, durable, after, signal });
       note(`Tapping ${flags.usage ? "usage" : "announces"} in ${backend.namespace}.`);
       let printed = 0;
       for await (const { record, cursor } of items) {
-        await writeOrExit(flags.json ? toJsonLine({ ...record, cursor }) : `${plain(describe(record))}\n`);
-        if (++printed === limit) break;
+        if (!(await write(flags.json ? toJsonLine({ ...record, cursor }) : `${plain(describe(record))}\n`))) break;
+        if (++printed === limit) enough.abort();
       }
     };
     await (flags.usage ? follow(backend.usageFeed, describeUsage) : follow(backend.announceFeed, describeAnnounce));
   });
 }
 
-/** Leaving the loop would count the record as handled, so one that could not be written ends the process instead. */
-function writeOrExit(text: string): Promise<void> {
-  return new Promise((resolve) => {
-    process.stdout.write(text, (error) => (error ? setImmediate(() => process.exit()) : resolve()));
-  });
+/** Resolves to whether the text was written. */
+function write(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
 function describeAnnounce({ endedAt, label, runId, requesterSessionKey, text }: Announce): string {

@@ -126,5 +126,6 @@ async function perform(
     killedAt === undefined ? "no run was long enough for the kill" : `1 node killed, ${count(takeovers, "takeover")}`;
   const tally = `${count(followers.size, "run")}, ${kill}, ${count(announces, "announce")}`;
   say(paint("bold", `${tally}, in ${formatDuration(Date.now() - startedAt)}.`));
-  say('Next: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, and try herdcall run "Review this folder"');
+  const herdcall = process.env.npm_lifecycle_event === "start" ? "npm start --" : "herdcall";
+  say(`Next: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, and try\n  ${herdcall} run "Review this folder"`);
 }
