@@ -11,8 +11,13 @@ const stopping = new AbortController();
 process.once("SIGINT", () => stopping.abort());
 const options = { durable: "billing", signal: stopping.signal };
 
-await Promise.all([
+async function billRuns() {
   // `stats` leaves out descendants, which have announces of their own, so nothing is counted twice.
-  herd.announces(options).forEach((run) => bill(run.runId, run.metadata, run.stats)),
-  herd.usage(options).forEach((turn) => bill(turn.turnId, turn.metadata, turn)),
-]);
+  for await (const run of herd.announces(options)) bill(run.runId, run.metadata, run.stats);
+}
+
+async function billTurns() {
+  for await (const turn of herd.usage(options)) bill(turn.turnId, turn.metadata, turn);
+}
+
+await Promise.all([billRuns(), billTurns()]);

@@ -297,7 +297,7 @@ describe("feeds", () => {
     expect([await nextOf(first), await nextOf(first)]).toEqual(stored.slice(0, 2));
     await expect(first.throw!(new Error("handler failed"))).rejects.toThrow("handler failed");
     const second = await open();
-    expect(await nextOf(second)).toEqual(stored[1]);
+    expect([await nextOf(second), await nextOf(second)]).toEqual(stored.slice(1));
     await second.return!();
     const third = await open();
     expect(await nextOf(third)).toEqual(stored[2]);

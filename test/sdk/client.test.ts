@@ -131,10 +131,11 @@ test("a durable subscriber misses nothing: neither while offline, nor when its h
   const finish = async (task: string) => (await (await herd.spawn(task, { sessionKey })).result()).runId;
 
   const first = await finish("one");
-  expect(await take(herd.announces(options), 1)).toMatchObject([{ runId: first }]);
   const second = await finish("two");
-  const failing = herd.announces(options).forEach(({ runId }) => Promise.reject(new Error(`dropped ${runId}`)));
-  await expect(failing).rejects.toThrow(`dropped ${second}`);
+  const handleAll = async () => {
+    for await (const { runId } of herd.announces(options)) if (runId !== first) throw new Error(`dropped ${runId}`);
+  };
+  await expect(handleAll()).rejects.toThrow(`dropped ${second}`);
   const third = await finish("three");
   expect(await take(herd.announces(options), 2)).toMatchObject([{ runId: second }, { runId: third }]);
 });

@@ -13,8 +13,6 @@ export interface Subscription<Record> extends AsyncIterable<Record> {
   readonly ready: Promise<void>;
   /** The position of the record last yielded, to give as `after`. */
   readonly cursor: string | undefined;
-  /** Like `for await`, but a record whose handler throws is not counted as handled: a durable name gets it again. */
-  forEach(handle: (record: Record) => unknown): Promise<void>;
 }
 
 /** Subscribes at once, and not at the first turn of the loop. */
@@ -29,23 +27,6 @@ export function subscribe<Record>(feed: Feed<Record>, waits: Waits, options?: Su
     ready,
     get cursor() {
       return cursor;
-    },
-    async forEach(handle) {
-      try {
-        // Stepped by hand, since leaving a `for await` would count the failed record as handled.
-        const items = (await opening)[Symbol.asyncIterator]();
-        for (let step = await items.next(); !step.done; step = await items.next()) {
-          cursor = step.value.cursor;
-          try {
-            await handle(step.value.record);
-          } catch (error) {
-            await items.throw?.(error);
-            throw error;
-          }
-        }
-      } finally {
-        waiting.end();
-      }
     },
     async *[Symbol.asyncIterator]() {
       try {

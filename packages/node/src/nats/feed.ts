@@ -202,16 +202,9 @@ export class NatsFeed<Record> implements Feed<Record> {
         const seq = parseHandle(lease.handle)?.seq ?? 0;
         // A record comes again when its acknowledgement was lost.
         const item = seq > handled ? await this.#item(message, seq) : undefined;
-        let failed = false;
-        try {
-          if (item) yield item;
-        } catch (error) {
-          failed = true;
-          throw error;
-        } finally {
-          // Leaving the loop also ends up here. A record whose handler failed goes back when the leases close.
-          if (!failed) leases.ack(lease);
-        }
+        // A loop that is left may have been left by an exception, so its last record goes back when the leases close.
+        if (item) yield item;
+        leases.ack(lease);
         handled = Math.max(handled, seq);
         held.pop();
       }

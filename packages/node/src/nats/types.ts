@@ -30,8 +30,7 @@ export interface Feed<Record> {
   /**
    * Follows the feed as fast as it is consumed: from `after`, or else from now. Under a `durable` name it starts
    * at the oldest record and later resumes where it left off; a record counts as handled when the next is asked
-   * for or the loop is left, but not when the iterator's `throw` is called. Resolves once nothing stored from then on
-   * can be missed.
+   * for. Resolves once nothing stored from then on can be missed.
    */
   follow(
     query: FeedQuery & { readonly durable?: string; readonly signal?: AbortSignal },
