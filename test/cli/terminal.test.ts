@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { CLI, cleanUpCli, cliEnv, tempDir, writeConfig } from "../support/cli.ts";
 import { startModelServer } from "../support/model-server.ts";
 import { configFor, folderWith, obedient } from "./scenario.ts";
@@ -29,7 +29,9 @@ test.skipIf(spawnSync("tmux", ["-V"]).error)(
 
     open("start", "--port", "0");
     onTestFinished(async () => {
-      tmux("kill-server");
+      // The tmux server ends with its last pane, so this waits for both processes before their folders are removed.
+      for (const pid of tmux("list-panes", "-a", "-F", "#{pane_pid}").trim().split("\n")) process.kill(Number(pid));
+      await vi.waitUntil(() => spawnSync("tmux", ["-S", socket, "has-session"]).status !== 0, { timeout: 40_000 });
       await server.close();
     });
     await screen("start").toContain("/#token=");
