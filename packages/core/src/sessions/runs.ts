@@ -8,6 +8,7 @@ import {
   type RunLookup,
   type RunView,
   type SessionKey,
+  type SpawnResult,
 } from "@herdcall/protocol";
 import type { Store, System } from "../ports/index.ts";
 import { Bell } from "../waiting.ts";
@@ -18,12 +19,16 @@ import type { Router } from "./router.ts";
 const MAX_KNOWN_REQUESTERS = 10_000;
 /** How long a look-up waits for the announce of a run that its parent has only just accepted. */
 const ANNOUNCE_LAG_MS = 10_000;
+/** How long after a spawn its caller may begin to wait and still be spared the look-up. */
+const FRESH_MS = 50;
 
 /** Looks runs up by id: an ended one in the announces, a live one at its parent. */
 export class Runs {
   readonly #deps: Store & System;
   readonly #router: Router;
   readonly #requesters = new Map<LogId, SessionKey>();
+  /** Runs just spawned from here. Each function ends the watch, and says whether the run is still unannounced. */
+  readonly #fresh = new Map<RunId, () => boolean>();
 
   constructor(deps: Store & System, router: Router) {
     this.#deps = deps;
@@ -33,6 +38,26 @@ export class Runs {
   remember(runId: RunId, requester: SessionKey): void {
     if (this.#requesters.size >= MAX_KNOWN_REQUESTERS) this.#requesters.clear();
     this.#requesters.set(requesterLogId(runId), requester);
+  }
+
+  /** Listens from before a spawn that is certainly new, so that waiting for its run costs no request. */
+  async watchSpawn(requester: SessionKey, spawn: () => Promise<SpawnResult>): Promise<SpawnResult> {
+    const announced = new Set<RunId>();
+    const stopWatching = this.#deps.announces.watch(requester, ({ runId }) => announced.add(runId));
+    const result = await spawn().catch((error: unknown) => {
+      stopWatching();
+      throw error;
+    });
+    const runId = result.status === "accepted" ? result.runId : "";
+    const finish = (): boolean => {
+      cancelExpiry();
+      stopWatching();
+      this.#fresh.delete(runId);
+      return !announced.has(runId);
+    };
+    const cancelExpiry = this.#deps.clock.after(FRESH_MS, finish);
+    if (runId) this.#fresh.set(runId, finish);
+    return result;
   }
 
   /** Adds what only a live child knows of itself. */
@@ -61,8 +86,9 @@ export class Runs {
     });
     try {
       const deadline = clock.now() + waitMs;
+      if (waitMs > 0 && this.#fresh.get(runId)?.()) await bell.wait(Math.min(LOOK_AGAIN_MS, waitMs), signal);
       for (let run: RunView | undefined; ;) {
-        announce = (await announces.get(runId)) ?? announce;
+        announce ??= (await announces.get(runId)) ?? announce;
         if (announce) return endedRun(runId, announce);
         const isTimeUp = clock.now() >= deadline || signal?.aborted === true;
         if (!run || isTimeUp) run = await this.#find(requester, runId);

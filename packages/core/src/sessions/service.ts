@@ -74,11 +74,14 @@ export class SessionService implements Sessions {
     return this.#until(key, options, () => this.#send(key, { type: "reply", messageId }), isAnswered);
   }
 
-  async spawn(key: SessionKey, params: SpawnParams, { id = this.#newId(), route }: Routed = {}): Promise<SpawnResult> {
+  async spawn(key: SessionKey, params: SpawnParams, { id: givenId, route }: Routed = {}): Promise<SpawnResult> {
+    const id = givenId ?? this.#newId();
     try {
       const command = parseInput(PublicCommand, { type: "spawn", id, params, route }, "spawn");
       if (isSubagentKey(checked(key))) await this.#reserve(key, id);
-      const result = (await this.#router.send(key, command)) as SpawnResult;
+      const send = (): Promise<SpawnResult> => this.#router.send(key, command) as Promise<SpawnResult>;
+      // Under the caller's own id it may be a repeat, whose run was announced long ago.
+      const result = await (givenId === undefined ? this.#runs.watchSpawn(key, send) : send());
       if (result.status === "accepted") this.#runs.remember(result.runId, key);
       return result;
     } catch (error) {
