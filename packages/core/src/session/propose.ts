@@ -1,9 +1,9 @@
-import type { Effect, Entry, SessionEvent, Wake } from "@herdcall/protocol";
+import { type Effect, type Entry, isSubagentKey, type SessionEvent, type Wake } from "@herdcall/protocol";
 import { nextDeadline } from "./decide/deadlines.ts";
 import { Draft, type Env } from "./decide/draft.ts";
+import { halt, UNREADABLE } from "./decide/ending.ts";
 import { type AnyCommand, decide } from "./decide/index.ts";
 import { giveUp } from "./decide/steps.ts";
-import { UNREADABLE } from "./decide/supervising.ts";
 import type { OpenSession, Session } from "./state.ts";
 import { wantsTurn } from "./views.ts";
 
@@ -69,6 +69,8 @@ function repair(session: OpenSession, env: Env): Draft {
   const draft = new Draft(session, env);
   draft.emit({ type: "repaired" });
   giveUp(draft, UNREADABLE);
+  // A sub-agent that has lost the record of its run has nobody to pass its children's results to.
+  if (isSubagentKey(session.key) && !session.run) halt(draft, UNREADABLE, "the loss of its parent's run");
   return draft;
 }
 

@@ -1,4 +1,4 @@
-import { type Entry, messagesOf, type SessionKey, type Transcript } from "@herdcall/protocol";
+import { type Entry, logIdOf, messagesOf, type SessionKey, type Transcript } from "@herdcall/protocol";
 import type { Store } from "../ports/index.ts";
 
 /** Adds an entry to the transcript of the session that a log now holds, which it may begin or end. */
@@ -6,9 +6,11 @@ export function extendTranscript(before: Transcript | undefined, entry: Entry): 
   let transcript = before;
   for (const event of entry.events) {
     if (event.type === "buried") transcript = undefined;
-    if (event.type === "opened") {
+    else if (event.type === "opened" || !transcript) {
       const { key: sessionKey, at: createdAt } = entry;
-      transcript = { v: 1, sessionKey, sessionId: event.sessionId, ancestors: [], createdAt, messages: [] };
+      // When the opening entry is unreadable, the session goes by its log's id.
+      const sessionId = event.type === "opened" ? event.sessionId : logIdOf(sessionKey);
+      transcript = { v: 1, sessionKey, sessionId, ancestors: [], createdAt, messages: [] };
     }
     if (event.type === "runAssigned" && transcript) transcript.ancestors = event.spec.ancestors.map(({ key }) => key);
   }

@@ -4,6 +4,8 @@ import { reportOf } from "../report.ts";
 import { type ActiveChild, isLive, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
 
+export const UNREADABLE = "An entry of this session's log could not be read.";
+
 /** Sends a child all that is wanted of it. */
 export function sendAssignment(draft: Draft, runId: RunId): void {
   const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);

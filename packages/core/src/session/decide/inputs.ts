@@ -3,7 +3,7 @@ import { agentOf } from "../../policy/spawn.ts";
 import { taskPrompt, userMessage } from "../../text/prompts.ts";
 import { sameRoute, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
-import { stopRun } from "./ending.ts";
+import { endRun, stopRun, UNREADABLE } from "./ending.ts";
 
 export function message(draft: Draft, command: Extract<PublicCommand, { type: "message" }>): Replies["message"] {
   const { id, text, route, metadata } = command;
@@ -31,6 +31,8 @@ export function assign(draft: Draft, { spec, generation, notBefore, steers, stop
     receive(spec.runId, "task", taskPrompt(spec));
   }
   if (stoppedBy !== undefined) return stopRun(draft, stoppedBy);
+  // The opening entry is unreadable, and the run may have had side effects since.
+  if (draft.session.sessionId !== spec.sessionId) return endRun(draft, { status: "unknown", notes: [UNREADABLE] });
 
   // A run that is past its last step leaves a steer unheard, and its parent starts a new run for it.
   const { run } = draft.session;

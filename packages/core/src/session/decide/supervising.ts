@@ -7,13 +7,11 @@ import { NO_RUNS, totalsOf } from "../../usage.ts";
 import type { ActiveChild } from "../state.ts";
 import { archiveDue } from "./archiving.ts";
 import type { Draft } from "./draft.ts";
-import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome } from "./ending.ts";
+import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome, UNREADABLE } from "./ending.ts";
 import { queuePost } from "./outbox.ts";
 import { rerun } from "./spawning.ts";
 
 const RESTART_BACKOFF = { firstMs: 500, maxMs: 30_000 };
-
-export const UNREADABLE = "An entry of this session's log could not be read.";
 
 /** Restarts a child or accepts its outcome. Only the accepting entry announces, so each run is announced once. */
 export function report(draft: Draft, received: Report): void {

@@ -1,4 +1,4 @@
-import { type Entry, isSubagentKey, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
+import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
 import { blankSession, type OpenSession, type Session } from "../state.ts";
 import { children } from "./children.ts";
 import { conversation } from "./conversation.ts";
@@ -37,15 +37,14 @@ export function evolve(session: Session, event: SessionEvent, at: number): Sessi
   if (event.type === "buried") {
     return { phase: "vacant", key, buried: { sessionId: event.sessionId, purged: event.purged } };
   }
-  if (session.phase === "open") return evolveOpen(session, event, at);
-  // The opening entry was unreadable. A root can do without it; a sub-agent's parent gives the run up.
-  return isSubagentKey(key) ? session : evolveOpen(blankSession(key, logIdOf(key)), event, at);
+  return session.phase === "open" ? evolveOpen(session, event, at) : session;
 }
 
 export function applyEntry(session: Session, { events, at }: Entry): Session {
   return events.reduce((state, event) => evolve(state, event, at), session);
 }
 
+/** A session whose opening entry is unreadable still exists, under its log's id, so that nothing starts it afresh. */
 export function markDamaged(session: Session): Session {
-  return session.phase === "open" ? { ...session, damaged: true } : session;
+  return { ...(session.phase === "open" ? session : blankSession(session.key, logIdOf(session.key))), damaged: true };
 }
