@@ -153,6 +153,14 @@ describe("a run", () => {
     expect((await herd.announceOf(run)).output).toBe("saw also the lockfile");
   });
 
+  test("that has ended answers a message sent to its own key, in a new run", async () => {
+    const herd = startHerd({ script: ({ last }) => `saw ${last.slice(-5)}` });
+    const { childSessionKey: key } = await herd.announceOf(await herd.spawn("first"));
+    const { messageId } = (await herd.clock.resolve(herd.sessions.message(key, "again"))) as { messageId: string };
+    const reply = await herd.clock.resolve(herd.sessions.reply(key, messageId, { waitMs: 1000 }));
+    expect(reply).toEqual({ reply: "saw again" });
+  });
+
   test("is restarted from its task after a backoff, under one id and one bill", async () => {
     const fatal = { ...transient, reason: "fatal", usage: USAGE } as const;
     const herd = startHerd({

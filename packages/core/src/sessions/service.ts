@@ -71,7 +71,13 @@ export class SessionService implements Sessions {
 
   reply(key: SessionKey, messageId: string, options: WaitOptions = {}): Promise<TurnResult> {
     const isAnswered = ({ reply, error }: TurnResult): boolean => reply !== undefined || error !== undefined;
-    return this.#until(key, options, () => this.#send(key, { type: "reply", messageId }), isAnswered);
+    const look = (): Promise<TurnResult> =>
+      this.#send(key, { type: "reply", messageId }).catch((error: unknown) => {
+        // A sub-agent's message is accepted by its parent, and may still be on its way.
+        if (isSubagentKey(key) && error instanceof HerdcallError && error.code === "not_found") return {};
+        throw error;
+      });
+    return this.#until(key, options, look, isAnswered);
   }
 
   async spawn(key: SessionKey, params: SpawnParams, { id: givenId, route }: Routed = {}): Promise<SpawnResult> {
