@@ -152,7 +152,7 @@ describe("storage", () => {
     const key = rootKey();
     await commit(journal, entry(key, 0, noted(LARGE_TEXT)));
     await (await jetstreamManager(plain)).streams.purge(`${namespace}_blobs`);
-    for (const body of ["{broken", "null", ""]) await plain.request(`${namespace}.log.root.${logIdOf(key)}.none`, body);
+    for (const body of ["{broken", "null", ""]) await plain.request(`${namespace}.log.root.none.${logIdOf(key)}`, body);
     expect((await readAll(journal, key)).map(({ type }) => type)).toEqual(Array(4).fill("damaged"));
   });
 });

@@ -6,7 +6,7 @@ import { blobOf, type Blobs } from "./blobs.ts";
 import type { Consumers } from "./consumers.ts";
 import { assignedRun, decodeEntry, RecentEntries, RUN_HEADER } from "./entries.ts";
 import { encodeJson } from "./json.ts";
-import { isToken, type LogKind, logKindOf, PARKED_PREFIX, parkedQueues } from "./names.ts";
+import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "./names.ts";
 import { Stream } from "./stream.ts";
 import { Topics } from "./topics.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write, Writer } from "./writer.ts";
@@ -15,13 +15,11 @@ interface Log {
   readonly id: LogId;
   readonly stream: Stream;
   readonly writer: Writer;
-  /** An entry's subject, short of the token that says whom it wakes. */
-  readonly prefix: string;
   /** Every writer checks this very string: replicas track writes in flight by the filter's text. */
   readonly filter: string;
 }
 
-/** Logs under `<namespace>.log.<root|sub>.<logId>.<wake>`. A revision is a stream sequence. */
+/** Logs under `<namespace>.log.<root|sub>.<wake>.<logId>`. A revision is a stream sequence. */
 export class NatsJournal implements Journal {
   readonly recent = new RecentEntries();
   readonly #api: Api;
@@ -47,9 +45,9 @@ export class NatsJournal implements Journal {
     if (runId && isToken(runId)) headers[RUN_HEADER] = runId;
     if (entry.events.some(({ type }) => type === "buried")) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
 
-    let subject = log.prefix + entry.wake;
+    const wake = entry.wake === "parked" ? PARKED_PREFIX + agentIdOf(entry.key) : entry.wake;
+    const subject = this.#subject(wake, log.id);
     if (entry.wake === "parked") {
-      subject = log.prefix + PARKED_PREFIX + agentIdOf(entry.key);
       // The queue counts the turn in `status` even if the agent has never had a host.
       await Promise.all(parkedQueues(this.#api.namespace, agentIdOf(entry.key)).map((q) => this.#consumers.ensure(q)));
     }
@@ -94,9 +92,9 @@ export class NatsJournal implements Journal {
   }
 
   async relayedThrough(key: SessionKey): Promise<Revision> {
-    const { stream, prefix } = this.#log(logIdOf(key));
+    const { id, stream } = this.#log(logIdOf(key));
     const [revision, { ack_floor: floor }] = await Promise.all([this.revision(key), this.#relay(stream)]);
-    const unsure = await stream.next(`${prefix}relay`, floor.stream_seq);
+    const unsure = await stream.next(this.#subject("relay", id), floor.stream_seq);
     return unsure ? Math.min(unsure.seq - 1, revision) : revision;
   }
 
@@ -126,10 +124,12 @@ export class NatsJournal implements Journal {
   }
 
   #log(id: LogId): Log {
-    const kind = logKindOf(id);
-    const { stream, writer } = this.#stores[kind];
-    const prefix = `${this.#api.namespace}.log.${kind}.${id}.`;
-    return { id, stream, writer, prefix, filter: `${prefix}*` };
+    const { stream, writer } = this.#stores[logKindOf(id)];
+    return { id, stream, writer, filter: this.#subject("*", id) };
+  }
+
+  #subject(wake: string, id: LogId): string {
+    return logSubject(this.#api.namespace, logKindOf(id), wake, id);
   }
 
   /** The blob's name holds the revision that the entry follows, by which `truncate` tells old blobs from new. */

@@ -39,7 +39,7 @@ export class Lease {
   confirmedAt: number;
   renewedAt = -Infinity;
   lapsed = false;
-  onLapse: (() => void)[] = [];
+  readonly onLapse: (() => void)[] = [];
 
   constructor(handle: Handle, since: number) {
     this.handle = handle;
@@ -95,7 +95,10 @@ export class Leases {
       ack: () => this.ack(lease),
       retry: (delayMs) => this.retry(lease, delayMs),
       leave: () => this.#release(lease),
-      onLapse: (callback) => void (lease.lapsed ? queueMicrotask(callback) : lease.onLapse.push(callback)),
+      onLapse(callback) {
+        if (lease.lapsed) queueMicrotask(callback);
+        else lease.onLapse.push(callback);
+      },
     };
   }
 

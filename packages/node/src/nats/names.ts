@@ -47,8 +47,16 @@ export const SHORT_LEASE_MS = 5000;
 
 export const PARKED_PREFIX = "parked_";
 
+/**
+ * The wake comes before the log id, so that a queue's filter is a prefix. After each purge the server counts every
+ * queue's backlog again, and for a queue that nobody pulls it would otherwise visit every log in the stream.
+ */
+export function logSubject(namespace: string, kind: LogKind, wake: string, logId: LogId): string {
+  return `${namespace}.log.${kind}.${wake}.${logId}`;
+}
+
 function logQueue(namespace: string, kind: LogKind, wake: string, leaseMs: number): Queue {
-  return { stream: streamName(namespace, kind), name: wake, filter: `${namespace}.log.${kind}.*.${wake}`, leaseMs };
+  return { stream: streamName(namespace, kind), name: wake, filter: logSubject(namespace, kind, wake, "*"), leaseMs };
 }
 
 export function laneQueue(namespace: string, lane: Lane): Queue {

@@ -7,6 +7,7 @@ import type { Consumers } from "./consumers.ts";
 import {
   laneQueue,
   type LogKind,
+  logSubject,
   parkedQueues,
   relayQueues,
   type StreamKind,
@@ -27,11 +28,11 @@ function retention({ announceRetentionDays: days, configHash }: ClusterSettings)
 
 function streamConfigs(namespace: string, settings: ClusterSettings): Record<StreamKind, Partial<StreamConfig>> {
   const log = (kind: LogKind): Partial<StreamConfig> => ({
-    subjects: [`${namespace}.log.${kind}.*.*`],
+    subjects: [logSubject(namespace, kind, "*", "*")],
     allow_msg_ttl: true,
     republish: {
-      src: `${namespace}.log.${kind}.*.*`,
-      dest: `${namespace}.appended.{{wildcard(1)}}`,
+      src: logSubject(namespace, kind, "*", "*"),
+      dest: `${namespace}.appended.{{wildcard(2)}}`,
       headers_only: true,
     },
   });

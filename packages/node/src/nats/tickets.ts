@@ -142,7 +142,7 @@ export class NatsTickets implements Tickets {
 
   readonly #openEntry: Open<Woken> = (message, { handle }) => {
     const { subject, data } = message;
-    const logId = subject.split(".").at(-2) ?? "";
+    const logId = subject.slice(subject.lastIndexOf(".") + 1);
     const revision = parseHandle(handle)?.seq ?? 0;
     const woken = (stored: Woken["stored"]): Woken => {
       const runId = stored.type === "entry" ? assignedRun(stored.entry) : message.headers?.get(RUN_HEADER);
