@@ -1,0 +1,72 @@
+import { resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { z } from "zod";
+
+export const USAGE = `npm run bench -- [suite] [flags]
+
+Suites
+  versus     Herdcall, BullMQ and Restate side by side (the default)
+  http       A spawn through HTTP: its acknowledgement, and the child's first model request
+  streams    5,000 and 10,000 runs with an open model stream on one node
+  store      100,000 runs queued and 500,000 archived, against an empty store
+  session    The 1,000th turn of a session against the 10th
+  startup    The built command: --help, time to ready, idle memory
+  features   Small and large cases through the CLI, HTTP, SDK, MCP and chat
+
+Flags
+  --json           End with the figures as one line of JSON
+  --replicas 1|3   NATS servers. Default: 1, and both for features
+  --scale N        Multiplies the sizes of every suite but versus. Default: 1
+
+Flags of versus
+  --only a,b       Some of herdcall, bullmq and restate
+  --warmup S       Seconds before throughput is measured. Default: 5
+  --measure S      Seconds with 256 in flight. Default: 10
+  --latency S      Seconds with one in flight. Default: 5
+  --profile DIR    Write CPU profiles of Herdcall's worker and client, which slows them
+
+Needs Linux. Data goes to TMPDIR, which must be a real disk for fsync to mean anything.`;
+
+export const CONTENDERS = ["herdcall", "bullmq", "restate"] as const;
+export type ContenderName = (typeof CONTENDERS)[number];
+
+const positive = z.coerce.number().positive();
+const Options = z.object({
+  suite: z.enum(["versus", "http", "streams", "store", "session", "startup", "features"]).default("versus"),
+  help: z.boolean().default(false),
+  json: z.boolean().default(false),
+  replicas: z.coerce
+    .number()
+    .pipe(z.literal([1, 3]))
+    .optional(),
+  scale: positive.default(1),
+  only: z
+    .string()
+    .transform((names) => names.split(","))
+    .pipe(z.array(z.enum(CONTENDERS)))
+    .default([...CONTENDERS]),
+  warmup: z.coerce.number().min(0).default(5),
+  measure: positive.default(10),
+  latency: positive.default(5),
+  profile: z
+    .string()
+    .transform((directory) => resolve(process.env.INIT_CWD ?? "", directory))
+    .optional(),
+});
+export type Options = z.infer<typeof Options>;
+
+export function readOptions(): Options {
+  const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
+  const durations = { warmup: text, measure: text, latency: text };
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { help: flag, json: flag, replicas: text, scale: text, only: text, profile: text, ...durations },
+  });
+  if (positionals.length > 1) throw new Error("Name one suite at a time.");
+  const parsed = Options.safeParse({ ...values, suite: positionals[0] });
+  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  return parsed.data;
+}
+
+export const scaled = (size: number, { scale }: Options, least = 1): number =>
+  Math.max(least, Math.round(size * scale));

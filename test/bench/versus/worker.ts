@@ -1,0 +1,15 @@
+// The worker's process.
+import type { ContenderName } from "../options.ts";
+import { notifyParent, serve } from "../support/child.ts";
+import { startProfile } from "../support/profile.ts";
+import { loadContender } from "./contender.ts";
+
+let stopProfile: (() => Promise<void>) | undefined;
+
+const methods = {
+  start: async (name: ContenderName, address: unknown) => (await loadContender(name)).worker(address, notifyParent),
+  startProfile: async (file: string) => void (stopProfile = await startProfile(file)),
+  stopProfile: () => stopProfile?.(),
+};
+export type Worker = typeof methods;
+serve(methods);
