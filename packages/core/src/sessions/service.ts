@@ -127,6 +127,10 @@ export class SessionService implements Sessions {
     // The deletion is durable by now. Waiting for it to finish lets the caller use the key again at once.
     const isGone = (now: SessionView | undefined): boolean => !now || now.sessionId !== session?.sessionId;
     await this.#until(key, { waitMs: CASCADE_MS }, () => this.inspect(key), isGone);
+
+    // The parent may have ordered a plain archive first, as it does for `cleanup: "delete"`.
+    if (!purge || !parent || !(await this.#router.send(key, { type: "close", purge })).gone) return;
+    if ((await this.#deps.archive.load(key)).length > 0) await this.#send(key, { type: "delete", purge });
   }
 
   inspect(key: SessionKey, options: WaitOptions = {}): Promise<SessionView | undefined> {
