@@ -114,7 +114,8 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
     case "post":
       return queuePost(draft, { id: draft.env.ids.token(20), route: command.route, text: command.text, runIds: [] });
     case "delete":
-      if (session.run) throw new HerdcallError("forbidden", "A sub-agent's session is deleted through its parent.");
+      if (isSubagentKey(session.key))
+        throw new HerdcallError("forbidden", "A sub-agent's session is deleted through its parent.");
       close(draft, command.purge ?? false);
       return { sessionId: session.sessionId };
 
