@@ -12,6 +12,7 @@ import { z } from "zod";
 import { type Channel, POST_TIMEOUT_MS, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
 import { askHolder } from "../sessions/holders.ts";
 import type { Router } from "../sessions/router.ts";
+import { Actor } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
 import { Archiver } from "./archiver.ts";
 
@@ -54,7 +55,8 @@ export class Relay {
     const requester = runId && (await journal.keyOf(requesterLogId(runId)));
     if (runId && requester) await this.#router.send(requester, { type: "lost", runId });
     const key = await journal.keyOf(logId);
-    if (key) await this.#router.send(key, { type: "tick" });
+    // The activation that wrote the entry still remembers it. Only a fresh one finds the damage, and repairs it.
+    if (key) await new Actor(key, this.#host, { contested() {}, idle() {} }).submit({ type: "tick" });
   }
 
   #perform(key: SessionKey, effect: Effect): Promise<unknown> {

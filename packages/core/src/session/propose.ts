@@ -67,10 +67,10 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
 
 function repair(session: OpenSession, env: Env): Draft {
   const draft = new Draft(session, env);
-  draft.emit({ type: "repaired" });
   giveUp(draft, UNREADABLE);
   // A sub-agent that has lost the record of its run has nobody to pass its children's results to.
   if (isSubagentKey(session.key) && !session.run) halt(draft, UNREADABLE, "the loss of its parent's run");
+  draft.emit({ type: "repaired" });
   return draft;
 }
 

@@ -17,7 +17,8 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...children,
   ...outbox,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
-  repaired: (session) => ({ ...session, damaged: false }),
+  // An activation that saw the entry before it went bad may know of a turn that the repair did not.
+  repaired: (session) => ({ ...session, damaged: false, turn: { phase: "idle" } }),
   timerSet: (session, { at }) => ({ ...session, timerAt: at }),
   timerFired: (session) => ({ ...session, timerAt: undefined }),
   answered: (session, answer) => ({
