@@ -116,6 +116,11 @@ export class SessionService implements Sessions {
   }
 
   async delete(key: SessionKey, { purge = false } = {}): Promise<void> {
+    // A sub-agent that has left no trace may be one that is accepted and yet to be created.
+    const { journal, archive } = this.#deps;
+    if (isSubagentKey(checked(key)) && (await journal.revision(key)) === 0 && (await archive.load(key)).length === 0) {
+      await this.#parentOf(key);
+    }
     const session = await this.inspect(key);
     const parent = session?.ancestors.at(-1);
     if (parent && !session?.closing) {
@@ -130,7 +135,7 @@ export class SessionService implements Sessions {
 
     // The parent may have ordered a plain archive first, as it does for `cleanup: "delete"`.
     if (!purge || !parent || !(await this.#router.send(key, { type: "close", purge })).gone) return;
-    if ((await this.#deps.archive.load(key)).length > 0) await this.#send(key, { type: "delete", purge });
+    if ((await archive.load(key)).length > 0) await this.#send(key, { type: "delete", purge });
   }
 
   inspect(key: SessionKey, options: WaitOptions = {}): Promise<SessionView | undefined> {
