@@ -84,7 +84,8 @@ export class SessionService implements Sessions {
     const id = givenId ?? this.#newId();
     try {
       const command = parseInput(PublicCommand, { type: "spawn", id, params, route }, "spawn");
-      if (isSubagentKey(checked(key))) await this.#reserve(key, id);
+      const refusal = isSubagentKey(checked(key)) && (await this.#reserve(key, id));
+      if (refusal) throw new HerdcallError("forbidden", refusal);
       const send = (): Promise<SpawnResult> => this.#router.send(key, command) as Promise<SpawnResult>;
       // Under the caller's own id it may be a repeat, whose run was announced long ago.
       const result = await (givenId === undefined ? this.#runs.watchSpawn(key, send) : send());
@@ -111,7 +112,12 @@ export class SessionService implements Sessions {
     text: string,
     { id = this.#newId(), route }: Routed = {},
   ): Promise<Steered> {
-    if (isSubagentKey(checked(key)) && (await this.find(key, target)).state === "ended") await this.#reserve(key, id);
+    if (isSubagentKey(checked(key))) {
+      // A live run may end before it hears this, so the run that would follow it is reserved either way.
+      const { runId, state } = await this.find(key, (await this.find(key, target)).childSessionKey);
+      const refusal = await this.#reserve(key, runId, { tellSession: true });
+      if (refusal && state === "ended") throw new HerdcallError("forbidden", refusal);
+    }
     return this.#send(key, { type: "steer", id, target, text, route });
   }
 
@@ -193,12 +199,14 @@ export class SessionService implements Sessions {
   }
 
   /** A run that is started below depth 2 counts against its tree's `maxDescendants`, which the depth-1 run keeps. */
-  async #reserve(key: SessionKey, id: string): Promise<void> {
+  async #reserve(key: SessionKey, id: string, { tellSession = false } = {}): Promise<string | undefined> {
     await this.#parentOf(key);
-    const { ancestors = [], topRunId: runId } = (await this.inspect(key)) ?? {};
+    const { ancestors = [], runId, topRunId } = (await this.inspect(key)) ?? {};
     const top = ancestors[1];
-    const answer = top && runId ? await this.#router.send(top, { type: "reserve", runId, id: `${key}/${id}` }) : {};
-    if (answer.refusal) throw new HerdcallError("forbidden", answer.refusal);
+    if (!top || !runId || !topRunId) return undefined;
+    const { refusal } = await this.#router.send(top, { type: "reserve", runId: topRunId, id: `${key}/${id}` });
+    if (refusal || !tellSession) return refusal;
+    return (await this.#router.send(key, { type: "reserve", runId, id })).refusal;
   }
 
   /** A stop is acknowledged only when every call in its tree has been closed, which each run's announce attests. */

@@ -71,6 +71,11 @@ export function rerun(
   route?: Route,
 ): RunSpec {
   assertRoomForChild(draft.env.settings, draft.session);
+  // A deeper session cannot reach its tree's ledger from here, so whoever steers reserves there first and tells it.
+  const { run } = draft.session;
+  if (run && run.spec.ancestors.length > 1 && !run.reserved.includes(child.spec.runId)) {
+    throw new HerdcallError("forbidden", "No further run could be counted against this tree's maxDescendants.");
+  }
   return startRun(draft, { ...child.spec, task, route: route ?? child.spec.route }, child.generation + 1, []);
 }
 
