@@ -89,7 +89,7 @@ export class Actor {
   /** Resolves once the state includes this entry. A ticket that follows on from the state saves the read. */
   async include({ entry, revision }: Extract<Stored, { type: "entry" }>): Promise<void> {
     if (this.#replica.revision >= revision) return;
-    if (!this.busy && entry.prev === this.#replica.revision) {
+    if (!this.busy && entry.prev === this.#replica.revision && !this.#replica.remembersLoss(entry)) {
       this.#behind = false;
       return this.#replica.advance(applyEntry(this.session, entry), revision);
     }

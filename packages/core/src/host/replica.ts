@@ -58,11 +58,28 @@ export class Replica {
       if (stored.type === "damaged") {
         this.#log.error({ sessionKey: key, revision: stored.revision }, "skipped a log entry that cannot be read");
         this.advance(markDamaged(this.session), stored.revision);
+      } else if (this.remembersLoss(stored.entry)) {
+        this.advance(await this.#rebuild(stored.revision), stored.revision);
+        onEntry(stored.entry);
       } else {
         this.advance(applyEntry(this.session, stored.entry), stored.revision);
         onEntry(stored.entry);
       }
     }
+  }
+
+  /** Whether the entry repairs the loss of one that this replica had before it went bad, and must now forget. */
+  remembersLoss({ events }: Entry): boolean {
+    return this.session.phase === "open" && !this.session.damaged && events.some(({ type }) => type === "repaired");
+  }
+
+  async #rebuild(through: Revision): Promise<Session> {
+    let session: Session = vacantSession(this.session.key);
+    for await (const stored of this.#journal.read(session.key, 0)) {
+      if (stored.revision > through) break;
+      session = stored.type === "entry" ? applyEntry(session, stored.entry) : markDamaged(session);
+    }
+    return session;
   }
 
   async #restore(): Promise<void> {

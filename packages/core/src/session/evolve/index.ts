@@ -17,8 +17,7 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...children,
   ...outbox,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
-  // An activation that saw the entry before it went bad may know of a turn that the repair did not.
-  repaired: (session) => ({ ...session, damaged: false, turn: { phase: "idle" } }),
+  repaired: (session) => ({ ...session, damaged: false }),
   timerSet: (session, { at }) => ({ ...session, timerAt: at }),
   timerFired: (session) => ({ ...session, timerAt: undefined }),
   answered: (session, answer) => ({

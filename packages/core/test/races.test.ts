@@ -1,0 +1,110 @@
+// Each of these was found by the simulator.
+import { textOf } from "@herdcall/protocol";
+import { describe, expect, test } from "vitest";
+import { createHerd, delegate, forever, startHerd, tool, use } from "./herd.ts";
+import { ROOT } from "./stage.ts";
+
+test("a turn that is stopped between nodes gets one result for each of its tool calls", async () => {
+  const herd = startHerd({ script: () => herd.sleep(100).then(() => [use("first"), use("second")]) });
+  const run = await herd.spawn("t");
+  await herd.until(() => herd.calls.length === 1);
+  await herd.clock.resolve(herd.node.host.drain(1000));
+  herd.addNode("gateway", { maxTurns: 0 });
+  await herd.clock.resolve(herd.sessions.stop(ROOT));
+  const history = await herd.history(run.childSessionKey);
+  expect(history.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : []))).toEqual([
+    "first",
+    "second",
+  ]);
+});
+
+describe("a sub-agent whose opening entry goes bad", () => {
+  async function damaged() {
+    let payments = 0;
+    const herd = startHerd({
+      tools: [tool("pay", async () => `payment ${++payments}`)],
+      script: ({ step }) => (step === 0 ? [use("pay")] : forever()),
+    });
+    const run = await herd.spawn("t");
+    await herd.until(() => herd.calls.length === 2);
+    await herd.clock.resolve(herd.node.host.drain(0));
+    herd.cluster.damage(run.childSessionKey, herd.cluster.log(run.childSessionKey)[0]!.revision);
+    return { herd, run, payments: () => payments };
+  }
+
+  test("is not started afresh by a repeat of its assignment, and is archived", async () => {
+    const { herd, run, payments } = await damaged();
+    herd.cluster.repeat(ROOT, herd.cluster.log(ROOT)[0]!.revision);
+    herd.addNode("n2");
+    expect((await herd.announceOf(run)).status).toBe("unknown");
+    await herd.until(() => herd.cluster.archive.has(run.childSessionKey));
+    expect(payments()).toBe(1);
+    expect((await herd.history(run.childSessionKey)).map(textOf)).toContain("payment 1");
+  });
+
+  test("cannot be deleted behind its parent's back", async () => {
+    const { herd, run } = await damaged();
+    herd.addNode("gateway", { maxTurns: 0 });
+    await expect(herd.clock.resolve(herd.sessions.delete(run.childSessionKey))).rejects.toThrow("through its parent");
+  });
+});
+
+test("a ticket that goes bad frees its session, though the activation that wrote it remembers it", async () => {
+  const herd = createHerd({ script: () => "Answered." });
+  herd.addNode("gateway", { maxTurns: 0 });
+  await herd.clock.resolve(herd.sessions.message(ROOT, "first"));
+  await herd.clock.resolve(herd.sessions.message(ROOT, "second"));
+  herd.cluster.damage(ROOT, Number(herd.cluster.queues.main.waiting[0]));
+  herd.addNode("n1");
+  await herd.clock.advance(1000);
+  expect(await herd.clock.resolve(herd.sessions.inspect(ROOT))).toMatchObject({
+    busy: false,
+    lastTurn: { reply: "Answered." },
+  });
+});
+
+describe("deleting a sub-agent", () => {
+  test("purges its transcript, though its parent has ordered a plain archive", async () => {
+    const herd = startHerd({ script: forever });
+    const run = await herd.spawn("t", { cleanup: "delete" });
+    await herd.until(() => herd.calls.length === 1);
+    await herd.clock.resolve(herd.sessions.delete(run.childSessionKey, { purge: true }));
+    await herd.clock.advance(1000);
+    expect(await herd.history(run.childSessionKey)).toEqual([]);
+  });
+
+  test("stops its run, though its session is yet to be created", async () => {
+    const herd = createHerd({ script: forever });
+    const slowRelay = herd.cluster.connect("n1", ({ operation }) => (operation === "ticket.take" ? 100 : 0));
+    herd.addNode("n1", { tickets: slowRelay.tickets });
+    const run = await herd.spawn("t");
+    await herd.clock.resolve(herd.sessions.delete(run.childSessionKey));
+    expect(herd.cluster.announces.get(run.runId)).toMatchObject({ stopped: true });
+  });
+});
+
+test.each([
+  [2, 3, "too late"],
+  [3, 4, ""],
+])(
+  "with maxDescendants %i, a steer that comes too late at depth 3 leaves %i runs",
+  async (maxDescendants, runs, note) => {
+    const herd = createHerd({
+      maxSpawnDepth: 3,
+      maxDescendants,
+      script: ({ task, step }) => {
+        if (task === "leaf") return herd.sleep(50).then(() => "done");
+        return step === 0 ? delegate(task === "top" ? "middle" : "leaf") : "done";
+      },
+    });
+    const slowRelay = herd.cluster.connect("n1", ({ operation }) => (operation === "ticket.take" ? 100 : 0));
+    herd.addNode("n1", { tickets: slowRelay.tickets });
+    const top = await herd.spawn("top");
+    await herd.until(() => herd.calls.some(({ task }) => task === "leaf"));
+    const [middle] = await herd.clock.resolve(herd.sessions.list(top.childSessionKey));
+    const steered = await herd.clock.resolve(herd.sessions.steer(middle!.childSessionKey, "leaf", "More."));
+    expect(steered.newRun).toBe(false);
+    expect((await herd.announceOf(top)).stats.subtree.runs).toBe(runs);
+    expect((await herd.announceOf(steered)).notes).toContain(note);
+  },
+);
