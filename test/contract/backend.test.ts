@@ -82,8 +82,9 @@ describe("connecting", () => {
     );
   });
 
-  test("a missing credentials file and a bad namespace are refused", async () => {
+  test("a missing or wrong credentials file and a bad namespace are refused", async () => {
     await expect(client({ ...nats.target, credsFile: "no-such.creds" })).rejects.toThrow(/NATS_CREDS.*ENOENT/);
+    await expect(client({ ...nats.target, nkeyFile: import.meta.filename })).rejects.toThrow(/NATS_NKEY.*wrong kind/);
     await expect(client(nats.target, "a.b")).rejects.toThrow(/namespace "a.b"/);
   });
 

@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import {
+  type Authenticator,
   AuthorizationError,
   connect,
   credsAuthenticator,
@@ -30,7 +31,7 @@ const CONNECTION: NodeConnectionOptions = {
 
 async function readSecret(path: string, variable: string): Promise<string> {
   try {
-    return (await readFile(path, "utf8")).trim();
+    return (await readFile(path, "utf8")).trim().replaceAll("\r\n", "\n");
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     // The value stays out of the message: it may be the secret itself, given in place of its path.
@@ -41,13 +42,32 @@ async function readSecret(path: string, variable: string): Promise<string> {
   }
 }
 
+/** Signs once, so that a file of the wrong kind is not taken for a server that cannot be reached. */
+async function signer(
+  path: string,
+  variable: string,
+  authenticatorOf: (secret: Uint8Array) => Authenticator,
+): Promise<NodeConnectionOptions> {
+  const authenticator = authenticatorOf(Buffer.from(await readSecret(path, variable)));
+  try {
+    authenticator("nonce");
+  } catch {
+    throw new HerdcallError(
+      "config",
+      `${variable} names a file of the wrong kind. NATS_CREDS takes a .creds file, and NATS_NKEY a file with a user's seed.`,
+    );
+  }
+  return { authenticator };
+}
+
 async function loginOptions(target: NatsTarget): Promise<NodeConnectionOptions> {
   if (target.credsFile) {
-    return { authenticator: credsAuthenticator(Buffer.from(`${await readSecret(target.credsFile, "NATS_CREDS")}\n`)) };
+    // The client's parser needs the last line to end.
+    return signer(target.credsFile, "NATS_CREDS", (text) =>
+      credsAuthenticator(Buffer.concat([text, Buffer.from("\n")])),
+    );
   }
-  if (target.nkeyFile) {
-    return { authenticator: nkeyAuthenticator(Buffer.from(await readSecret(target.nkeyFile, "NATS_NKEY"))) };
-  }
+  if (target.nkeyFile) return signer(target.nkeyFile, "NATS_NKEY", nkeyAuthenticator);
   if (target.user && target.password) return { user: target.user, pass: target.password };
   return { token: target.token ?? target.user };
 }
@@ -74,7 +94,7 @@ function connectError(error: unknown, where: string): HerdcallError {
   const reason = errorMessage(error) || "connection refused";
   const remedy = /certificate|tls|ssl/i.test(reason)
     ? "Check that the server uses TLS, and check NATS_CA, NATS_CERT and NATS_KEY."
-    : "Check that nats-server is running there, and that the URL and credentials are right.";
+    : "Check that nats-server is running there, and that the URL and any client certificate are right.";
   return new HerdcallError("unavailable", `Cannot reach NATS at ${where} (${reason}). ${remedy}`);
 }
 
