@@ -8,10 +8,11 @@ function answered(run: Run): ModelCall[] {
 
 export function* stepsWithinLimit(history: History): Iterable<string> {
   for (const run of history.runs.values()) {
-    const steps = answered(run).filter(({ id }) => history.committedAt.has(id)).length;
-    const announceSteps = run.events.filter(({ type }) => type === "announcing").length;
-    if (steps - announceSteps > run.spec.limits.maxSteps)
-      yield `${run.id} took ${steps} steps, past ${run.spec.limits.maxSteps}`;
+    const steps = run.events.filter(
+      (event) =>
+        event.type === "messageAdded" && event.message.role === "assistant" && event.message.model !== "runner",
+    ).length;
+    if (steps > run.spec.limits.maxSteps) yield `${run.id} took ${steps} steps, past ${run.spec.limits.maxSteps}`;
   }
 }
 
@@ -61,7 +62,7 @@ export function* subtreesAddUp(history: History): Iterable<string> {
 
 /** With no fault, a run is billed what the model saw. A reply that arrives as the run is being ended may be left out. */
 export function* totalsMatchTheModel(history: History): Iterable<string> {
-  const faultless = history.seen.faults.every(({ kind }) => kind === "chat" || kind === "absent" || kind === "repeat");
+  const faultless = history.seen.faults.every(({ kind }) => kind === "chat" || kind === "repeat");
   for (const run of history.runs.values()) {
     if (!run.announce) continue;
     const billed = run.announce.stats.totalTokens;

@@ -1,16 +1,17 @@
 // Every accepted run ends, with exactly one stored announce and one entry in its parent's transcript.
 import { isDeepStrictEqual } from "node:util";
 import { messagesOf } from "@herdcall/protocol";
-import type { History } from "./history.ts";
+import type { History, Run } from "./history.ts";
 
-export function* oneRunPerSpawn({ seen, runs }: History): Iterable<string> {
-  for (const [commandId, answers] of Map.groupBy(seen.accepted, (accepted) => accepted.commandId)) {
-    if (new Set(answers.map(({ runId }) => runId)).size > 1) yield `command ${commandId} was given several runs`;
+export function* oneRunPerSpawn(history: History): Iterable<string> {
+  const { seen, runs } = history;
+  for (const { runId, label } of seen.accepted) {
+    if (runs.get(runId)?.spec.label !== label) yield `${runId} was accepted for ${label}, and is in no log`;
   }
-  for (const { runId } of seen.accepted) if (!runs.has(runId)) yield `${runId} was accepted and is in no log`;
   const spawned = runs.values().filter((run) => run.first);
-  for (const [label, same] of Map.groupBy(spawned, (run) => run.spec.label)) {
-    if (same.length > 1) yield `the spawn of ${label} made ${same.length} runs`;
+  const spawnOf = (run: Run): string => `${run.spec.label}/${history.lifeOf(run.requester, run.spawnedAt)}`;
+  for (const same of Map.groupBy(spawned, spawnOf).values()) {
+    if (same.length > 1) yield `the spawn of ${same[0]!.spec.label} made ${same.length} runs`;
   }
 }
 
@@ -35,8 +36,7 @@ export function* oneTranscriptEntry(history: History): Iterable<string> {
     if (keys.length !== 1 || keys[0] !== requester)
       yield `${id} is logged in [${keys.join(", ")}], not once in ${requester}`;
 
-    if (history.events("closing", requester).some(({ purge }) => purge) || history.isDamaged(requester)) continue;
-    if (history.events("buried", requester).some(({ purged }) => purged)) continue;
+    if (history.deletionsOf(requester).some(({ purge }) => purge) || history.isDamaged(requester)) continue;
     const count = (transcripts.get(requester) ?? [])
       .flatMap(({ messages }) => messages)
       .filter((message) => message.role === "user" && message.kind === "announce" && message.runId === id).length;
@@ -53,8 +53,20 @@ export function* childrenEndFirst(history: History): Iterable<string> {
 
 export function* noMessageLostOrDoubled(history: History): Iterable<string> {
   for (const { key, text } of history.seen.texts) {
-    const count = history.events("received", key).filter(({ input }) => input.message.content === text).length;
-    if (count !== 1) yield `"${text}" reached ${key} ${count} times`;
+    const copies = history.events("received", key).filter(({ input }) => input.message.content === text);
+    const lives = new Set(copies.map(({ storedAt }) => history.lifeOf(key, storedAt)));
+    if (copies.length === 0 || copies.length > lives.size) yield `"${text}" reached ${key} ${copies.length} times`;
+  }
+}
+
+/** A steer reaches its run or begins the next, unless the run fails or is stopped, or its announce says why not. */
+export function* steersHeard(history: History): Iterable<string> {
+  for (const { runId, steer } of history.events("childSteered")) {
+    const { spec, announce } = history.runs.get(runId)!;
+    if (announce?.status !== "success" || announce.notes.includes("too late")) continue;
+    const received = history.events("received", spec.sessionKey);
+    if (!received.some(({ input }) => input.message.content.includes(steer.text)))
+      yield `${runId} never got "${steer.text}"`;
   }
 }
 

@@ -8,7 +8,7 @@ import {
   type SessionKey,
   textOf,
 } from "@herdcall/protocol";
-import type { Call, Fault, Observations } from "./observations.ts";
+import type { Call, Deletion, Fault, Observations } from "./observations.ts";
 
 export type Logged<Type extends SessionEvent["type"] = SessionEvent["type"]> = Extract<SessionEvent, { type: Type }> & {
   readonly key: SessionKey;
@@ -35,7 +35,7 @@ export interface Run {
 export class History {
   readonly seen: Observations;
   readonly runs = new Map<RunId, Run>();
-  /** When each model reply and tool result was stored, by the id of its call. */
+  /** When each model reply, checkpoint and tool result was stored, by the id of its call. */
   readonly committedAt = new Map<string, number>();
   readonly #byType: Map<string, Logged[]>;
   readonly #byKey: Map<SessionKey, Logged[]>;
@@ -105,6 +105,17 @@ export class History {
     return this.dueBy(Math.max(...faults.map(({ to }) => to)) + this.seen.recoveryMs + 1);
   }
 
+  /** The deletions asked of this session or of one above it. */
+  deletionsOf(key: SessionKey): Deletion[] {
+    const ancestors = this.runAt(key, Infinity)?.spec.ancestors.map((ancestor) => ancestor.key) ?? [];
+    return this.seen.deletes.filter((deletion) => deletion.key === key || ancestors.includes(deletion.key));
+  }
+
+  /** Counts the sessions that a key has had. What a session remembers of commands ends with it. */
+  lifeOf(key: SessionKey, at: number): number {
+    return this.events("buried", key).filter(({ storedAt }) => storedAt <= at).length;
+  }
+
   isDamaged(key: SessionKey): boolean {
     return this.seen.faults.some((fault) => fault.kind === "damage" && fault.key === key);
   }
@@ -140,6 +151,7 @@ export class History {
   }
 
   #indexCommits(): void {
+    for (const { data, storedAt } of this.events("checkpointed")) this.committedAt.set(String(data), storedAt);
     for (const { entry, storedAt } of this.seen.entries) {
       for (const message of messagesOf(entry)) {
         if (message.role === "user") continue;

@@ -1,8 +1,8 @@
 import type { AgentId, Announce, Entry, Lane, Route, RunId, SessionKey, Transcript } from "@herdcall/protocol";
 
-/** A spawn, or a steer that began a run, which a client saw accepted. Repeats of a command share its id. */
+/** A spawn, or a steer that began a run, which a client saw accepted. */
 export interface AcceptedRun {
-  readonly commandId: string;
+  readonly label: string;
   readonly runId: RunId;
 }
 
@@ -20,6 +20,13 @@ export interface AcknowledgedStop {
   readonly acknowledgedAt: number;
 }
 
+export interface Deletion {
+  readonly key: SessionKey;
+  readonly purge: boolean;
+  readonly sentAt: number;
+  acknowledged: boolean;
+}
+
 interface Interval {
   readonly node: string;
   readonly sessionId: string;
@@ -30,9 +37,11 @@ interface Interval {
 
 export interface ModelCall extends Interval {
   readonly kind: "model";
-  /** Unique, and the first word of its reply's text. */
+  /** Unique, and the first word of its reply's text. A runner saves it as a checkpoint. */
   readonly id: string;
-  /** The id of the last reply in its prompt. */
+  /** Whether it compacts the session, as opposed to taking a step. */
+  readonly summary?: boolean;
+  /** The id of the last reply in its prompt, or of a runner's last checkpoint. */
   readonly follows?: string;
   /** Set once it has answered. */
   usage?: { readonly tokens: number; readonly costUsd: number };
@@ -48,8 +57,8 @@ export interface ToolCall extends Interval {
 export type Call = ModelCall | ToolCall;
 
 export interface Fault {
-  /** `cut` covers lost and late messages. `absent` is a host that left in good order. */
-  readonly kind: "crash" | "freeze" | "cut" | "drain" | "absent" | "full" | "damage" | "repeat" | "chat";
+  /** `cut` covers lost and late messages, `repeat` a needless redelivery, and `chat` an outage of the chat. */
+  readonly kind: "crash" | "freeze" | "cut" | "drain" | "full" | "damage" | "repeat" | "chat";
   /** Absent when it touches every node, as the loss of a NATS leader does. */
   readonly node?: string;
   /** The session whose log was damaged. */
@@ -73,8 +82,7 @@ export interface Observations {
   readonly accepted: AcceptedRun[];
   readonly texts: AcceptedText[];
   readonly stops: AcknowledgedStop[];
-  /** The sessions that a client asked to delete, whether or not it heard back. */
-  readonly deletes: SessionKey[];
+  readonly deletes: Deletion[];
   readonly calls: Call[];
   /** What the chat took. */
   readonly posts: { readonly idempotencyKey: string; readonly route: Route; readonly text: string }[];

@@ -1,6 +1,6 @@
 // Running sub-agent turns never exceed the cluster's quota, and no slot or child count leaks.
 import { isSubagentKey, type SessionKey } from "@herdcall/protocol";
-import type { History } from "./history.ts";
+import { type History, sum } from "./history.ts";
 import type { Call } from "./observations.ts";
 
 /** The one exception: a call already open on a frozen or cut-off node may overlap its replacement. */
@@ -31,15 +31,17 @@ export function* childrenWithinLimit(history: History): Iterable<string> {
 
 /** A parked run, a waiting orchestrator and an ended run hold no slot. */
 export function* slotsOnlyForTurns(history: History): Iterable<string> {
-  const needsSlot = (key: SessionKey, at: number): boolean => {
-    const last = history.log(key).findLast(({ type, storedAt }) => type.startsWith("turn") && storedAt <= at);
-    if (!last) return false;
-    return (last.type !== "turnParked" && last.type !== "turnEnded") || at - last.storedAt <= history.seen.slackMs;
+  const { slots, slackMs } = history.seen;
+  const slotsNeeded = (key: SessionKey, at: number): number => {
+    const events = history.log(key).filter(({ type, storedAt }) => type.startsWith("turn") && storedAt <= at);
+    const over = events.filter(({ type }) => type === "turnEnded" || type === "turnUnhosted" || type === "turnParked");
+    const beingFreed = over.filter(({ storedAt }) => at - storedAt <= slackMs).length;
+    return beingFreed + (events.at(-1) === over.at(-1) ? 0 : 1);
   };
   const keys = history.keys().filter(isSubagentKey);
-  for (const { at, inUse } of history.seen.slots) {
+  for (const { at, inUse } of slots) {
     if (inUse === 0 || !history.isCalm(at)) continue;
-    const turns = keys.filter((key) => needsSlot(key, at)).length;
+    const turns = sum(keys.map((key) => slotsNeeded(key, at)));
     if (inUse > turns) yield `${inUse} slots were in use for ${turns} turns at ${at}`;
   }
 }

@@ -24,12 +24,12 @@ export function* committedOnce({ seen }: History): Iterable<string> {
 /** A node that was frozen or cut off may not know yet that it was replaced, but its step is never committed. */
 export function* committedNeverRerun(history: History): Iterable<string> {
   const steps = Map.groupBy(history.seen.calls, (call) => {
-    if (call.kind === "tool") return call.id;
+    if (call.kind === "tool" || call.summary) return call.id;
     // A restart and a compaction each begin the prompt afresh.
     const fresh = history
       .log(history.keyOf(call))
       .filter(({ type, storedAt }) => (type === "runAssigned" || type === "compacted") && storedAt <= call.startedAt);
-    return `${call.sessionId}/${call.follows ?? fresh.length}`;
+    return `${call.sessionId}/${fresh.length}/${call.follows}`;
   });
   for (const calls of steps.values()) {
     const [winner, ...others] = calls.filter(({ id }) => history.committedAt.has(id));

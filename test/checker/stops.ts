@@ -1,5 +1,5 @@
 // After a stop is acknowledged, nothing in that tree starts, anywhere.
-import type { History, Run } from "./history.ts";
+import type { History, Logged, Run } from "./history.ts";
 import type { AcknowledgedStop } from "./observations.ts";
 
 /** The runs that certainly existed when the stop was sent, and whatever they went on to spawn. */
@@ -41,6 +41,12 @@ export function* stoppedRootStaysQuiet(history: History): Iterable<string> {
   }
 }
 
+/** A turn begins when its start is first decided. A fault or a rival entry has it decided again, and dated later. */
+function beganAfter(history: History, run: Run, { entry }: Logged, at: number): boolean {
+  const previous = run.events[run.events.findIndex((event) => event.entry === entry) - 1]!;
+  return entry.at > at && previous.type === "turnQueued" && history.isCalm(entry.at);
+}
+
 /** Queued descendants never start: a turn that begins once any ancestor has logged the stop makes no call. */
 export function* queuedTurnsNeverStart(history: History): Iterable<string> {
   for (const stop of history.events("childStopped")) {
@@ -50,8 +56,9 @@ export function* queuedTurnsNeverStart(history: History): Iterable<string> {
         const turn = run.events.findLast(
           (event) => event.type === "turnStarted" && event.node === node && event.storedAt <= startedAt,
         );
-        if (turn && turn.storedAt > stop.storedAt)
+        if (turn && beganAfter(history, run, turn, stop.storedAt)) {
           yield `${run.id} began a turn after ${stop.runId} was stopped, and made ${id}`;
+        }
       }
     }
   }

@@ -7,15 +7,15 @@ export function* timeoutsFire(history: History): Iterable<string> {
     if (history.isDamaged(spec.sessionKey)) continue;
     const start = events.find(({ type }) => type === "turnStarted");
     const deadline = start && timeoutMs > 0 ? start.entry.at + timeoutMs : Infinity;
+    const assigned = events.findLast(({ type }) => type === "runAssigned");
     const ending = events.findLast(({ type }) => type === "runEnding");
-    const restarted = events.filter(({ type }) => type === "runAssigned").length > 1;
-    if (!ending) continue;
-    if (!restarted && deadline < Infinity && ending.storedAt > history.dueBy(deadline)) {
-      yield `${id} ran ${ending.storedAt - deadline} ms past its timeout`;
-    }
-    const parked = events.find(({ type }) => type === "turnParked");
-    const earliest = Math.min(deadline, parked ? spec.createdAt + queueTimeoutMs : Infinity);
-    if (announce?.status === "timeout" && ending.storedAt < earliest) yield `${id} timed out before its time`;
+    // A restart keeps the deadline, and may be ordered when that has passed.
+    const dueBy = deadline < Infinity ? history.dueBy(Math.max(deadline, assigned!.storedAt)) : Infinity;
+    const endedAt = ending && ending.storedAt >= assigned!.storedAt ? ending.storedAt : history.seen.end.at;
+    if (endedAt > dueBy) yield `${id} ran ${endedAt - deadline} ms past its timeout`;
+    const unhosted = events.find(({ type }) => type === "turnUnhosted");
+    const earliest = Math.min(deadline, (unhosted?.entry.at ?? Infinity) + queueTimeoutMs);
+    if (announce?.status === "timeout" && endedAt < earliest) yield `${id} timed out before its time`;
   }
 }
 
@@ -23,10 +23,7 @@ export function* noTurnPastDeadline(history: History): Iterable<string> {
   for (const { id, spec, events, calls } of history.runs.values()) {
     if (spec.limits.timeoutMs === 0 || history.isDamaged(spec.sessionKey)) continue;
     for (const call of calls) {
-      const before = events.filter(({ storedAt }) => storedAt <= call.startedAt);
-      const turns = before
-        .slice(before.findLastIndex(({ type }) => type === "runAssigned"))
-        .filter(({ type }) => type === "turnStarted");
+      const turns = events.filter(({ type, storedAt }) => type === "turnStarted" && storedAt <= call.startedAt);
       const own = turns.findLast((turn) => turn.type === "turnStarted" && turn.node === call.node);
       if (own && own.entry.at > turns[0]!.entry.at + spec.limits.timeoutMs) {
         yield `${id} began a turn past its deadline, and made ${call.id}`;
@@ -51,9 +48,13 @@ export function* archivesFire(history: History): Iterable<string> {
       continue;
     }
     if (buried.storedAt < announcedAt.get(id)!) yield `${key} was archived before its announce was stored`;
-    if (!buried.purged && !archived.has(spec.sessionId)) yield `the transcript of ${key} is lost`;
-    if (buried.purged && archived.has(spec.sessionId)) yield `the transcript of ${key} outlived its purge`;
-    const deleted = seen.deletes.includes(key) || history.events("closing", requester).length > 0;
+    const deletions = history.deletionsOf(key);
+    const purges = deletions.filter(({ purge }) => purge);
+    if (archived.has(spec.sessionId)) {
+      const wanted = purges.some(({ acknowledged, sentAt }) => acknowledged && sentAt > runs[0]!.spawnedAt);
+      if (wanted || buried.purged) yield `the transcript of ${key} outlived its purge`;
+    } else if (purges.length === 0 && !history.isDamaged(key)) yield `the transcript of ${key} is lost`;
+    const deleted = deletions.length > 0 || history.events("closing", requester).length > 0;
     if (!deleted && buried.storedAt < announce.endedAt + delayMs) yield `${key} was archived early`;
   }
 }

@@ -56,7 +56,7 @@ export class Clients {
         const params = { ...this.#script.spawnParams(id), notify: dice.pick(["turn", "post", "none"] as const) };
         await this.#call(`${id} spawn`, async (sessions) => {
           const result = await sessions.spawn(ROOT, params, { id, route });
-          if (result.status === "accepted") seen.accepted.push({ commandId: id, runId: result.runId });
+          if (result.status === "accepted") seen.accepted.push({ label: id, runId: result.runId });
           return result;
         });
         return;
@@ -82,13 +82,17 @@ export class Clients {
         const steered = await this.#call(`${id} steer ${target}`, (sessions) =>
           sessions.steer(requester, target, text, { id, route }),
         );
-        if (steered?.newRun) seen.accepted.push({ commandId: id, runId: steered.runId });
+        if (steered?.newRun) seen.accepted.push({ label: steered.label, runId: steered.runId });
         return;
       }
       case "delete": {
         const purge = dice.chance(0.3);
-        seen.deletes.push(session);
-        await this.#call(`${id} delete ${session}`, (sessions) => sessions.delete(session, { purge }));
+        const deletion = { key: session, purge, sentAt: this.#world.clock.now(), acknowledged: false };
+        seen.deletes.push(deletion);
+        await this.#call(`${id} ${purge ? "purge" : "delete"} ${session}`, async (sessions) => {
+          await sessions.delete(session, { purge });
+          deletion.acknowledged = true;
+        });
       }
     }
   }

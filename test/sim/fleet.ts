@@ -1,5 +1,5 @@
 import type { Hop } from "@herdcall/core/memory";
-import { type AgentId, isSubagentKey } from "@herdcall/protocol";
+import type { AgentId } from "@herdcall/protocol";
 import { type AwaitHook, Node, type Process } from "./processes.ts";
 import type { FaultKind } from "./scenario.ts";
 import type { Script } from "./script.ts";
@@ -17,6 +17,7 @@ export class Fleet {
   /** The nodes that are frozen, cut off or draining. */
   readonly #troubled = new Set<Node>();
   #awaitsToFault: number;
+  #fillings = 0;
 
   constructor(world: World, script: Script) {
     const { dice, scenario } = world;
@@ -24,7 +25,8 @@ export class Fleet {
     this.#script = script;
     this.#faults = [...scenario.faults];
     this.#awaitsToFault = this.#countdown();
-    for (let index = 0; index < scenario.nodes; index++) this.#start(index > 0 && dice.chance(0.15) ? [] : ["main"]);
+    for (let index = 0; index < scenario.nodes; index++)
+      this.#start(index > 0 && dice.chance(0.15) ? [] : ["main", "runner"]);
     if (scenario.pinned) world.later(dice.ms(10_000), () => this.#visit());
   }
 
@@ -70,8 +72,7 @@ export class Fleet {
   #mislay(kind: "lose" | "delay", process: Process): number | "lost" {
     const delayMs = this.#world.dice.pick([300, 3000, 6000, 20_000]);
     this.#world.trace?.add(process.id, kind === "lose" ? "loses that message" : "gets that message through late");
-    // Whoever waits for the message is cut off from its sender meanwhile.
-    this.#world.fault({ kind: "cut" }, delayMs);
+    this.#world.fault({ kind: "cut", node: process.id }, delayMs);
     return kind === "lose" ? "lost" : delayMs;
   }
 
@@ -96,14 +97,10 @@ export class Fleet {
         return world.fault({ kind }, 0);
       }
       case "full":
-        cluster.setFull(true);
-        return world.fault({ kind }, durationMs, () => cluster.setFull(false));
-      case "damage": {
-        const ticket = world.stored.findLast(({ entry }) => isSubagentKey(entry.key) && entry.wake === "subagent");
-        if (!ticket) return;
-        cluster.damage(ticket.entry.key, ticket.revision);
-        return world.fault({ kind, key: ticket.entry.key }, 0);
-      }
+        cluster.setFull(++this.#fillings > 0);
+        return world.fault({ kind }, durationMs, () => cluster.setFull(--this.#fillings > 0));
+      case "damage":
+        return world.damageNextTicket();
       case "chat":
         this.#script.chatOutages++;
         return world.fault({ kind }, dice.pick([durationMs, 600_000]), () => this.#script.chatOutages--);

@@ -76,7 +76,7 @@ export class Node extends Process {
       maxTurns: world.scenario.maxTurns,
       models: script.models(this),
       workspaces: script.workspaces(this),
-      runners: new Map(),
+      runners: new Map([["runner", script.runner(this)]]),
       channels: new Map([["chat", script.chat(this)]]),
       observers: [],
       transcriptPath: (agentId, sessionId) => `${agentId}/${sessionId}.jsonl`,

@@ -29,6 +29,8 @@ export interface Scenario {
   readonly subagents: Partial<SubagentSettings>;
   /** Whether there is an agent `pinned`, whose one host comes and goes. */
   readonly pinned: boolean;
+  /** Whether some runs go to an agent `runner`, for which a function with checkpoints stands in. */
+  readonly runner: boolean;
   /** What clients do after their first spawn or message. */
   readonly actions: readonly ActionKind[];
   /** How many spawns the model may ask for, in all. */
@@ -42,6 +44,7 @@ export interface Scenario {
 
 export function makeScenario(dice: Dice): Scenario {
   const maxSpawnDepth = dice.pick([1, 1, 2, 2, 3, 3, 5]);
+  const size = dice.pick([1, 1, 1, 3]);
   const supervised = dice.chance(0.3);
   const draw = <Kind>(kinds: readonly Kind[], count: number): Kind[] => {
     const enabled = [dice.pick(kinds), ...dice.some(kinds, 0.3)];
@@ -69,11 +72,12 @@ export function makeScenario(dice: Dice): Scenario {
       ...(dice.chance(0.05) && { maxCostUsd: dice.int(50, 600) / 1000 }),
     },
     pinned: dice.chance(0.2),
-    actions: draw(ACTIONS, dice.int(0, 4)),
-    modelSpawns: dice.int(maxSpawnDepth - 1, maxSpawnDepth + 1),
+    runner: dice.chance(0.15),
+    actions: draw(ACTIONS, size * dice.int(0, 4)),
+    modelSpawns: size * dice.int(maxSpawnDepth - 1, maxSpawnDepth + 2),
     callMs: dice.pick([5, 100, 100, 2000, 40_000]),
     modelFailureRate: dice.pick(supervised ? [0.2, 0.4] : [0, 0, 0.1]),
-    faults: draw(FAULTS, dice.pick([0, 1, 2, 3, 5])),
+    faults: draw(FAULTS, size * dice.pick([0, 1, 2, 3, 5])),
   };
 }
 
@@ -84,7 +88,7 @@ export function settingsFor(scenario: Scenario): Settings {
   ];
   return {
     defaultAgent: "main",
-    agents: new Map([agent("main"), agent("pinned")]),
+    agents: new Map([agent("main"), agent("pinned"), agent("runner")]),
     subagents: { ...SUBAGENT_DEFAULTS, ...scenario.subagents },
     announceRetentionDays: 30,
     findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow: 200_000, priced: true } : undefined),

@@ -1,13 +1,17 @@
-import type { Channel, ModelRequest, ModelResult, Models, Tool, Workspaces } from "@herdcall/core";
-import { type Block, textOf } from "@herdcall/protocol";
+import type { Channel, ModelRequest, ModelResult, Models, Runner, Tool, Workspaces } from "@herdcall/core";
+import { type Block, type Message, type SpawnParams, textOf, type Usage } from "@herdcall/protocol";
 import { firstWord } from "../checker/history.ts";
 import type { Call, ModelCall } from "../checker/index.ts";
 import type { Process } from "./processes.ts";
+import { MODEL } from "./scenario.ts";
 import type { World } from "./world.ts";
 
-const NO_TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+function lastReplyOf(messages: readonly Message[]): string | undefined {
+  const last = messages.findLast(({ role }) => role === "assistant");
+  return last && firstWord(textOf(last));
+}
 
-/** The world outside the cluster: a model that improvises, two tools and a chat. */
+/** The world outside the cluster: a model that improvises, two tools, a runner and a chat. */
 export class Script {
   chatOutages = 0;
   readonly #world: World;
@@ -23,11 +27,11 @@ export class Script {
   models(node: Process): Models {
     return {
       call: async (request) => {
-        const last = request.messages.findLast(({ role }) => role === "assistant");
         const call: ModelCall = {
           kind: "model",
+          summary: request.purpose === "summary",
           id: this.#world.name("m"),
-          ...(last && { follows: firstWord(textOf(last)) }),
+          follows: lastReplyOf(request.messages),
           node: node.id,
           sessionId: request.sessionId,
           startedAt: this.#world.clock.now(),
@@ -62,6 +66,23 @@ export class Script {
       },
     }));
     return { tools: async () => tools, contextFiles: async () => [] };
+  }
+
+  runner(node: Process): Runner {
+    const { dice, clock, specs } = this.#world;
+    return async (context) => {
+      const { sessionId } = specs.values().find(({ sessionKey }) => sessionKey === context.sessionKey)!;
+      let follows = (context.checkpoint as string | undefined) ?? lastReplyOf(context.messages);
+      while (dice.chance(0.6)) {
+        const id = this.#world.name("m");
+        const call: ModelCall = { kind: "model", id, follows, node: node.id, sessionId, startedAt: clock.now() };
+        if (!(await this.#perform(node, call, context.signal))) throw new Error("Aborted.");
+        await context.reportUsage(MODEL, this.#spend(call));
+        await context.saveCheckpoint(id);
+        follows = id;
+      }
+      return `${this.#world.name("r")} is done.`;
+    };
   }
 
   chat(node: Process): Channel {
@@ -100,20 +121,28 @@ export class Script {
   #answer(call: ModelCall, request: ModelRequest): ModelResult {
     const { dice, scenario } = this.#world;
     if (dice.chance(scenario.modelFailureRate)) {
-      return { type: "failed", reason: dice.pick(["fatal", "fatal", "transient"]), error: "A scripted failure." };
+      return {
+        type: "failed",
+        reason: dice.pick(["fatal", "fatal", "transient", "transient", "overflow"]),
+        error: "A scripted failure.",
+      };
     }
-    const tokens = dice.int(20, 100);
-    call.usage = { tokens, costUsd: tokens / 1000 };
     const toolCalls = request.purpose === "step" ? this.#toolCalls(request) : [];
     return {
       type: "reply",
       content: [{ type: "text", text: `${call.id} says so.` }, ...toolCalls],
-      usage: { ...NO_TOKENS, input: tokens - 10, output: 10, costUsd: call.usage.costUsd },
+      usage: this.#spend(call),
       stopReason: toolCalls.length > 0 ? "toolUse" : "stop",
     };
   }
 
-  #toolCalls({ tools, sessionId }: ModelRequest): Block[] {
+  #spend(call: ModelCall): Usage {
+    const tokens = this.#world.dice.int(20, 100);
+    call.usage = { tokens, costUsd: tokens / 1000 };
+    return { input: tokens - 15, output: 10, cacheRead: 5, cacheWrite: 0, costUsd: call.usage.costUsd };
+  }
+
+  #toolCalls({ tools, sessionId, messages }: ModelRequest): Block[] {
     const { dice } = this.#world;
     const calls: Block[] = [];
     const add = (name: string, args: (id: string) => Record<string, unknown>): void => {
@@ -121,7 +150,9 @@ export class Script {
       calls.push({ type: "toolCall", id, name, arguments: args(id) });
     };
     const supervises = tools.some(({ name }) => name === "sessions_spawn");
-    for (let odds = 0.8; supervises && this.#spawnsLeft > 0 && dice.chance(odds); odds = 0.35) {
+    // Most often a session spawns once, at its first step, so that a few spawns reach a good depth.
+    let odds = lastReplyOf(messages) ? 0.2 : 0.9;
+    for (; supervises && this.#spawnsLeft > 0 && dice.chance(odds); odds = 0.3) {
       this.#spawnsLeft--;
       add("sessions_spawn", (id) => this.spawnParams(id));
     }
@@ -133,18 +164,12 @@ export class Script {
     return calls;
   }
 
-  spawnParams(label: string): {
-    task: string;
-    label: string;
-    agentId?: string;
-    cleanup?: "delete";
-    maxTokens?: number;
-  } {
+  spawnParams(label: string): SpawnParams {
     const { dice, scenario } = this.#world;
     return {
       task: `Do ${label}.`,
       label,
-      ...(scenario.pinned && { agentId: dice.pick(["main", "pinned"]) }),
+      agentId: scenario.runner && dice.chance(0.4) ? "runner" : scenario.pinned && dice.chance(0.5) ? "pinned" : "main",
       ...(dice.chance(0.1) && { cleanup: "delete" }),
       ...(dice.chance(0.05) && { maxTokens: dice.int(50, 300) }),
     };

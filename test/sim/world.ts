@@ -31,6 +31,7 @@ export class World {
   /** Client actions and faults that are not over. */
   pending = 0;
   #names = 0;
+  #damagesDue = 0;
 
   constructor(seed: number, options: SimOptions) {
     this.options = options;
@@ -92,6 +93,11 @@ export class World {
     });
   }
 
+  /** Has the next entry that queues a sub-agent's turn go bad before anyone reads it. */
+  damageNextTicket(): void {
+    this.#damagesDue++;
+  }
+
   #appended(entry: Entry, revision: number): void {
     this.seen.entries.push({ entry, storedAt: this.clock.now() });
     this.stored.push({ entry, revision });
@@ -99,5 +105,10 @@ export class World {
       if (event.type === "childSpawned") this.specs.set(event.spec.sessionId, event.spec);
     }
     this.trace?.add("store", describeEntry(entry, revision));
+    if (entry.wake === "subagent" && this.#damagesDue > 0) {
+      this.#damagesDue--;
+      this.cluster.damage(entry.key, revision);
+      this.fault({ kind: "damage", key: entry.key }, 0);
+    }
   }
 }

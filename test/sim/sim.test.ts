@@ -1,0 +1,154 @@
+import type { HostOptions } from "@herdcall/core";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { Turn } from "../../packages/core/src/turn/turn.ts";
+import { formatViolation } from "../checker/index.ts";
+import { simulate } from "./simulate.ts";
+import type { SimOptions } from "./world.ts";
+
+const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+
+afterEach(() => vi.restoreAllMocks());
+
+test("every promise holds for 400 seeds, which between them meet every fault and outcome", async () => {
+  const met = new Set<string>();
+  for (const seed of seeds(400)) {
+    const { violations, observations } = await simulate(seed);
+    expect(violations.map(formatViolation), `npm run sim -- --seed ${seed}`).toEqual([]);
+    for (const { kind } of observations.faults) met.add(kind);
+    for (const { announce } of observations.announces) met.add(announce.status).add(`depth ${announce.depth}`);
+    for (const { entry } of observations.entries) for (const { type } of entry.events) met.add(type);
+  }
+  const wanted = [
+    ["crash", "freeze", "cut", "drain", "full", "damage", "repeat", "chat"],
+    ["success", "error", "timeout", "unknown", "depth 5"],
+    ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
+    ["charged", "reserved", "checkpointed", "compacted", "repaired", "buried"],
+  ].flat();
+  expect(wanted.filter((each) => !met.has(each))).toEqual([]);
+});
+
+test("a seed replays exactly, whatever ran before it and whether or not it is traced", async () => {
+  const traces = new Set<string>();
+  const first = new Map();
+  for (const seed of seeds(15)) first.set(seed, await simulate(seed, { trace: true }));
+  for (const seed of seeds(15).toReversed()) {
+    const { trace } = await simulate(seed, { trace: true });
+    expect(trace).toEqual(first.get(seed).trace);
+    expect((await simulate(seed)).observations).toEqual(first.get(seed).observations);
+    traces.add(trace.join("\n"));
+  }
+  expect(traces.size).toBe(15);
+});
+
+describe("the simulator notices", () => {
+  /** Finds a seed that fails the check once the product is broken, and makes sure that it passes otherwise. */
+  async function expectCaught(check: string, { sabotage, scenario }: SimOptions) {
+    for (const seed of seeds(500)) {
+      const { violations } = await simulate(seed, { sabotage, scenario });
+      if (!violations.some((violation) => violation.check === check)) continue;
+      vi.restoreAllMocks();
+      expect((await simulate(seed, { scenario })).violations).toEqual([]);
+      return;
+    }
+    expect.unreachable(`no seed failed ${check}`);
+  }
+
+  test("a journal that does not fence off a stale writer", async () => {
+    const sabotage = ({ journal, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      journal: {
+        ...journal,
+        append: async (entry) => journal.append({ ...entry, prev: await journal.revision(entry.key) }),
+      },
+    });
+    await expectCaught("committedNeverRerun", { sabotage, scenario: { nodes: 2, faults: ["freeze", "freeze"] } });
+  });
+
+  test("a session that does not recognise a repeated command", async () => {
+    const sabotage = ({ bus, ...ports }: HostOptions): HostOptions => {
+      const renamed = (body: any) => {
+        if (body.command) return { ...body, command: renamed(body.command) };
+        return body.type === "spawn" ? { ...body, id: ports.ids.token(8) } : body;
+      };
+      return {
+        ...ports,
+        bus: { ...bus, serve: (address, handler) => bus.serve(address, (body) => handler(renamed(body))) },
+      };
+    };
+    await expectCaught("oneRunPerSpawn", {
+      sabotage,
+      scenario: { actions: ["spawn", "spawn"], faults: ["lose", "crash"] },
+    });
+  });
+
+  test("an announce that is stored again when its ticket is repeated", async () => {
+    const sabotage: SimOptions["sabotage"] = ({ announces, ...ports }, { cluster, seen, clock }) => ({
+      ...ports,
+      announces: {
+        ...announces,
+        store(announce) {
+          if (cluster.announces.has(announce.runId)) seen.announces.push({ announce, storedAt: clock.now() });
+          return announces.store(announce);
+        },
+      },
+    });
+    await expectCaught("oneAnnounce", { sabotage, scenario: { faults: ["repeat", "repeat"] } });
+  });
+
+  test("a turn that does not ask its ancestors whether they have stopped it", async () => {
+    vi.spyOn(Turn.prototype, "branchStoppedBy").mockResolvedValue(undefined);
+    await expectCaught("queuedTurnsNeverStart", { scenario: { actions: ["stop", "stop"], faults: [] } });
+  });
+
+  test("a stop that is acknowledged before it has reached its tree", async () => {
+    const sabotage: SimOptions["sabotage"] = ({ announces, ...ports }) => ({
+      ...ports,
+      announces: { ...announces, get: async (runId) => ({ runId }) as any },
+    });
+    await expectCaught("nothingStartsAfterStop", {
+      sabotage,
+      scenario: { actions: ["stop", "stop"], faults: [], callMs: 20 },
+    });
+  });
+
+  test("a slot that is freed while its turn runs", async () => {
+    const sabotage = ({ tickets, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      tickets: {
+        ...tickets,
+        lane: (lane, taker) =>
+          tickets.lane(lane, {
+            room: () => taker.room(),
+            take(ticket) {
+              ticket.ack();
+              taker.take(ticket);
+            },
+          }),
+      },
+    });
+    await expectCaught("callsWithinQuota", { sabotage, scenario: { quota: 1, faults: [] } });
+  });
+
+  test.each(["timeoutsFire", "archivesFire"])("timers that live only in their node (%s)", async (check) => {
+    const subagents = { maxChildrenPerAgent: 5, maxSpawnDepth: 2, runTimeoutSeconds: 20, archiveAfterMinutes: 0.5 };
+    const sabotage: SimOptions["sabotage"] = ({ tickets, ...ports }) => ({
+      ...ports,
+      tickets: {
+        ...tickets,
+        schedule: async (timer) =>
+          void ports.clock.after(timer.at - ports.clock.now(), () => void tickets.schedule(timer)),
+      },
+    });
+    await expectCaught(check, { sabotage, scenario: { faults: ["crashAll"], callMs: 100, subagents } });
+  });
+
+  test("a turn that ignores its budget", async () => {
+    vi.spyOn(Turn.prototype, "charge").mockResolvedValue(undefined);
+    await expectCaught("spendingWithinLimit", { scenario: { faults: [] } });
+  });
+
+  test("a node that runs an agent that it does not host", async () => {
+    const sabotage = (ports: HostOptions): HostOptions => ({ ...ports, hostedAgents: ["main", "runner", "pinned"] });
+    await expectCaught("turnsOnlyOnHosts", { sabotage, scenario: { pinned: true, faults: [] } });
+  });
+});
