@@ -41,7 +41,8 @@ export class MemoryBus {
     const server = group[Math.floor(this.#ids.random() * group.length)];
     if (!server) return respond({ type: "absent" });
     server.link.receive("bus.serve", () => {
-      if (!server.active) return;
+      // A request that crossed the cancellation is turned away.
+      if (!server.active) return server.link.send("bus.serve", () => respond({ type: "absent" }));
       server.handler(body).then(
         (result) => {
           const reply = encode(result);
