@@ -53,6 +53,7 @@ export function* childrenEndFirst(history: History): Iterable<string> {
 
 export function* noMessageLostOrDoubled(history: History): Iterable<string> {
   for (const { key, text } of history.seen.texts) {
+    if (history.isDamaged(key)) continue;
     const copies = history.events("received", key).filter(({ input }) => input.message.content === text);
     const lives = new Set(copies.map(({ storedAt }) => history.lifeOf(key, storedAt)));
     if (copies.length === 0 || copies.length > lives.size) yield `"${text}" reached ${key} ${copies.length} times`;

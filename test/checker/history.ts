@@ -1,6 +1,7 @@
 import {
   type Announce,
   type Entry,
+  logIdOf,
   messagesOf,
   type RunId,
   type RunSpec,
@@ -49,6 +50,8 @@ export class History {
     this.#byType = Map.groupBy(events, ({ type }) => type);
     this.#byKey = Map.groupBy(events, ({ key }) => key);
     for (const { sessionId, key } of this.events("opened")) this.#keyOfSession.set(sessionId, key);
+    // A session whose opening entry is unreadable goes by its log's id.
+    for (const { key } of this.events("repaired")) this.#keyOfSession.set(logIdOf(key), key);
     this.#indexRuns(events);
     this.#indexCommits();
     for (const call of seen.calls) this.runAt(this.keyOf(call), call.startedAt)?.calls.push(call);

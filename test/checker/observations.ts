@@ -90,6 +90,8 @@ export interface Observations {
   /** Every entry ever stored, each log in order. */
   readonly entries: { readonly entry: Entry; readonly storedAt: number }[];
   readonly announces: { readonly announce: Announce; readonly storedAt: number }[];
+  /** When lane tickets reached nodes, by entry id. A turn with none counts as begun when it was queued. */
+  readonly deliveries: { readonly ticket: string; readonly node: string; readonly at: number }[];
   /** Slots in use in the `subagent` lane, whenever somebody looked. */
   readonly slots: { readonly at: number; readonly inUse: number }[];
 

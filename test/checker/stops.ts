@@ -1,6 +1,6 @@
 // After a stop is acknowledged, nothing in that tree starts, anywhere.
-import type { History, Logged, Run } from "./history.ts";
-import type { AcknowledgedStop } from "./observations.ts";
+import type { History, Run } from "./history.ts";
+import type { AcknowledgedStop, Call } from "./observations.ts";
 
 /** The runs that certainly existed when the stop was sent, and whatever they went on to spawn. */
 function stoppedRuns(history: History, { key, target, sentAt }: AcknowledgedStop): Run[] {
@@ -41,10 +41,13 @@ export function* stoppedRootStaysQuiet(history: History): Iterable<string> {
   }
 }
 
-/** A turn begins when its start is first decided. A fault or a rival entry has it decided again, and dated later. */
-function beganAfter(history: History, run: Run, { entry }: Logged, at: number): boolean {
-  const previous = run.events[run.events.findIndex((event) => event.entry === entry) - 1]!;
-  return entry.at > at && previous.type === "turnQueued" && history.isCalm(entry.at);
+/** The earliest that the call's node can have begun the call's turn. */
+function turnBeganAt(history: History, run: Run, { node, startedAt }: Call): number {
+  const before = run.events.filter(({ storedAt }) => storedAt <= startedAt);
+  const started = before.findLastIndex((event) => event.type === "turnStarted" && event.node === node);
+  const queued = before.slice(0, Math.max(0, started)).findLast(({ type }) => type === "turnQueued");
+  const delivery = history.seen.deliveries.find((each) => each.node === node && each.ticket === queued?.entry.id);
+  return delivery?.at ?? queued?.storedAt ?? 0;
 }
 
 /** Queued descendants never start: a turn that begins once any ancestor has logged the stop makes no call. */
@@ -52,12 +55,9 @@ export function* queuedTurnsNeverStart(history: History): Iterable<string> {
   for (const stop of history.events("childStopped")) {
     const top = history.runs.get(stop.runId);
     for (const run of top ? history.subtree(top) : []) {
-      for (const { id, node, startedAt } of run.calls) {
-        const turn = run.events.findLast(
-          (event) => event.type === "turnStarted" && event.node === node && event.storedAt <= startedAt,
-        );
-        if (turn && beganAfter(history, run, turn, stop.storedAt)) {
-          yield `${run.id} began a turn after ${stop.runId} was stopped, and made ${id}`;
+      for (const call of run.calls) {
+        if (turnBeganAt(history, run, call) > stop.storedAt) {
+          yield `${run.id} began a turn after ${stop.runId} was stopped, and made ${call.id}`;
         }
       }
     }

@@ -33,19 +33,18 @@ async function replay(seed: number): Promise<boolean> {
   return violations.length === 0;
 }
 
-async function work({ from, seeds, workers }: Flags, index: number): Promise<void> {
-  for (let seed = from + index; seed < from + seeds; seed += workers) {
-    const { observations, violations } = await simulate(seed).catch((cause: unknown) => {
-      throw new Error(`Seed ${seed} threw.`, { cause });
-    });
-    const outcome: Outcome = {
-      seed,
-      runs: observations.announces.length,
-      faults: observations.faults.length,
-      failure: violations[0] && shorten(formatViolation(violations[0])),
-    };
-    parentPort!.postMessage(outcome);
+async function outcomeOf(seed: number): Promise<Outcome> {
+  try {
+    const { observations, violations } = await simulate(seed);
+    const failure = violations[0] && shorten(formatViolation(violations[0]));
+    return { seed, runs: observations.announces.length, faults: observations.faults.length, failure };
+  } catch (error) {
+    return { seed, runs: 0, faults: 0, failure: `threw ${String(error)}` };
   }
+}
+
+async function work({ from, seeds, workers }: Flags, index: number): Promise<void> {
+  for (let seed = from + index; seed < from + seeds; seed += workers) parentPort!.postMessage(await outcomeOf(seed));
 }
 
 async function sweep(flags: Flags): Promise<boolean> {

@@ -1,4 +1,13 @@
-import { type Clock, type Host, type HostOptions, type Logger, startHost, type System } from "@herdcall/core";
+import {
+  type Clock,
+  type Host,
+  type HostOptions,
+  type Logger,
+  startHost,
+  type System,
+  type Ticket,
+  type Woken,
+} from "@herdcall/core";
 import { createSeededIds, type Hop, type MemoryConnection } from "@herdcall/core/memory";
 import type { AgentId } from "@herdcall/protocol";
 import { settingsFor } from "./scenario.ts";
@@ -63,9 +72,20 @@ export class Node extends Process {
     world.seen.hosts.set(this.id, agents);
     world.trace?.add(this.id, `starts, hosting ${agents.join(", ") || "nothing"}`);
     const { journal, tickets, bus, announces, archive } = this.connection;
+    const noted = (ticket: Ticket<Woken>): Ticket<Woken> => {
+      const { stored } = ticket.work;
+      if (stored.type === "entry")
+        world.seen.deliveries.push({ ticket: stored.entry.id, node: this.id, at: this.clock.now() });
+      return ticket;
+    };
     const ports: HostOptions = {
       journal,
-      tickets,
+      tickets: {
+        ...tickets,
+        lane: (lane, taker) =>
+          tickets.lane(lane, { room: () => taker.room(), take: (ticket) => taker.take(noted(ticket)) }),
+        adopt: (handle, work) => noted(tickets.adopt(handle, work)),
+      },
       bus,
       announces,
       archive,

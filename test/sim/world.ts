@@ -64,6 +64,7 @@ export class World {
       posts: [],
       entries: [],
       announces: [],
+      deliveries: [],
       slots: [],
     };
   }
@@ -93,7 +94,7 @@ export class World {
     });
   }
 
-  /** Has the next entry that queues a sub-agent's turn go bad before anyone reads it. */
+  /** Has the next entry that queues a turn go bad before anyone reads it. */
   damageNextTicket(): void {
     this.#damagesDue++;
   }
@@ -105,7 +106,9 @@ export class World {
       if (event.type === "childSpawned") this.specs.set(event.spec.sessionId, event.spec);
     }
     this.trace?.add("store", describeEntry(entry, revision));
-    if (entry.wake === "subagent" && this.#damagesDue > 0) {
+    // A root's first entry is spared: it is the only record of whose log this is, so nobody could be told of its loss.
+    const isTicket = entry.wake === "subagent" || (entry.wake === "main" && entry.prev > 0);
+    if (isTicket && this.#damagesDue > 0) {
       this.#damagesDue--;
       this.cluster.damage(entry.key, revision);
       this.fault({ kind: "damage", key: entry.key }, 0);
