@@ -1,9 +1,14 @@
 // What every suite needs to drive Herdcall.
+import { once } from "node:events";
 import type { Announce, ModelResult, Models, Run } from "@herdcall/node";
 import { noise } from "./measure.ts";
 
 /** The most that `maxChildrenPerAgent` allows. */
 export const MAX_CHILDREN = 20;
+
+/** The parent of the nth of many runs that are open at once. */
+export const parentOf = (group: string, index: number): string =>
+  `agent:main:${group}-${Math.floor(index / MAX_CHILDREN)}`;
 
 const UNUSED_PROVIDERS = {
   mock: { baseUrl: "http://127.0.0.1/unused", api: "openai-completions", apiKey: "unused", models: [{ id: "model" }] },
@@ -14,14 +19,23 @@ export function herdConfig(subagents: object = {}, providers: object = UNUSED_PR
   return { agents: { defaults }, models: { providers } };
 }
 
-/** Answers at once: 1 KB for a step, and 200 bytes for an announce. */
-export const instantModels: Models = {
-  async call({ purpose }): Promise<ModelResult> {
-    const content = [{ type: "text" as const, text: noise(purpose === "announce" ? 200 : 1024) }];
-    const usage = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
-    return { type: "reply", content, usage, stopReason: "stop" };
-  },
-};
+/** A task that contains this is never answered by `instantModels`. */
+export const HOLD = "Hold on.";
+
+/** Answers at once: `stepChars` for a step, and 200 for an announce. */
+export function instantModels(stepChars = 1024): Models {
+  return {
+    async call({ purpose, messages: [first], signal }): Promise<ModelResult> {
+      if (first?.role === "user" && first.content.includes(HOLD)) {
+        if (!signal.aborted) await once(signal, "abort");
+        return { type: "failed", reason: "aborted", error: "The call was closed." };
+      }
+      const content = [{ type: "text" as const, text: noise(purpose === "announce" ? 200 : stepChars) }];
+      const usage = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
+      return { type: "reply", content, usage, stopReason: "stop" };
+    },
+  };
+}
 
 /** A failed run is quick, and must never be counted. */
 export async function succeeded(run: Run): Promise<Announce> {

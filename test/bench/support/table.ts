@@ -20,3 +20,13 @@ export function printTable(rows: readonly (readonly Cell[])[]): void {
 export function progress(message: string): void {
   console.error(`· ${message}`);
 }
+
+/** A column for each result, and a row for each label. */
+export function printColumns<Key extends string>(
+  labels: Record<Key, string>,
+  results: Record<string, Record<Key, Cell>>,
+): void {
+  const keys = Object.keys(labels) as Key[];
+  const rows = keys.map((key) => [labels[key], ...Object.values(results).map((result) => result[key])]);
+  printTable([["", ...Object.keys(results)], ...rows]);
+}

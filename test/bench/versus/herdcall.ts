@@ -18,7 +18,7 @@ export const contender: Contender<{ nats: string; stateDir: string }> = {
 
   async worker(address) {
     const { startNode } = await import("@herdcall/node");
-    await startNode({ ...address, config: herdConfig({ maxConcurrent: IN_FLIGHT }), models: instantModels });
+    await startNode({ ...address, config: herdConfig({ maxConcurrent: IN_FLIGHT }), models: instantModels() });
   },
 
   async client(address) {

@@ -1,0 +1,75 @@
+// Small and large cases through every front. The node calls a model server on loopback, which answers at once.
+import { mkdtempDisposable } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Case, cases, DEPTH } from "../features/cases.ts";
+import { startChats } from "../features/chats.ts";
+import { cliFront, type Front, httpFront, mcpFront, sdkFront } from "../features/fronts.ts";
+import { featureScript } from "../features/script.ts";
+import { type Options, scaled } from "../options.ts";
+import { buildBin } from "../support/bin.ts";
+import { startCluster } from "../support/cluster.ts";
+import { herdConfig } from "../support/herd.ts";
+import { median, repeat, within } from "../support/measure.ts";
+import { startProvider } from "../support/provider.ts";
+import { printTable, progress } from "../support/table.ts";
+
+const SAMPLES = 3;
+
+/** Milliseconds, by case and then by front. */
+type Figures = Record<string, Record<string, number>>;
+
+async function measure(replicas: 1 | 3, bin: string, options: Options): Promise<Figures> {
+  await using directory = await mkdtempDisposable(join(tmpdir(), "herdcall-bench-"));
+  await using provider = await startProvider(featureScript(async () => {}));
+  await using chats = await startChats();
+  const config = {
+    ...herdConfig({ maxConcurrent: 64, maxSpawnDepth: DEPTH }, provider.providers),
+    channels: chats.config,
+  };
+  await using cluster = await startCluster(replicas, { config, http: { port: 0 } });
+  await chats.connected();
+  const fronts: Record<string, Front> = {
+    SDK: sdkFront(cluster),
+    HTTP: httpFront(cluster),
+    MCP: mcpFront(cluster),
+    CLI: cliFront(cluster, bin, directory.path),
+    ...chats.fronts,
+  };
+
+  let sessions = 0;
+  async function sample(what: string, timed: Case, open: Front): Promise<number> {
+    provider.reset();
+    const front = await open(++sessions);
+    const elapsedMs = await within(120, what, timed({ client: cluster.client, provider, front }));
+    await front[Symbol.asyncDispose]?.();
+    return elapsedMs;
+  }
+
+  const figures: Figures = {};
+  for (const [index, [name, timed]] of Object.entries(cases((size) => scaled(size, options, 2))).entries()) {
+    progress(name);
+    const row: Figures[string] = (figures[name] = {});
+    for (const [through, open] of Object.entries(fronts)) {
+      const once = (): Promise<number> => sample(`${name} through ${through}`, timed, open);
+      // A front's code is loaded on first use.
+      if (index === 0) await once();
+      row[through] = median(await repeat(Math.min(SAMPLES, scaled(SAMPLES, options)), once));
+    }
+  }
+  printTable([
+    [`ms, ${replicas === 1 ? "one replica" : "three replicas"}`, ...Object.keys(fronts)],
+    ...Object.entries(figures).map(([name, row]) => [name, ...Object.values(row)]),
+  ]);
+  return figures;
+}
+
+export async function run(options: Options): Promise<object> {
+  const bin = buildBin();
+  const results: Record<string, Figures> = {};
+  for (const replicas of options.replicas ? [options.replicas] : ([1, 3] as const)) {
+    results[`replicas${replicas}`] = await measure(replicas, bin, options);
+  }
+  console.log("\nThe CLI's times include its start. MCP, the CLI and chat cut each message of a transcript short.");
+  return results;
+}

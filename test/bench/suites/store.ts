@@ -1,0 +1,136 @@
+// The same operations on an empty store, a long queue and a large archive. In each, runs that never end hold every
+// slot of the lane, so that the queue stays as it is and the spawns that are timed all do the same work.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Client } from "@herdcall/node/client";
+import { type Options, scaled } from "../options.ts";
+import { type Cluster, startCluster } from "../support/cluster.ts";
+import { herdConfig, HOLD, MAX_CHILDREN, parentOf, succeeded } from "../support/herd.ts";
+import { fanOut, median, noise, repeat, sum, time, until, within } from "../support/measure.ts";
+import { peakRssMb, rssMb } from "../support/proc.ts";
+import { printTable, progress, ratio } from "../support/table.ts";
+
+const [QUEUED, ARCHIVED] = [100_000, 500_000];
+const QUOTA = 256;
+const LANES = 512;
+const [WARM_UP_PROBES, PROBES, RESTARTS] = [200, 100, 3];
+const CHILDREN_PER_PROBE = 5;
+/** A fill that is slower than this counts as stuck. */
+const SLOWEST_PER_SECOND = 50;
+
+const LABELS = {
+  spawnMs: "Spawn, p50 ms",
+  listMs: "List, p50 ms",
+  stopMs: "Stop, p50 ms",
+  restartMs: "Node restart to first list, ms",
+  natsRestartMs: "NATS kill -9 to first spawn, ms",
+  liveHeapMb: "Node's live heap at rest, MB",
+  peakRssMb: "Node's peak memory, MB",
+  natsRssMb: "NATS memory, MB",
+  storeMb: "Store, MB",
+};
+type Figures = Record<keyof typeof LABELS, number>;
+
+function enqueue(client: Client, group: string, runs: number): Promise<void> {
+  return fanOut(runs, LANES, (index) => client.spawn(HOLD + noise(192), { sessionKey: parentOf(group, index) }));
+}
+
+async function archive(client: Client, runs: number): Promise<void> {
+  const idleParents = Array.from({ length: LANES }, (_, lane) => parentOf("used", lane));
+  let lastChild = "";
+  await fanOut(runs, LANES, async (index) => {
+    const sessionKey = idleParents.pop();
+    const run = await client.spawn({ task: noise(200), cleanup: "delete", announceStep: false }, { sessionKey });
+    lastChild = (await succeeded(run)).childSessionKey;
+    idleParents.push(run.requesterSessionKey);
+    if (index > 0 && index % 50_000 === 0) progress(`${index} finished`);
+  });
+  const isArchived = async (): Promise<boolean> =>
+    (await client.status()).relayBacklog === 0 && (await client.sessions.history(lastChild))?.archivedAt !== undefined;
+  await until("the archive to catch up", isArchived, 60_000 + (runs / SLOWEST_PER_SECOND) * 1000);
+}
+
+async function probe(client: Client, sessionKey: string): Promise<Pick<Figures, "spawnMs" | "listMs" | "stopMs">> {
+  const spawns = await repeat(CHILDREN_PER_PROBE, () => time(() => client.spawn(HOLD, { sessionKey })));
+  const listMs = await time(() => client.sessions.list(sessionKey));
+  return { spawnMs: median(spawns), listMs, stopMs: await time(() => client.stop({ sessionKey })) };
+}
+
+async function measure(cluster: Cluster): Promise<Figures> {
+  const { client, nats } = cluster;
+  let { node } = cluster;
+  // What is left then is the runs that hold the lane, their parents, and the last few of the fill.
+  const atRest = async (): Promise<boolean> => (await node.call("load")).actors <= QUOTA + 3 * MAX_CHILDREN;
+  await until("idle sessions to leave memory", atRest, 90_000);
+  const sizes = {
+    liveHeapMb: await node.call("liveHeapMb"),
+    peakRssMb: peakRssMb(node.pid),
+    natsRssMb: sum(nats.servers.map(({ pid }) => rssMb(pid ?? Number.NaN))),
+    storeMb: (await client.status()).store.bytes / 2 ** 20,
+  };
+
+  // A fill warms the node up, and the empty store's node must be as warm.
+  await fanOut(WARM_UP_PROBES, 8, (index) => probe(client, `agent:main:warm-up-${index}`));
+  await sleep(1000);
+  const probes = await repeat(PROBES, (index) => probe(client, `agent:main:probe-${index}`));
+
+  const restarts = await repeat(RESTARTS, async () => {
+    await node.call("close");
+    await node[Symbol.asyncDispose]();
+    return time(async () => {
+      node = await cluster.addNode("first");
+      await client.sessions.list(parentOf("used", 0));
+    });
+  });
+  await Promise.all(nats.servers.map((server) => server.kill()));
+  const natsRestartMs = await time(async () => {
+    await Promise.all(nats.servers.map((server) => server.start()));
+    await until("a spawn", () => client.spawn(HOLD, { sessionKey: "agent:main:last", id: "last" }), 300_000);
+  });
+
+  return {
+    spawnMs: median(probes.map(({ spawnMs }) => spawnMs)),
+    listMs: median(probes.map(({ listMs }) => listMs)),
+    stopMs: median(probes.map(({ stopMs }) => stopMs)),
+    restartMs: median(restarts),
+    natsRestartMs,
+    ...sizes,
+  };
+}
+
+async function fillAndMeasure(options: Options, { queued = 0, archived = 0 }): Promise<Figures> {
+  progress(`A store with ${queued} runs queued and ${archived} archived`);
+  // No run may leave the queue by waiting too long, or the lane by being resumed too often.
+  const config = herdConfig({ maxConcurrent: QUOTA, queueTimeoutSeconds: 86_400, maxResumes: 10 });
+  await using cluster = await startCluster(options.replicas, { config, replyChars: 1024 });
+  const { client } = cluster;
+
+  async function fill(): Promise<void> {
+    if (archived > 0) await archive(client, archived);
+    await enqueue(client, "holder", QUOTA);
+    await enqueue(client, "used", queued);
+    const isFull = async (): Promise<boolean> => {
+      const { lanes, relayBacklog } = await client.status();
+      return relayBacklog === 0 && lanes.subagent.running === QUOTA && lanes.subagent.queued === queued;
+    };
+    await until("the queue to fill", isFull, 60_000 + (queued / SLOWEST_PER_SECOND) * 1000);
+  }
+  const fillMs = await time(() => within(120 + (queued + archived) / SLOWEST_PER_SECOND, "The fill", fill()));
+  progress(`Filled in ${(fillMs / 1000).toFixed(1)} s`);
+  return await within(600, "The measurement", measure(cluster));
+}
+
+export async function run(options: Options): Promise<object> {
+  const sizes = { queued: scaled(QUEUED, options), archived: scaled(ARCHIVED, options) };
+  const empty = await fillAndMeasure(options, {});
+  const queued = await fillAndMeasure(options, { queued: sizes.queued });
+  const archived = await fillAndMeasure(options, { archived: sizes.archived });
+  printTable([
+    ["", "empty", `${sizes.queued} queued`, "", `${sizes.archived} archived`, ""],
+    ...(Object.keys(LABELS) as (keyof Figures)[]).map((key) => [
+      LABELS[key],
+      empty[key],
+      ...[queued, archived].flatMap((full) => [full[key], key === "storeMb" ? "" : ratio(full[key], empty[key])]),
+    ]),
+  ]);
+  return { sizes, empty, queued, archived };
+}
