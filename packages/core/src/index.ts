@@ -8,3 +8,6 @@ export { formatCost, formatCount, formatDuration, formatTotals, runIcon } from "
 export { startHost } from "./host/host.ts";
 export { createSessions } from "./sessions/service.ts";
 export { parseSlash } from "./sessions/slash.ts";
+export { lineageOf, treeIdOf } from "./session/lineage.ts";
+export { workOf } from "./session/state.ts";
+export { tokensOf } from "./usage.ts";

@@ -120,6 +120,8 @@ export const RunSpec = z.object({
   /** Root first, requester last. Its length is the run's depth. */
   ancestors: z.array(Ancestor).min(1),
   ledgers: z.array(Ledger),
+  /** The root session's turn whose model spawned this run or its first ancestor. Absent for a spawn from outside. */
+  rootTurnId: z.string().optional(),
   task: z.string(),
   label: z.string(),
   /** Absent for an agent that a runner stands in for. */

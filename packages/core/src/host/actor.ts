@@ -26,6 +26,7 @@ interface Letter {
 
 /** A proposal whose entry may or may not be in the log. */
 interface Pending {
+  readonly before: Session;
   readonly proposal: Proposal;
   readonly letters: readonly Letter[];
   inDoubt: boolean;
@@ -153,7 +154,8 @@ export class Actor {
       const letters = this.#batch;
       const commands = letters.map(({ command }) => command);
       const env = { now: clock.now(), ids, settings, transcriptPath };
-      this.#pending = { proposal: propose(replica.session, replica.revision, commands, env), letters, inDoubt: false };
+      const before = replica.session;
+      this.#pending = { before, proposal: propose(before, replica.revision, commands, env), letters, inDoubt: false };
     }
     const pending = this.#pending;
     const { entry } = pending.proposal;
@@ -199,7 +201,7 @@ export class Actor {
     const { session, revision } = this.#replica;
     this.#pending = undefined;
     if (session.phase === "open") {
-      const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec };
+      const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec, before: pending.before };
       for (const observer of this.#host.observers) observer.committed?.(commit);
     }
     this.#answer(pending);

@@ -1,5 +1,6 @@
 import type { AgentId, Entry, RunSpec, SessionKey } from "@herdcall/protocol";
 import type { Channel, Models, Revision, Runner, Store, System, Tickets, Workspaces } from "../ports/index.ts";
+import type { Session } from "../session/state.ts";
 import type { Sessions } from "../sessions/api.ts";
 import type { Settings } from "../settings.ts";
 
@@ -10,6 +11,8 @@ export interface Commit {
   readonly sessionId: string;
   /** A sub-agent's current run. */
   readonly run?: RunSpec;
+  /** The state that the entry was decided on. */
+  readonly before?: Session;
 }
 
 /** Keeps transcript files, metrics and traces in step. It is called on the hot path, and must not throw. */

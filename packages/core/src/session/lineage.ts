@@ -20,3 +20,8 @@ export function lineageOf({ ancestors, sessionKey }: RunSpec): Lineage {
     top: { key: second?.key ?? sessionKey, runId: first.branch },
   };
 }
+
+/** Shared by every run that one root turn, or one spawn from outside, set off. */
+export function treeIdOf(spec: RunSpec): string {
+  return spec.rootTurnId ?? lineageOf(spec).top.runId;
+}

@@ -37,6 +37,7 @@ function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers
     runId,
     ancestors: [...(run?.spec.ancestors ?? []), { key, branch: runId }],
     ledgers: [...(run?.spec.ledgers ?? []), ...own],
+    rootTurnId: run ? run.spec.rootTurnId : blueprint.rootTurnId,
     createdAt: draft.env.now,
   };
   draft.emit({ type: "childSpawned", spec, generation, steers });
@@ -50,13 +51,13 @@ export function refusedSpawn(error: unknown): SpawnResult {
   return { status: error.code === "forbidden" ? "forbidden" : "error", error: error.message };
 }
 
-export function spawn(draft: Draft, params: SpawnParams, route: Route | undefined): SpawnResult {
+export function spawn(draft: Draft, params: SpawnParams, route: Route | undefined, turnId?: string): SpawnResult {
   const { key, run } = draft.session;
   try {
     const { agentId, warning, ...plan } = planSpawn(draft.env.settings, draft.session, params);
     const sessionKey = childSessionKey(key, agentId, draft.env.ids.uuid());
     const blueprint = { ...plan, sessionKey, sessionId: draft.env.ids.uuid(), route: run ? run.spec.route : route };
-    const { runId } = startRun(draft, blueprint, 1, []);
+    const { runId } = startRun(draft, { ...blueprint, rootTurnId: turnId }, 1, []);
     return { status: "accepted", runId, childSessionKey: sessionKey, ...(warning && { warning }) };
   } catch (error) {
     return refusedSpawn(error);
@@ -76,7 +77,8 @@ export function rerun(
   if (run && run.spec.ancestors.length > 1 && !run.reserved.includes(child.spec.runId)) {
     throw new HerdcallError("forbidden", "No further run could be counted against this tree's maxDescendants.");
   }
-  return startRun(draft, { ...child.spec, task, route: route ?? child.spec.route }, child.generation + 1, []);
+  const blueprint = { ...child.spec, task, route: route ?? child.spec.route, rootTurnId: undefined };
+  return startRun(draft, blueprint, child.generation + 1, []);
 }
 
 export function steer(draft: Draft, command: Extract<PublicCommand, { type: "steer" }>): Replies["steer"] {

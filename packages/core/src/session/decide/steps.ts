@@ -90,8 +90,8 @@ export function step(draft: Draft, fence: Fence, taken: Step): void {
       return finishTool(draft, taken.content, taken.isError, taken.durationMs);
     case "toolSpawn": {
       // The spawn and its tool result share an entry, so a crash can neither lose nor double it.
-      const { route, metadata } = session.turn.work;
-      const result = spawn(draft, { notify: "turn", ...taken.params, metadata }, route);
+      const { id, route, metadata } = session.turn.work;
+      const result = spawn(draft, { notify: "turn", ...taken.params, metadata }, route, id);
       return finishTool(draft, JSON.stringify(result), result.status !== "accepted");
     }
     case "branchStopped":
