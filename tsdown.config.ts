@@ -1,5 +1,6 @@
 import license from "rollup-plugin-license";
-import { defineConfig } from "tsdown";
+import { defineConfig, type TsdownPlugin } from "tsdown";
+import { loadAssets } from "./packages/node/src/dashboard/assets.ts";
 
 const library = { index: "packages/node/src/index.ts", client: "packages/node/src/client/index.ts" };
 
@@ -14,6 +15,18 @@ const shared = {
   checks: { pluginTimings: false },
 } as const;
 
+/** Puts the built page in the place of the module that builds it. */
+const dashboard: TsdownPlugin = {
+  name: "dashboard",
+  load: {
+    filter: { id: /[\\/]dashboard[\\/]assets\.ts$/ },
+    async handler() {
+      const assets = await loadAssets([license({ thirdParty: { output: "dist/DASHBOARD_LICENSES.txt" } })]);
+      return `export const loadAssets = async () => (${JSON.stringify(assets)});`;
+    },
+  },
+};
+
 export default defineConfig([
   {
     ...shared,
@@ -21,7 +34,7 @@ export default defineConfig([
     target: "node22.19",
     dts: false,
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
-    plugins: [license({ thirdParty: { output: "dist/THIRD_PARTY_LICENSES.txt" } })],
+    plugins: [dashboard, license({ thirdParty: { output: "dist/THIRD_PARTY_LICENSES.txt" } })],
   },
   { ...shared, entry: library, dts: { dtsOnly: true } },
 ]);

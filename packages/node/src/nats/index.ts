@@ -9,6 +9,7 @@ import { dial } from "./dial.ts";
 import { NatsFeed } from "./feed.ts";
 import { Inbox } from "./inbox.ts";
 import { NatsJournal } from "./journal.ts";
+import { readLogs } from "./logs.ts";
 import { join } from "./membership.ts";
 import { checkNamespace, readerInbox } from "./names.ts";
 import { applySettings } from "./provision.ts";
@@ -49,6 +50,7 @@ export async function connectBackend({ target, namespace, log, name = "herdcall"
     join: (status, settings, agents) => join({ api, blobs, consumers, journal }, status, settings, agents),
     apply: (settings) => applySettings(api, consumers, settings),
     status: () => clusterStatus(api, consumers, values),
+    readLogs: (window) => readLogs(api, blobs, consumers, window),
     connected: () => connection.up,
     close: () => connection.close(),
   };

@@ -1,5 +1,5 @@
-import type { Cancel, Store, Tickets } from "@herdcall/core";
-import type { AgentId, Announce, Lane, Route, SessionKey, TurnUsage } from "@herdcall/protocol";
+import type { Cancel, Revision, Store, Tickets } from "@herdcall/core";
+import type { AgentId, Announce, Entry, Lane, Route, SessionKey, TurnUsage } from "@herdcall/protocol";
 
 /** How to reach a NATS server or cluster. A URL may also carry `user:password@` or `token@`. */
 export interface NatsTarget {
@@ -35,6 +35,27 @@ export interface Feed<Record> {
   follow(
     query: FeedQuery & { readonly durable?: string; readonly signal?: AbortSignal },
   ): Promise<AsyncIterable<FeedItem<Record>>>;
+}
+
+export interface LogRecord {
+  readonly entry: Entry;
+  readonly revision: Revision;
+}
+
+/** How far back to begin, in each of the two log streams. The nearer limit counts. */
+export interface LogWindow {
+  readonly entries: number;
+  readonly bytes: number;
+}
+
+/** Reads the logs of all sessions at once. */
+export interface LogReader {
+  /** The store holds entries from before the window. */
+  readonly partial: boolean;
+  /** Yields what has been appended since the last call, or at first the window. Only each log's own order is kept. */
+  read(): AsyncIterable<LogRecord>;
+  /** Sub-agents whose turn was queued before the window, and may still be queued or running. */
+  olderTurns(): Promise<SessionKey[]>;
 }
 
 export interface NodeStatus {
@@ -112,6 +133,7 @@ export interface Backend extends Store {
   join(status: () => NodeStatus, settings: ClusterSettings, agents: readonly AgentId[]): Promise<Membership>;
   apply(settings: ClusterSettings): Promise<void>;
   status(): Promise<ClusterStatus>;
+  readLogs(window: LogWindow): Promise<LogReader>;
   /** Whether the connection is up now. */
   connected(): boolean;
   close(): Promise<void>;

@@ -4,17 +4,19 @@ import { type AgentId, HerdcallError, normalizeAgentId } from "@herdcall/protoco
 import { openChannels } from "../channels/index.ts";
 import { loadConfig } from "../config/index.ts";
 import type { Config } from "../config/types.ts";
+import type { HttpServer } from "../http/index.ts";
 import { createModels } from "../models/index.ts";
 import { embeddedServer } from "../nats-server/index.ts";
 import { connectBackend } from "../nats/index.ts";
 import type { ClusterSettings, NodeStatus } from "../nats/types.ts";
+import { openTelemetry } from "../telemetry/index.ts";
 import { createWorkspaces } from "../tools/index.ts";
 import { transcriptFiles } from "../transcripts/index.ts";
 import { Closers } from "./closers.ts";
 import { namedTarget, namespaceOf } from "./open-cluster.ts";
 import { resolveStateDir } from "./state-dir.ts";
 import { createLogger, createSystem, ids } from "./system.ts";
-import type { NodeContext, NodeOptions, RunningNode } from "./types.ts";
+import type { HttpOptions, NodeContext, NodeOptions, RunningNode } from "./types.ts";
 import { VERSION } from "./version.ts";
 import { workspacePaths } from "./workspace-paths.ts";
 
@@ -71,6 +73,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
   const channels = options.channels === false ? undefined : opened.own(await openChannels({ config, backend, log }));
   channelNames = [...(channels?.senders.keys() ?? [])];
   const transcripts = opened.own(transcriptFiles({ stateDir, store: backend, log }));
+  const telemetry = opened.own(await openTelemetry({ nodeId, backend, log, servesHttp: Boolean(options.http) }));
   const running = startHost({
     ...backend,
     ...createSystem(log),
@@ -83,7 +86,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     workspaces: opened.own(createWorkspaces({ config, stateDir, extraTools: options.tools ?? [], log })),
     runners,
     channels: channels?.senders ?? new Map(),
-    observers: [transcripts],
+    observers: [transcripts, ...telemetry.observers],
     transcriptPath: (agentId, sessionId) => transcripts.path(agentId, sessionId),
   });
   host = running;
@@ -102,11 +105,18 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     load: () => running.load(),
     ready: () => drainMs === undefined && backend.connected(),
   };
-  const http =
-    options.http &&
-    opened.own(
-      await (await import("../http/index.ts")).serveHttp(context, options.http, (app) => channels?.mount(app)),
-    );
+  const serve = async (httpOptions: HttpOptions): Promise<HttpServer> => {
+    const [{ serveHttp }, { mountDashboard }] = await Promise.all([
+      import("../http/index.ts"),
+      import("../dashboard/index.ts"),
+    ]);
+    return serveHttp(context, httpOptions, (app, authorize) => {
+      channels?.mount(app);
+      telemetry.mount(context, app, authorize);
+      mountDashboard(app, context);
+    });
+  };
+  const http = options.http && opened.own(await serve(options.http));
   channels?.listen(running.sessions);
   // HTTP outlasts the drain, so that a load balancer sees `/readyz` fail before the port closes.
   opened.defer(drain);

@@ -1,0 +1,132 @@
+import type { Revision } from "@herdcall/core";
+import { type Announce, isSubagentKey, type RunId, type RunSpec, type SessionKey } from "@herdcall/protocol";
+import type { LogRecord } from "../nats/types.ts";
+import { advance, announcedRow, endingOf, excerpt, spawnedRow } from "./run-row.ts";
+import type { AnnounceRow, RunRow } from "./wire.ts";
+
+export const MAX_RUNS = 20_000;
+const MAX_ANNOUNCES = 100;
+
+/** How far a sub-agent's log has been folded. */
+interface Track {
+  revision: Revision;
+  at: number;
+  run?: Known;
+}
+
+interface Known {
+  readonly row: RunRow;
+  /** From the announce. The parent has the last word on how a run ended. */
+  ending?: Partial<RunRow>;
+}
+
+/**
+ * The latest runs of a cluster, folded from its logs. Each log arrives in order, but a parent's may be ahead of its
+ * child's or behind it, and may begin in the middle.
+ */
+export class RunIndex {
+  /** Sub-agent sessions whose logs must be read on their own, because the tail does not have all of them. */
+  readonly missing = new Set<SessionKey>();
+  /** Newest first. A change makes a new array. */
+  announces: readonly AnnounceRow[] = [];
+  /** Whether runs have been dropped to keep within the bound. */
+  overflowed = false;
+  readonly #runs = new Map<RunId, Known>();
+  readonly #tracks = new Map<SessionKey, Track>();
+  readonly #onChange: (runId: RunId) => void;
+  readonly #maxRuns: number;
+
+  constructor(onChange: (runId: RunId) => void, maxRuns = MAX_RUNS) {
+    this.#onChange = onChange;
+    this.#maxRuns = maxRuns;
+  }
+
+  get(runId: RunId): RunRow | undefined {
+    return this.#runs.get(runId)?.row;
+  }
+
+  rows(): RunRow[] {
+    return Array.from(this.#runs.values(), ({ row }) => row);
+  }
+
+  revisionOf(key: SessionKey): Revision {
+    return this.#tracks.get(key)?.revision ?? 0;
+  }
+
+  /** Takes an entry from the tail of all logs. */
+  follow(record: LogRecord): void {
+    const { key, prev } = record.entry;
+    if (isSubagentKey(key) && prev > this.revisionOf(key)) {
+      if (!record.entry.events.some(({ type }) => type === "buried")) this.missing.add(key);
+      return;
+    }
+    this.apply(record);
+  }
+
+  /** Takes the next entry of a log that is read on its own. */
+  apply({ entry, revision }: LogRecord): void {
+    const track = isSubagentKey(entry.key) ? (this.#tracks.get(entry.key) ?? { revision: 0, at: entry.at }) : undefined;
+    if (track && revision <= track.revision) return;
+
+    for (const event of entry.events) {
+      if (event.type === "childSpawned") this.#learn(event.spec);
+      if (track && event.type === "runAssigned") track.run = this.#learn(event.spec);
+      if (track?.run) advance(track.run.row, event, entry.at, track.at);
+    }
+    for (const effect of entry.effects) if (effect.type === "announce") this.#announced(effect.announce);
+    if (!track?.run) return;
+    Object.assign(track.run.row, track.run.ending);
+    this.#tracks.set(entry.key, Object.assign(track, { revision, at: entry.at }));
+    this.#onChange(track.run.row.runId);
+  }
+
+  /** The sessions of live runs, and of their parents, of which no entry has been seen. */
+  unread(): SessionKey[] {
+    const live = this.rows().filter(({ state }) => state !== "ended");
+    const keys = new Set(live.flatMap(({ sessionKey, requesterKey }) => [sessionKey, requesterKey]));
+    return [...keys].filter((key) => isSubagentKey(key) && !this.#tracks.has(key));
+  }
+
+  #learn(spec: RunSpec): Known {
+    const known = this.#runs.get(spec.runId);
+    if (!known) return this.#add(spawnedRow(spec));
+    if (known.row.segments.length > 0) return known;
+    const { treeId, model, createdAt, segments } = spawnedRow(spec);
+    Object.assign(known.row, { treeId, model, createdAt, segments });
+    return known;
+  }
+
+  #add(row: RunRow): Known {
+    if (this.#runs.size >= this.#maxRuns) this.#shed();
+    const known = { row };
+    this.#runs.set(row.runId, known);
+    this.#onChange(row.runId);
+    return known;
+  }
+
+  #announced(announce: Announce): void {
+    const { runId, label, requesterSessionKey, status, stopped, skipped, endedAt } = announce;
+    const known = this.#runs.get(runId) ?? this.#add(announcedRow(announce));
+    if (known.ending) return;
+    known.ending = endingOf(announce);
+    Object.assign(known.row, known.ending);
+    this.#onChange(runId);
+
+    if (endedAt < (this.announces[MAX_ANNOUNCES - 1]?.endedAt ?? 0)) return;
+    const [result, notes] = [excerpt(announce.result), excerpt(announce.notes)];
+    const row = { runId, label, requesterSessionKey, status, stopped, skipped, endedAt, result, notes };
+    this.announces = [row, ...this.announces].sort((a, b) => b.endedAt - a.endedAt).slice(0, MAX_ANNOUNCES);
+  }
+
+  /** Drops a tenth of the runs at a time: those that ended longest ago, and live ones only if there are no others. */
+  #shed(): void {
+    const rank = ({ state, endedAt = 0 }: RunRow): number => (state === "ended" ? endedAt : Number.MAX_SAFE_INTEGER);
+    const doomed = this.rows().sort((a, b) => rank(a) - rank(b) || b.createdAt - a.createdAt);
+    for (const { runId, sessionKey } of doomed.slice(0, Math.ceil(this.#maxRuns / 10))) {
+      this.#runs.delete(runId);
+      if (this.#tracks.get(sessionKey)?.run?.row.runId === runId) this.#tracks.delete(sessionKey);
+      this.#onChange(runId);
+    }
+    this.overflowed = true;
+  }
+}

@@ -1,0 +1,40 @@
+import type { Observer } from "@herdcall/core";
+import type { Logger } from "pino";
+import type { Extend } from "../http/index.ts";
+import type { Backend } from "../nats/types.ts";
+import type { NodeContext } from "../runtime/types.ts";
+import { deferralObserver } from "./backlog.ts";
+import { runLog } from "./run-log.ts";
+
+export interface TelemetryOptions {
+  readonly nodeId: string;
+  readonly backend: Backend;
+  readonly log: Logger;
+  /** A node that cannot be scraped counts nothing. */
+  readonly servesHttp: boolean;
+}
+
+export interface Telemetry {
+  readonly observers: readonly Observer[];
+  /** Adds `/metrics`. */
+  mount(node: NodeContext, ...http: Parameters<Extend>): void;
+  close(): Promise<void>;
+}
+
+function wantsTraces({ env } = process): boolean {
+  const isOff = env.OTEL_SDK_DISABLED?.toLowerCase() === "true" || env.OTEL_TRACES_EXPORTER === "none";
+  return !isOff && Boolean(env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT);
+}
+
+export async function openTelemetry({ nodeId, backend, log, servesHttp }: TelemetryOptions): Promise<Telemetry> {
+  const metrics = servesHttp ? (await import("./metrics.ts")).commitMetrics() : undefined;
+  const traces = wantsTraces() ? (await import("./traces.ts")).exportTraces(nodeId, log) : undefined;
+  return {
+    observers: [runLog(log), deferralObserver(backend.values, log), metrics, traces].filter((one) => one !== undefined),
+    mount(node, app, authorize) {
+      if (!metrics) return;
+      app.get("/metrics", authorize, async () => (await import("./scrape.ts")).scrape(node, metrics.registry));
+    },
+    close: async () => traces?.close(),
+  };
+}

@@ -1,0 +1,103 @@
+import type { Commit, Observer } from "@herdcall/core";
+import { agentIdOf, type Announce, Lane, type Usage } from "@herdcall/protocol";
+import { Counter, Histogram, Registry } from "@prometheus-io/client";
+
+const MAX_LABEL_VALUES = 100;
+const MAX_LABEL_CHARS = 128;
+const WAIT_BUCKETS = [0.005, 0.025, 0.1, 0.5, 1, 5, 15, 60, 300, 1800];
+const WORK_BUCKETS = [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800];
+
+/** Passes the first values that it sees, and calls the rest `other`. A runner may report any model name. */
+export function boundedLabel(): (value: string) => string {
+  const seen = new Set<string>();
+  return (value) => {
+    if (seen.size < MAX_LABEL_VALUES && value.length <= MAX_LABEL_CHARS) seen.add(value);
+    return seen.has(value) ? value : "other";
+  };
+}
+
+/** Counts what this node commits. Each entry is committed by one node, so sums over nodes count nothing twice. */
+export function commitMetrics(): Observer & { readonly registry: Registry } {
+  const registry = new Registry();
+  const named = <Label extends string>(name: string, help: string, labelNames: Label[]) => ({
+    name: `herdcall_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const spawned = new Counter(named("runs_spawned_total", "Runs spawned.", ["agent"]));
+  const ended = new Counter(named("runs_ended_total", "Runs announced, by outcome.", ["agent", "outcome"]));
+  const restarts = new Counter(named("restarts_total", "Failed runs that their parent restarted.", []));
+  const takeovers = new Counter(named("takeovers_total", "Turns resumed after their node went silent.", ["lane"]));
+  const tokens = new Counter(named("tokens_total", "Model tokens.", ["agent", "model", "type"]));
+  const cost = new Counter(named("cost_usd_total", "Estimated cost of models with a price.", ["agent", "model"]));
+  const toolCalls = new Counter(named("tool_calls_total", "Tool calls.", ["result"]));
+  const posts = new Counter(named("delivery_attempts_total", "Attempts to post to a chat or webhook.", ["result"]));
+  const queueWait = new Histogram({
+    ...named("queue_wait_seconds", "How long a turn waited for a slot.", ["lane"]),
+    buckets: WAIT_BUCKETS,
+  });
+  const runTime = new Histogram({
+    ...named("run_duration_seconds", "From a run's first start to its end.", []),
+    buckets: WORK_BUCKETS,
+  });
+  // A series that starts at 1 hides its first event from `increase`.
+  for (const lane of Lane.options) {
+    takeovers.inc({ lane }, 0);
+    queueWait.zero({ lane });
+  }
+  for (const result of ["delivered", "deferred", "refused"]) posts.inc({ result }, 0);
+
+  const [agentLabel, modelLabel] = [boundedLabel(), boundedLabel()];
+
+  function spend(key: string, ref: string, usage: Usage): void {
+    const [agent, model] = [agentLabel(agentIdOf(key)), modelLabel(ref)];
+    if (usage.input > 0) tokens.inc({ agent, model, type: "input" }, usage.input);
+    if (usage.output > 0) tokens.inc({ agent, model, type: "output" }, usage.output);
+    if (usage.cacheRead > 0) tokens.inc({ agent, model, type: "cache_read" }, usage.cacheRead);
+    if (usage.cacheWrite > 0) tokens.inc({ agent, model, type: "cache_write" }, usage.cacheWrite);
+    if (usage.costUsd && usage.costUsd > 0) cost.inc({ agent, model }, usage.costUsd);
+  }
+
+  function end({ agentId, status, stopped, stats }: Announce): void {
+    ended.inc({ agent: agentLabel(agentId), outcome: stopped ? "stopped" : status });
+    runTime.observe(stats.runtimeMs / 1000);
+  }
+
+  function committed({ entry, run }: Commit): void {
+    const lane = run ? "subagent" : "main";
+    for (const event of entry.events) {
+      switch (event.type) {
+        case "childSpawned":
+          spawned.inc({ agent: agentLabel(agentIdOf(event.spec.sessionKey)) });
+          break;
+        case "childRestarted":
+          restarts.inc();
+          break;
+        case "turnStarted":
+          if (event.resumed) takeovers.inc({ lane });
+          else queueWait.observe({ lane }, event.waitedMs / 1000);
+          break;
+        case "messageAdded": {
+          const { message } = event;
+          if (message.role === "assistant") spend(entry.key, message.model, message.usage);
+          if (message.role === "toolResult") toolCalls.inc({ result: message.isError ? "error" : "ok" });
+          break;
+        }
+        case "spent":
+          spend(entry.key, event.model, event.usage);
+          break;
+        case "postDeferred":
+          posts.inc({ result: "deferred" });
+          break;
+        case "postSettled":
+          posts.inc({ result: event.refusal === undefined ? "delivered" : "refused" });
+          break;
+        default:
+      }
+    }
+    for (const effect of entry.effects) if (effect.type === "announce") end(effect.announce);
+  }
+
+  return { registry, committed };
+}
