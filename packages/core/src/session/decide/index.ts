@@ -76,15 +76,21 @@ function decideVacant(session: VacantSession, command: AnyCommand, env: Env): De
     const decision = decide(blankSession(key, sessionId), command, env);
     return { ...decision, events: [{ type: "opened", sessionId }, ...decision.events] };
   };
+  // The tombstone records a later purge, so that a node that is slow to save the transcript erases it again.
+  const purged = (purge: boolean | undefined, reply: unknown): Decision => {
+    if (!purge || !buried || buried.purged) return unchanged(session, reply);
+    const event: SessionEvent = { type: "buried", sessionId: buried.sessionId, purged: true };
+    return { session: evolve(session, event, env.now), events: [event], effects: [], reply };
+  };
   switch (command.type) {
     case "assign":
       return buried ? unchanged(session, {}) : open(command.assignment.spec.sessionId);
     case "inspect":
       return unchanged(session, {});
     case "delete":
-      return { ...unchanged(session, {}), effects: command.purge ? [{ type: "erase" }] : [] };
+      return { ...purged(command.purge, {}), effects: command.purge ? [{ type: "erase" }] : [] };
     case "close":
-      return unchanged(session, { gone: true });
+      return purged(command.purge, { gone: true });
     case "bury":
       return unchanged(session, { buried: true, purged: buried?.purged ?? false });
     default:
