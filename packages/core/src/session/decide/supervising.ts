@@ -80,6 +80,9 @@ function announce(draft: Draft, { spec }: ActiveChild, record: Announce): void {
 export function lost(draft: Draft, runId: RunId): void {
   const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);
   if (!child) return;
+  // A repeat of the assignment may have got the run going after all.
+  const { spec, generation, steers } = child;
+  draft.order({ type: "assign", assignment: { spec, generation, steers, stoppedBy: "the loss of a log entry" } });
   report(draft, {
     runId,
     generation: child.generation,
