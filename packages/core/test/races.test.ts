@@ -2,7 +2,7 @@
 import { textOf } from "@herdcall/protocol";
 import { describe, expect, test } from "vitest";
 import { createHerd, delegate, forever, startHerd, tool, use } from "./herd.ts";
-import { ROOT } from "./stage.ts";
+import { ROOT, THREAD } from "./stage.ts";
 
 test("a turn that is stopped between nodes gets one result for each of its tool calls", async () => {
   const herd = startHerd({ script: () => herd.sleep(100).then(() => [use("first"), use("second")]) });
@@ -63,6 +63,24 @@ test("a ticket that goes bad frees its session, though the activation that wrote
   });
 });
 
+test.each(["postSettled", "timerFired"])("a chat and its timers go on after the loss of a %s", async (lost) => {
+  const posts: string[] = [];
+  const send = async ({ text }: { text: string }) => (posts.push(text), { type: "sent" } as const);
+  const host = { channels: new Map([["slack", { send }]]) };
+  const herd = startHerd({ archiveAfterMinutes: 1, script: ({ last }) => `re: ${last}` }, host);
+  const run = await herd.spawn("t", {}, { route: THREAD });
+  await herd.clock.advance(lost === "timerFired" ? 61_000 : 1000);
+  await herd.clock.resolve(herd.node.host.drain(0));
+  const { revision } = herd.cluster
+    .log(ROOT)
+    .find((stored) => stored.type === "entry" && stored.entry.events.some(({ type }) => type === lost))!;
+  herd.cluster.damage(ROOT, revision);
+  herd.addNode("n2", host);
+  const later = await herd.spawn("later", {}, { route: THREAD });
+  await herd.until(() => [run, later].every(({ childSessionKey }) => herd.cluster.archive.has(childSessionKey)));
+  expect(posts.at(-1)).toContain("result of later");
+});
+
 describe("deleting a sub-agent", () => {
   test("purges its transcript, though its parent has ordered a plain archive", async () => {
     const herd = startHerd({ script: forever });
@@ -70,6 +88,23 @@ describe("deleting a sub-agent", () => {
     await herd.until(() => herd.calls.length === 1);
     await herd.clock.resolve(herd.sessions.delete(run.childSessionKey, { purge: true }));
     await herd.clock.advance(1000);
+    expect(await herd.history(run.childSessionKey)).toEqual([]);
+  });
+
+  test("purges a transcript that a stalled node saves afterwards", async () => {
+    const herd = createHerd({ script: () => "done" });
+    const stalling = herd.cluster.connect("n1", ({ operation, direction }) =>
+      operation === "archive.save" && direction === "out" ? 4000 : 0,
+    );
+    herd.addNode("n1", { archive: stalling.archive });
+    const run = await herd.spawn("t", { cleanup: "delete" });
+    await herd.clock.advance(1000);
+    const seal = herd.cluster.log(run.childSessionKey).at(-1)!.revision;
+    herd.addNode("n2");
+    for (let i = 0; i < 2; i++) herd.cluster.repeat(run.childSessionKey, seal);
+    await herd.until(() => herd.cluster.archive.has(run.childSessionKey));
+    await herd.clock.resolve(herd.sessions.delete(run.childSessionKey, { purge: true }));
+    await herd.clock.advance(10_000);
     expect(await herd.history(run.childSessionKey)).toEqual([]);
   });
 

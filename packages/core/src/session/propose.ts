@@ -3,6 +3,7 @@ import { nextDeadline } from "./decide/deadlines.ts";
 import { Draft, type Env } from "./decide/draft.ts";
 import { halt, UNREADABLE } from "./decide/ending.ts";
 import { type AnyCommand, decide } from "./decide/index.ts";
+import { resendPosts } from "./decide/outbox.ts";
 import { giveUp } from "./decide/steps.ts";
 import type { OpenSession, Session } from "./state.ts";
 import { wantsTurn } from "./views.ts";
@@ -70,6 +71,7 @@ function repair(session: OpenSession, env: Env): Draft {
   giveUp(draft, UNREADABLE);
   // A sub-agent that has lost the record of its run has nobody to pass its children's results to.
   if (isSubagentKey(session.key) && !session.run) halt(draft, UNREADABLE, "the loss of its parent's run");
+  resendPosts(draft);
   draft.emit({ type: "repaired" });
   return draft;
 }

@@ -19,6 +19,14 @@ export function queuePost(draft: Draft, post: Post): void {
   if (!behindAnother) sendOldest(draft, post);
 }
 
+/** For when the record of a post's outcome may be lost. The chat knows a repeat by its idempotency key. */
+export function resendPosts(draft: Draft): void {
+  for (const post of draft.session.outbox) {
+    const oldest = draft.session.outbox.find(({ route }) => sameRoute(route, post.route));
+    if (post === oldest && post.retryAt === undefined) sendOldest(draft, post);
+  }
+}
+
 function inFlight(session: OpenSession, { id, attempt }: Attempt): PendingPost | undefined {
   return session.outbox.find((post) => post.id === id && post.attempt === attempt);
 }

@@ -17,7 +17,8 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...children,
   ...outbox,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
-  repaired: (session) => ({ ...session, damaged: false }),
+  // The lost entry may have said that the timer fired.
+  repaired: (session) => ({ ...session, damaged: false, timerAt: undefined }),
   timerSet: (session, { at }) => ({ ...session, timerAt: at }),
   timerFired: (session) => ({ ...session, timerAt: undefined }),
   answered: (session, answer) => ({
