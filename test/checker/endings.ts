@@ -47,7 +47,9 @@ export function* oneTranscriptEntry(history: History): Iterable<string> {
 export function* childrenEndFirst(history: History): Iterable<string> {
   const endedAt = new Map(history.events("childEnded").map(({ runId, storedAt }) => [runId, storedAt]));
   for (const { id, parent } of history.runs.values()) {
-    if (parent && endedAt.get(id)! > endedAt.get(parent.id)!) yield `${parent.id} ended before its child ${id}`;
+    // A run whose log is unreadable is given up from above, with no word from its children.
+    if (parent && !history.isDamaged(parent.spec.sessionKey) && endedAt.get(id)! > endedAt.get(parent.id)!)
+      yield `${parent.id} ended before its child ${id}`;
   }
 }
 

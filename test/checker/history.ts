@@ -157,7 +157,8 @@ export class History {
     for (const { data, storedAt } of this.events("checkpointed")) this.committedAt.set(String(data), storedAt);
     for (const { entry, storedAt } of this.seen.entries) {
       for (const message of messagesOf(entry)) {
-        if (message.role === "user") continue;
+        // An error result may only stand in for a call that was cut short.
+        if (message.role === "user" || (message.role === "toolResult" && message.isError)) continue;
         const id = message.role === "toolResult" ? message.toolCallId : firstWord(textOf(message));
         if (!this.committedAt.has(id)) this.committedAt.set(id, storedAt);
       }
