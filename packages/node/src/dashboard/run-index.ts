@@ -4,8 +4,10 @@ import type { LogRecord } from "../nats/types.ts";
 import { advance, announcedRow, endingOf, excerpt, spawnedRow } from "./run-row.ts";
 import type { AnnounceRow, RunRow } from "./wire.ts";
 
-export const MAX_RUNS = 20_000;
+const MAX_RUNS = 20_000;
 const MAX_ANNOUNCES = 100;
+/** These come long after a run has ended, and are no reason to read its log. */
+const HOUSEKEEPING: ReadonlySet<string> = new Set(["closing", "childrenArchived", "timerSet", "timerFired"]);
 
 /** How far a sub-agent's log has been folded. */
 interface Track {
@@ -55,12 +57,13 @@ export class RunIndex {
 
   /** Takes an entry from the tail of all logs. */
   follow(record: LogRecord): void {
-    const { key, prev } = record.entry;
-    if (isSubagentKey(key) && prev > this.revisionOf(key)) {
-      if (!record.entry.events.some(({ type }) => type === "buried")) this.missing.add(key);
-      return;
-    }
-    this.apply(record);
+    const { key, prev, events } = record.entry;
+    const run = this.#tracks.get(key)?.run;
+    if (events.some(({ type }) => type === "buried")) {
+      // Its log was cut before its end could be read. If its announce can still be read, that brings it back.
+      if (run && run.row.state !== "ended") this.#drop(run.row);
+    } else if (!isSubagentKey(key) || prev <= this.revisionOf(key)) this.apply(record);
+    else if (events.some(({ type }) => !HOUSEKEEPING.has(type))) this.missing.add(key);
   }
 
   /** Takes the next entry of a log that is read on its own. */
@@ -84,7 +87,7 @@ export class RunIndex {
   unread(): SessionKey[] {
     const live = this.rows().filter(({ state }) => state !== "ended");
     const keys = new Set(live.flatMap(({ sessionKey, requesterKey }) => [sessionKey, requesterKey]));
-    return [...keys].filter((key) => isSubagentKey(key) && !this.#tracks.has(key));
+    return [...keys].filter((key) => isSubagentKey(key) && this.revisionOf(key) === 0);
   }
 
   #learn(spec: RunSpec): Known {
@@ -100,6 +103,7 @@ export class RunIndex {
     if (this.#runs.size >= this.#maxRuns) this.#shed();
     const known = { row };
     this.#runs.set(row.runId, known);
+    if (!this.#tracks.has(row.sessionKey)) this.#tracks.set(row.sessionKey, { revision: 0, at: 0, run: known });
     this.#onChange(row.runId);
     return known;
   }
@@ -122,11 +126,13 @@ export class RunIndex {
   #shed(): void {
     const rank = ({ state, endedAt = 0 }: RunRow): number => (state === "ended" ? endedAt : Number.MAX_SAFE_INTEGER);
     const doomed = this.rows().sort((a, b) => rank(a) - rank(b) || b.createdAt - a.createdAt);
-    for (const { runId, sessionKey } of doomed.slice(0, Math.ceil(this.#maxRuns / 10))) {
-      this.#runs.delete(runId);
-      if (this.#tracks.get(sessionKey)?.run?.row.runId === runId) this.#tracks.delete(sessionKey);
-      this.#onChange(runId);
-    }
+    for (const row of doomed.slice(0, Math.ceil(this.#maxRuns / 10))) this.#drop(row);
     this.overflowed = true;
+  }
+
+  #drop({ runId, sessionKey }: RunRow): void {
+    this.#runs.delete(runId);
+    if (this.#tracks.get(sessionKey)?.run?.row.runId === runId) this.#tracks.delete(sessionKey);
+    this.#onChange(runId);
   }
 }

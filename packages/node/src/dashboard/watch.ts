@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, HerdcallError, type RunId, type SessionKey } from "@herdcall/protocol";
 import pLimit from "p-limit";
-import type { ClusterStatus, LogReader } from "../nats/types.ts";
+import type { ClusterStatus, LogReader, LogRecord } from "../nats/types.ts";
 import type { NodeContext } from "../runtime/types.ts";
 import { RunIndex } from "./run-index.ts";
 import type { AnnounceRow, Frame, Overview } from "./wire.ts";
@@ -113,21 +113,34 @@ export class Watch {
   /** Adds the live runs that have been silent since before the window, with their parents and siblings. */
   async #findOlderRuns(): Promise<void> {
     if (!this.#hasSnapshot || this.#hasOlderRuns || !this.#reader?.partial) return;
+    const ticketed = await this.#reader.olderTurns();
+    await this.#readEach(
+      ticketed.filter((key) => this.#index.revisionOf(key) === 0),
+      endsInLiveRun,
+    );
     const tried = new Set<SessionKey>();
-    let keys = [...this.#index.unread(), ...(await this.#reader.olderTurns())];
-    for (; keys.length > 0; keys = this.#index.unread().filter((key) => !tried.has(key))) {
+    for (
+      let keys = this.#index.unread();
+      keys.length > 0;
+      keys = this.#index.unread().filter((key) => !tried.has(key))
+    ) {
       for (const key of keys) tried.add(key);
       await this.#readEach(keys);
     }
     this.#hasOlderRuns = true;
   }
 
-  async #readEach(keys: readonly SessionKey[]): Promise<void> {
+  async #readEach(keys: readonly SessionKey[], isWanted?: (log: LogRecord[]) => boolean): Promise<void> {
     await pLimit(CONCURRENT_LOG_READS).map(keys, async (key) => {
       if (this.stopped) return;
-      for await (const stored of this.#node.backend.journal.read(key, this.#index.revisionOf(key))) {
-        if (stored.type === "entry") this.#index.apply(stored);
-      }
+      const stored = await Array.fromAsync(this.#node.backend.journal.read(key, this.#index.revisionOf(key)));
+      const log = stored.filter((record) => record.type === "entry");
+      if (isWanted?.(log) !== false) for (const record of log) this.#index.apply(record);
     });
   }
+}
+
+function endsInLiveRun(log: readonly LogRecord[]): boolean {
+  const events = log.flatMap(({ entry }) => entry.events);
+  return events.findLast(({ type }) => type === "runAssigned" || type === "runEnded")?.type === "runAssigned";
 }

@@ -121,7 +121,7 @@ function Cells({ line, now, onToggle }: Pick<Props, "now" | "onToggle"> & { line
       </span>
       <span role="gridcell">{run ? <State of={run} /> : line.live > 0 && `${line.live.toLocaleString()} live`}</span>
       <span role="gridcell" class="mono">
-        {run?.node}
+        {(run?.state === "running" || run?.state === "ended") && run.node}
       </span>
       <span role="gridcell">{run && elapsed(run, now)}</span>
       <span role="gridcell">{tokens > 0 ? formatCount(tokens) : "–"}</span>
