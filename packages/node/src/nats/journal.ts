@@ -144,7 +144,7 @@ export class NatsJournal implements Journal {
   }
 
   async *#read({ id, stream, filter }: Log, after: Revision): AsyncGenerator<Stored> {
-    for await (const message of stream.scan(filter, after)) {
+    for await (const message of stream.scanNarrow(filter, after)) {
       const body = blobOf(message) ? await this.#blobs.bodyOf(message) : message.data;
       if (body || (await this.holds(id, message.seq))) yield decodeEntry(body, message.seq);
     }

@@ -114,7 +114,7 @@ export class NatsArchive implements Archive {
 
   async load(key: SessionKey): Promise<Transcript[]> {
     const transcripts: Transcript[] = [];
-    for await (const message of this.#stream.scan(this.#subject(key, "*"), 0)) {
+    for await (const message of this.#stream.scanNarrow(this.#subject(key, "*"), 0)) {
       const body = await this.#blobs.bodyOf(message);
       if (!body) continue;
       const transcript = Transcript.safeParse(decodeJson(body)).data;

@@ -22,6 +22,8 @@ interface LeaderReply {
 
 const NOT_FOUND = 404;
 const PAGE = { batch: 256, max_bytes: 4 * 1024 * 1024 };
+/** A page makes the server count matches, which costs more than reading a short log one message at a time. */
+const SINGLE_READS = 8;
 const PAGE_TIMEOUT_MS = 5000;
 
 function fromDirect({ data, headers }: Msg): StoredMessage {
@@ -74,11 +76,31 @@ export class Stream {
         yield next;
         cursor = next.seq;
       }
-      const { messages, more } = await this.#page(filter, cursor);
+      const { messages, pending } = await this.#page(filter, cursor, PAGE.batch);
       yield* messages;
-      if (single && !more) return;
+      if (single && pending === 0) return;
       cursor = messages.at(-1)?.seq ?? cursor;
-      askLeader = !more;
+      askLeader = pending === 0;
+    }
+  }
+
+  /**
+   * `scan`, for a filter that matches few subjects. Asked for a message that is not there, the server searches all
+   * the rest of the stream, so this asks only for those that are known to exist.
+   */
+  async *scanNarrow(filter: string, after: number): AsyncGenerator<StoredMessage> {
+    const last = await this.last(filter);
+    for (let cursor = after, step = 0, pending = 0; last && cursor < last.seq; step++) {
+      if (step < SINGLE_READS || pending === 0) {
+        const next = await this.next(filter, cursor);
+        if (!next) return;
+        yield next;
+        [cursor, pending] = [next.seq, 1];
+      } else {
+        const page = await this.#page(filter, cursor, Math.min(pending, PAGE.batch));
+        yield* page.messages;
+        [cursor, pending] = [page.messages.at(-1)?.seq ?? cursor, page.pending];
+      }
     }
   }
 
@@ -102,22 +124,22 @@ export class Stream {
     return { seq, data: Buffer.from(data, "base64"), headers };
   }
 
-  #page(filter: string, after: number): Promise<{ messages: StoredMessage[]; more: boolean }> {
+  #page(filter: string, after: number, batch: number): Promise<{ messages: StoredMessage[]; pending: number }> {
     const { inbox } = this.api;
     const subject = `$JS.API.DIRECT.GET.${this.name}`;
-    const body = encodeJson({ seq: after + 1, next_by_subj: filter, ...PAGE });
+    const body = encodeJson({ seq: after + 1, next_by_subj: filter, ...PAGE, batch });
     return persist(inbox, async () => {
       const timeoutMs = this.single ? PAGE_TIMEOUT_MS : TRY_TIMEOUT_MS;
       const { replies, failure } = await inbox.gather({ subject, body }, timeoutMs, (reply) => statusOf(reply) !== 0);
       if (failure === "denied") throw denied(subject);
       const end = failure ? undefined : replies.pop();
-      if (!end) return this.single ? undefined : { messages: [], more: false };
+      if (!end) return this.single ? undefined : { messages: [], pending: 0 };
       const messages = replies.map(fromDirect);
       // Each message names the one before it, which shows up any that a broken route between servers dropped.
       const intact = [...replies, end].every(
         ({ headers }, index) => Number(headers?.last("Nats-Last-Sequence")) === (messages[index - 1]?.seq ?? 0),
       );
-      return intact ? { messages, more: Number(end.headers?.get("Nats-Num-Pending")) > 0 } : undefined;
+      return intact ? { messages, pending: Number(end.headers?.get("Nats-Num-Pending")) || 0 } : undefined;
     });
   }
 }
