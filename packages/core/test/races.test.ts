@@ -91,10 +91,10 @@ describe("deleting a sub-agent", () => {
     expect(await herd.history(run.childSessionKey)).toEqual([]);
   });
 
-  test("purges a transcript that a stalled node saves afterwards", async () => {
+  test.each([4000, 20_000])("purges a transcript whose save lands after %i ms", async (lateMs) => {
     const herd = createHerd({ script: () => "done" });
     const stalling = herd.cluster.connect("n1", ({ operation, direction }) =>
-      operation === "archive.save" && direction === "out" ? 4000 : 0,
+      operation === "archive.save" && direction === "out" ? lateMs : 0,
     );
     herd.addNode("n1", { archive: stalling.archive });
     const run = await herd.spawn("t", { cleanup: "delete" });
@@ -104,7 +104,7 @@ describe("deleting a sub-agent", () => {
     for (let i = 0; i < 2; i++) herd.cluster.repeat(run.childSessionKey, seal);
     await herd.until(() => herd.cluster.archive.has(run.childSessionKey));
     await herd.clock.resolve(herd.sessions.delete(run.childSessionKey, { purge: true }));
-    await herd.clock.advance(10_000);
+    await herd.clock.advance(61_000);
     expect(await herd.history(run.childSessionKey)).toEqual([]);
   });
 

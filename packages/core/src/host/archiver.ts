@@ -1,5 +1,6 @@
 import type { Effect, SessionKey, Transcript } from "@herdcall/protocol";
 import type { Revision } from "../ports/index.ts";
+import { LATE_SAVE_MS } from "../session/decide/archiving.ts";
 import type { Router } from "../sessions/router.ts";
 import { extendTranscript } from "../sessions/transcripts.ts";
 import type { HostOptions } from "./api.ts";
@@ -48,7 +49,7 @@ export class Archiver {
   }
 
   async seal(key: SessionKey, sessionId: string): Promise<void> {
-    const { journal, archive, observers } = this.#host;
+    const { journal, archive, observers, tickets, clock } = this.#host;
     const log = await this.#read(key, sessionId);
     if (log.tombstone !== undefined) return journal.truncate(key, log.tombstone);
     if (log.transcript?.sessionId !== sessionId) return;
@@ -56,6 +57,7 @@ export class Archiver {
     const relayed = log.effects.length > 0 ? await journal.relayedThrough(key) : 0;
     for (const { revision, effect } of log.effects) if (revision > relayed) await this.#perform(key, effect);
 
+    if (log.purge && log.mayBeSaved) await tickets.schedule({ key, at: clock.now() + LATE_SAVE_MS });
     if (log.purge) await this.erase(key, [log.transcript]);
     else {
       await archive.save({ ...log.transcript, archivedAt: log.closedAt });
@@ -76,6 +78,7 @@ export class Archiver {
       for (const event of entry.events) {
         if (event.type === "buried" && event.sessionId === sessionId) return { ...log, tombstone: revision };
         if (event.type === "closing") Object.assign(log, { purge: event.purge, closedAt: entry.at });
+        if (event.type === "closing" && !event.purge) log.mayBeSaved = true;
       }
       log.transcript = extendTranscript(log.transcript, entry);
       for (const effect of entry.effects) if (OUTLIVES_LOG.has(effect.type)) log.effects.push({ revision, effect });
@@ -89,6 +92,8 @@ interface ClosedLog {
   transcript?: Transcript;
   effects: { revision: Revision; effect: Effect }[];
   purge: boolean;
+  /** It was first closed with no purge. */
+  mayBeSaved?: boolean;
   closedAt: number;
   last: Revision;
   tombstone?: Revision;

@@ -6,6 +6,9 @@ import { stop } from "./stopping.ts";
 /** The rest follow on the next timer, so that one entry stays small. */
 const ARCHIVES_PER_ENTRY = 100;
 
+/** A purge that follows a plain deletion is done again after this long, as a save that timed out may yet land. */
+export const LATE_SAVE_MS = 60_000;
+
 function archive(draft: Draft, children: readonly EndedChild[], purge: boolean): void {
   if (children.length === 0) return;
   draft.emit({ type: "childrenArchived", sessionKeys: children.map(({ spec }) => spec.sessionKey) });

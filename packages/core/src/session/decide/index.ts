@@ -10,7 +10,7 @@ import { evolve } from "../evolve/index.ts";
 import { blankSession, type Session, type VacantSession } from "../state.ts";
 import { findChild, selectChildren } from "../targets.ts";
 import { replyTo, runView, sessionView } from "../views.ts";
-import { archiveChild, close } from "./archiving.ts";
+import { archiveChild, close, LATE_SAVE_MS } from "./archiving.ts";
 import { tick } from "./deadlines.ts";
 import { Draft, type Env } from "./draft.ts";
 import { assign, message } from "./inputs.ts";
@@ -76,19 +76,27 @@ function decideVacant(session: VacantSession, command: AnyCommand, env: Env): De
     const decision = decide(blankSession(key, sessionId), command, env);
     return { ...decision, events: [{ type: "opened", sessionId }, ...decision.events] };
   };
-  // The tombstone records a later purge, so that a node that is slow to save the transcript erases it again.
-  const purged = (purge: boolean | undefined, reply: unknown): Decision => {
-    if (!purge || !buried || buried.purged) return unchanged(session, reply);
-    const event: SessionEvent = { type: "buried", sessionId: buried.sessionId, purged: true };
-    return { session: evolve(session, event, env.now), events: [event], effects: [], reply };
+  const markPurged = (sessionId: string, reply: unknown, effect: Effect): Decision => {
+    const event: SessionEvent = { type: "buried", sessionId, purged: true };
+    return { session: evolve(session, event, env.now), events: [event], effects: [effect], reply };
   };
+  // The tombstone records a later purge, so that a node that is slow to save the transcript erases it again.
+  const purged = (purge: boolean | undefined, reply: unknown): Decision =>
+    purge && buried && !buried.purged
+      ? markPurged(buried.sessionId, reply, { type: "timer", at: env.now + LATE_SAVE_MS })
+      : unchanged(session, reply);
+  if (command.type === "tick" && command.at !== undefined && buried?.purged) {
+    return markPurged(buried.sessionId, {}, { type: "erase" });
+  }
   switch (command.type) {
     case "assign":
       return buried ? unchanged(session, {}) : open(command.assignment.spec.sessionId);
     case "inspect":
       return unchanged(session, {});
-    case "delete":
-      return { ...purged(command.purge, {}), effects: command.purge ? [{ type: "erase" }] : [] };
+    case "delete": {
+      const decision = purged(command.purge, {});
+      return command.purge ? { ...decision, effects: [...decision.effects, { type: "erase" }] } : decision;
+    }
     case "close":
       return purged(command.purge, { gone: true });
     case "bury":
