@@ -58,7 +58,8 @@ export function remoteRouter(bus: Bus, clock: Clock): Router {
           throw new HerdcallError("unavailable", message);
         }
         if (response.type === "timeout") timeoutMs = Math.min(timeoutMs * 1.5, 4 * ASK_TIMEOUT_MS);
-        else await sleep(clock, RETRY_MS);
+        // A closed connection times out at once, and trying again with no pause would block the whole process.
+        await sleep(clock, RETRY_MS);
       }
     },
   };
