@@ -1,18 +1,15 @@
 import type { Cancel, Taker, Ticket, Tickets, Timer, Woken } from "@herdcall/core";
-import { type AgentId, errorMessage, HerdcallError, type Lane, logIdOf } from "@herdcall/protocol";
+import { type AgentId, errorMessage, HerdcallError, type Lane } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
-import { z } from "zod";
 import type { Api } from "./api.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
 import type { Consumers } from "./consumers.ts";
 import { assignedRun, decodeEntry, RUN_HEADER } from "./entries.ts";
 import type { NatsJournal } from "./journal.ts";
-import { decodeJson, encodeJson } from "./json.ts";
 import { type Lease, type LeaseObserver, Leases, parseHandle } from "./leases.ts";
 import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "./names.ts";
 import { Puller } from "./puller.ts";
-import { Stream } from "./stream.ts";
-import { Writer } from "./writer.ts";
+import { decodeTimer, Schedules } from "./schedules.ts";
 
 export interface TicketParts {
   readonly api: Api;
@@ -24,7 +21,6 @@ export interface TicketParts {
 /** Turns a delivery into work. A promise is for the rare body that must be fetched first. */
 type Open<Work> = (message: Msg, lease: Lease, leases: Leases) => Work | Promise<Work | undefined> | undefined;
 
-const StoredTimer = z.object({ key: z.string(), at: z.number() });
 const RETRY_MS = 1000;
 
 /** Tickets are deliveries from the durable pull consumers that all nodes share. */
@@ -32,7 +28,8 @@ export class NatsTickets implements Tickets {
   readonly #parts: TicketParts;
   readonly #namespace: string;
   readonly #observer: LeaseObserver;
-  readonly #timerWriter: Writer;
+  readonly #schedules: Schedules;
+  readonly #stopWatchingTimers: Cancel;
   readonly #leases = new Map<string, Leases>();
   readonly #pullers = new Set<Puller>();
   readonly #stopping = new Set<Promise<void>>();
@@ -41,7 +38,8 @@ export class NatsTickets implements Tickets {
     this.#parts = parts;
     this.#namespace = parts.api.namespace;
     this.#observer = observer;
-    this.#timerWriter = new Writer(new Stream(parts.api, "timers"));
+    this.#schedules = new Schedules(parts.api);
+    this.#stopWatchingTimers = this.#schedules.watchForOverdue();
   }
 
   lane(lane: Lane, taker: Taker<Woken>): Cancel {
@@ -61,7 +59,7 @@ export class NatsTickets implements Tickets {
 
   timers(taker: Taker<Timer>): Cancel {
     return this.#pull([timerQueue(this.#namespace)], taker, (message, lease, leases) => {
-      const timer = StoredTimer.safeParse(decodeJson(message.data)).data;
+      const timer = decodeTimer(message.data);
       if (!timer) leases.ack(lease);
       // The server's clock may run ahead of this one.
       else if (timer.at > Date.now()) leases.retry(lease, timer.at - Date.now());
@@ -70,15 +68,8 @@ export class NatsTickets implements Tickets {
     });
   }
 
-  async schedule({ key, at }: Timer): Promise<void> {
-    await this.#timerWriter.put({
-      subject: `${this.#namespace}.timer.set.${logIdOf(key)}.${at}`,
-      body: encodeJson({ v: 1, key, at }),
-      headers: {
-        "Nats-Schedule": `@at ${new Date(Math.ceil(at)).toISOString()}`,
-        "Nats-Schedule-Target": timerQueue(this.#namespace).filter,
-      },
-    });
+  schedule(timer: Timer): Promise<void> {
+    return this.#schedules.set(timer);
   }
 
   adopt(handle: string, work: Woken): Ticket<Woken> {
@@ -92,6 +83,7 @@ export class NatsTickets implements Tickets {
 
   /** Stops pulling, and hands back every ticket that is still held. */
   async close(): Promise<void> {
+    this.#stopWatchingTimers();
     for (const puller of this.#pullers) this.#stop(puller);
     await Promise.all(this.#stopping);
     await Promise.all([...this.#leases.values()].map((leases) => leases.close()));
