@@ -8,7 +8,7 @@ import { CONFIG, startCluster, TOKEN } from "../sdk/harness.ts";
 import { cleanUpCli, startNodeProcess } from "../support/cli.ts";
 import { launchBrowser } from "./browser.ts";
 
-const OLD = { logs: 300, entriesEach: 1000 };
+const OLD = { writers: 300, logsEach: 50, entriesEach: 20 };
 const LIVE = { sessions: 500, runsEach: 20 };
 const KEY_PRESSES = 60;
 
@@ -28,7 +28,7 @@ async function writeOldLog(key: string): Promise<void> {
   }
 }
 
-/** From each key event to the frame after the next one, by which time its result has been painted. */
+/** From each key event until the next frame has been painted. */
 async function keyLatency(page: Page): Promise<string> {
   await page.evaluate(`
     window.delays = [];
@@ -36,18 +36,26 @@ async function keyLatency(page: Page): Promise<string> {
       requestAnimationFrame(() => setTimeout(() => delays.push(performance.now() - timeStamp)));
     undefined`);
   await page.getByRole("treegrid").focus();
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   for (let press = 0; press < KEY_PRESSES; press++) {
     await page.keyboard.press(press % 2 ? "ArrowDown" : "PageDown");
     await sleep(100);
   }
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  const cpuMs = (1000 * (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN)) / KEY_PRESSES;
   const delays = (await page.evaluate<number[]>("delays")).sort((a, b) => a - b);
   const at = (share: number) => delays[Math.floor(share * (delays.length - 1))]?.toFixed(0);
-  return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms`;
+  return `median ${at(0.5)} ms, 95th percentile ${at(0.95)} ms; the page's CPU time per key ${cpuMs.toFixed(0)} ms`;
 }
 
 try {
   const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));
-  await Promise.all(times(OLD.logs, (log) => writeOldLog(`agent:main:${log % 2 ? "subagent:" : ""}old-${log}`)));
+  for (let round = 0; round < OLD.logsEach; round++) {
+    await Promise.all(
+      times(OLD.writers, (n) => writeOldLog(`agent:main:${n % 2 ? "subagent:" : ""}old-${round}-${n}`)),
+    );
+  }
   for (let session = 0; session < LIVE.sessions; session++) {
     const spawn = (run: number) => client.sessions.spawn(`agent:main:${session}`, { task: `hold all ${run}` });
     await Promise.all(times(LIVE.runsEach, spawn));

@@ -14,13 +14,13 @@ const VICTIM = "Check the migration";
 /** Seconds for each of a task's two model calls. */
 const TASKS: Record<string, [number, number]> = {
   [VICTIM]: [2, 7],
-  "Audit dependencies": [3, 5],
-  "Read the API diff": [4, 9],
-  "Find flaky tests": [5, 6],
-  "Draft release notes": [6, 60],
-  "Compare benchmarks": [5, 60],
-  "Check the docs links": [9, 60],
-  "Scan for secrets": [9, 60],
+  "Audit dependencies": [2, 2],
+  "Read the API diff": [2, 4],
+  "Find flaky tests": [1, 3],
+  "Draft release notes": [2, 3],
+  "Compare benchmarks": [3, 4],
+  "Check the docs links": [2, 5],
+  "Scan for secrets": [2, 5],
 };
 const FINDING =
   "The migration is not safe to run live. It adds a NOT NULL column to orders and builds an index without " +

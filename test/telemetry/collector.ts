@@ -27,10 +27,10 @@ export interface Span {
   readonly start: number;
   readonly end: number;
   /** With those of its resource. */
-  readonly attributes: Record<string, unknown>;
+  readonly attributes: Record<string, string | number>;
 }
 
-function attributesOf(pairs: { key: string; value: object }[]): Record<string, unknown> {
+function attributesOf(pairs: { key: string; value: object }[]): Record<string, string | number> {
   return Object.fromEntries(pairs.map(({ key, value }) => [key, Object.values(value)[0]]));
 }
 
@@ -53,5 +53,5 @@ export async function startCollector() {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  return { url, spans, bodies, close: () => void server.close().closeAllConnections() };
+  return { url, spans, bodies, close: () => server.close().closeAllConnections() };
 }

@@ -165,14 +165,16 @@ test("a takeover shows in the metrics, the log, the trace and the dashboard's ti
   expect((await json(`/v1/runs/${runId}?wait=50`)).announce.status).toBe("success");
 
   expect(await metric('takeovers_total{lane="subagent"}', [heir])).toBe(1);
-  expect(logOf(heir)).toContainEqual(
-    expect.objectContaining({
-      level: 30,
-      runId,
-      sessionKey: childSessionKey,
-      msg: expect.stringContaining("took over"),
-    }),
-  );
+  await expect
+    .poll(() => logOf(heir), PATIENCE)
+    .toContainEqual(
+      expect.objectContaining({
+        level: 30,
+        runId,
+        sessionKey: childSessionKey,
+        msg: expect.stringContaining("took over"),
+      }),
+    );
 
   let text = "";
   for await (const chunk of (await front.request("/v1/dashboard/events")).body!.pipeThrough(new TextDecoderStream())) {

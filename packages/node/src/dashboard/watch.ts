@@ -31,6 +31,7 @@ export class Watch {
   constructor(node: NodeContext) {
     this.#node = node;
     void this.#repeat("tail", TAIL_MS, () => this.#tail());
+    void this.#repeat("gaps", TAIL_MS, () => this.#fillGaps());
     void this.#repeat("older", TAIL_MS, () => this.#findOlderRuns());
     void this.#repeat("status", STATUS_MS, async () => void (this.#cluster = await node.backend.status()));
   }
@@ -105,9 +106,20 @@ export class Watch {
       if (this.stopped) return;
       this.#index.follow(record);
     }
-    await this.#readEach([...this.#index.missing]);
-    this.#index.missing.clear();
+    if (this.#hasSnapshot) return;
+    // Worth a short wait, or the first frame would show running runs as queued.
+    await Promise.race([this.#fillGaps(), sleep(FRAME_MS)]);
     this.#hasSnapshot = true;
+  }
+
+  /** Apart from the tail, which a long log must not hold up. */
+  async #fillGaps(): Promise<void> {
+    const keys = [...this.#index.missing];
+    this.#index.missing.clear();
+    await this.#readEach(keys).catch((error: unknown) => {
+      for (const key of keys) this.#index.missing.add(key);
+      throw error;
+    });
   }
 
   /** Adds the live runs that have been silent since before the window, with their parents and siblings. */

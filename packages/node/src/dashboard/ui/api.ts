@@ -71,7 +71,10 @@ export class Api {
     }
   }
 
-  async #fetch(path: string, init: RequestInit & { headers?: Record<string, string> }): Promise<Response> {
+  async #fetch(
+    path: string,
+    init: Omit<RequestInit, "headers"> & { headers?: Record<string, string> },
+  ): Promise<Response> {
     // No header can carry other characters, and no token has them.
     const token = /^[ -~]+$/.test(this.#token) ? this.#token : "";
     const response = await fetch(path, { ...init, headers: { ...init.headers, Authorization: `Bearer ${token}` } });

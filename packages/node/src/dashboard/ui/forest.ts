@@ -78,10 +78,13 @@ export function flatten(
   return drawn;
 }
 
-/** The runs that belong with a line on one timeline: its tree, or for a session its latest. */
-export function treeOf(line: Line): Line[] {
+/** What belongs on a line's timeline: its tree, or for a session the latest, and what the session ran meanwhile. */
+export function timelineOf(line: Line): Line[] {
   let top = line.run ? line : line.children[0];
   while (top?.parent?.run) top = top.parent;
-  const treeId = top?.run?.treeId;
-  return flatten(top?.parent?.children.filter(({ run }) => run?.treeId === treeId).reverse() ?? []);
+  if (!top?.run || !top.parent) return [];
+  const { treeId, createdAt, endedAt = Infinity } = top.run;
+  const belongs = ({ run }: Line): boolean =>
+    run !== undefined && (run.treeId === treeId || (run.createdAt < endedAt && createdAt < (run.endedAt ?? Infinity)));
+  return flatten(top.parent.children.filter(belongs).reverse());
 }

@@ -2,7 +2,7 @@ import { formatDuration } from "@herdcall/core/format";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import type { RunRow, Segment } from "../wire.ts";
-import { type Line, treeOf } from "./forest.ts";
+import { type Line, timelineOf } from "./forest.ts";
 import { count } from "./parts.tsx";
 
 const MAX_ROWS = 100;
@@ -42,7 +42,7 @@ export function Timeline({
   now: number;
   onSelect: (id: string) => void;
 }): JSX.Element {
-  const tree = useMemo(() => treeOf(line), [line]);
+  const tree = useMemo(() => timelineOf(line), [line]);
   const first = Math.max(0, Math.min(tree.indexOf(line) - MAX_ROWS / 2, tree.length - MAX_ROWS));
   const rows = tree.slice(first, first + MAX_ROWS).flatMap(({ run, depth }) => (run ? { run, depth } : []));
   const from = Math.min(...rows.map(({ run }) => run.createdAt));
@@ -67,7 +67,7 @@ export function Timeline({
         <h2>Timeline</h2>
         <span class="muted">
           {rows.length < tree.length && `${rows.length} of `}
-          {count(tree.length, "run")} in {line.run ? "this" : "the latest"} tree
+          {count(tree.length, "run")}
         </span>
         <span class="legend">
           {Object.entries(KINDS).map(([kind, name]) => (
