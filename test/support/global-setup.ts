@@ -1,7 +1,7 @@
 import { natsServerPath } from "./nats.ts";
 import { findProgram } from "./programs.ts";
 
-const OPTIONAL_PROGRAMS = ["bwrap", "chromium", "docker-compose", "systemd-analyze"];
+const OPTIONAL_PROGRAMS = ["bwrap", "chromium", "tmux", "docker-compose", "systemd-analyze"];
 
 export default async function setup(): Promise<void> {
   // Fetched once, outside any test's time limit, and found even by tests that change HOME.
