@@ -96,7 +96,7 @@ const stopping =
   };
 
 export function cases(sized: (size: number) => number): Record<string, Case> {
-  const [listed, chars] = [sized(200), sized(10_000_000)];
+  const [listed, chars] = [sized(100), sized(10_000_000)];
   return {
     "One run": tree(1),
     [`A ${DEPTH}-deep tree`]: tree(DEPTH),

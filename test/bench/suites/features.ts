@@ -23,8 +23,10 @@ async function measure(replicas: 1 | 3, bin: string, options: Options): Promise<
   await using directory = await mkdtempDisposable(join(tmpdir(), "herdcall-bench-"));
   await using provider = await startProvider(featureScript(async () => {}));
   await using chats = await startChats();
+  // So large a window that the long transcript is never compacted.
+  const mock = { ...provider.providers.mock, models: [{ id: "model", contextWindow: 100_000_000 }] };
   const config = {
-    ...herdConfig({ maxConcurrent: 64, maxSpawnDepth: DEPTH }, provider.providers),
+    ...herdConfig({ maxConcurrent: 64, maxSpawnDepth: DEPTH }, { mock }),
     channels: chats.config,
   };
   await using cluster = await startCluster(replicas, { config, http: { port: 0 } });

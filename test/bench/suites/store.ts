@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@herdcall/node/client";
 import { type Options, scaled } from "../options.ts";
 import { type Cluster, startCluster } from "../support/cluster.ts";
-import { herdConfig, HOLD, MAX_CHILDREN, parentOf, succeeded } from "../support/herd.ts";
+import { herdConfig, HOLD, parentOf, succeeded } from "../support/herd.ts";
 import { fanOut, median, noise, repeat, sum, time, until, within } from "../support/measure.ts";
-import { peakRssMb, rssMb } from "../support/proc.ts";
+import { cpuMs, noiseGauge, peakRssMb, rssMb } from "../support/proc.ts";
 import { printTable, progress, ratio } from "../support/table.ts";
 
 const [QUEUED, ARCHIVED] = [100_000, 500_000];
@@ -14,19 +14,25 @@ const QUOTA = 256;
 const LANES = 512;
 const [WARM_UP_PROBES, PROBES, RESTARTS] = [200, 100, 3];
 const CHILDREN_PER_PROBE = 5;
+/** These begin before the fill, so their logs lie at the far end of the store. */
+const OLD_SESSIONS = Array.from({ length: 15 }, (_, index) => `agent:main:old-${index}`);
 /** A fill that is slower than this counts as stuck. */
-const SLOWEST_PER_SECOND = 50;
+const SLOWEST_PER_SECOND = 25;
 
 const LABELS = {
   spawnMs: "Spawn, p50 ms",
   listMs: "List, p50 ms",
   stopMs: "Stop, p50 ms",
-  restartMs: "Node restart to first list, ms",
+  probeCpuMs: "CPU ms for 5 spawns, a list and a stop",
+  oldListMs: "List an old, idle session, p50 ms",
+  oldStopMs: "Stop its queued runs, p50 ms",
+  restartMs: "Node restart to first spawn, ms",
   natsRestartMs: "NATS kill -9 to first spawn, ms",
   liveHeapMb: "Node's live heap at rest, MB",
   peakRssMb: "Node's peak memory, MB",
   natsRssMb: "NATS memory, MB",
   storeMb: "Store, MB",
+  coresOthers: "Cores used by others (noise)",
 };
 type Figures = Record<keyof typeof LABELS, number>;
 
@@ -58,8 +64,7 @@ async function probe(client: Client, sessionKey: string): Promise<Pick<Figures, 
 async function measure(cluster: Cluster): Promise<Figures> {
   const { client, nats } = cluster;
   let { node } = cluster;
-  // What is left then is the runs that hold the lane, their parents, and the last few of the fill.
-  const atRest = async (): Promise<boolean> => (await node.call("load")).actors <= QUOTA + 3 * MAX_CHILDREN;
+  const atRest = async (): Promise<boolean> => (await node.call("load")).actors <= QUOTA;
   await until("idle sessions to leave memory", atRest, 90_000);
   const sizes = {
     liveHeapMb: await node.call("liveHeapMb"),
@@ -71,14 +76,23 @@ async function measure(cluster: Cluster): Promise<Figures> {
   // A fill warms the node up, and the empty store's node must be as warm.
   await fanOut(WARM_UP_PROBES, 8, (index) => probe(client, `agent:main:warm-up-${index}`));
   await sleep(1000);
+  const pids = [process.pid, node.pid, ...nats.servers.flatMap(({ pid }) => pid ?? [])];
+  const [coresOthers, cpuBefore] = [noiseGauge(pids), sum(pids.map(cpuMs))];
   const probes = await repeat(PROBES, (index) => probe(client, `agent:main:probe-${index}`));
+  const probeCpuMs = (sum(pids.map(cpuMs)) - cpuBefore) / PROBES;
+  const [oldLists, oldStops]: [number[], number[]] = [[], []];
+  for (const sessionKey of OLD_SESSIONS) {
+    oldLists.push(await time(() => client.sessions.list(sessionKey)));
+    oldStops.push(await time(() => client.stop({ sessionKey })));
+  }
+  const old = { oldListMs: median(oldLists), oldStopMs: median(oldStops), coresOthers: coresOthers() };
 
   const restarts = await repeat(RESTARTS, async () => {
     await node.call("close");
     await node[Symbol.asyncDispose]();
     return time(async () => {
       node = await cluster.addNode("first");
-      await client.sessions.list(parentOf("used", 0));
+      await client.spawn(HOLD, { sessionKey: "agent:main:restart" });
     });
   });
   await Promise.all(nats.servers.map((server) => server.kill()));
@@ -93,6 +107,8 @@ async function measure(cluster: Cluster): Promise<Figures> {
     stopMs: median(probes.map(({ stopMs }) => stopMs)),
     restartMs: median(restarts),
     natsRestartMs,
+    probeCpuMs,
+    ...old,
     ...sizes,
   };
 }
@@ -105,12 +121,14 @@ async function fillAndMeasure(options: Options, { queued = 0, archived = 0 }): P
   const { client } = cluster;
 
   async function fill(): Promise<void> {
+    for (const sessionKey of OLD_SESSIONS) await succeeded(await client.spawn(noise(200), { sessionKey }));
     if (archived > 0) await archive(client, archived);
     await enqueue(client, "holder", QUOTA);
+    for (const sessionKey of OLD_SESSIONS) await repeat(CHILDREN_PER_PROBE, () => client.spawn(HOLD, { sessionKey }));
     await enqueue(client, "used", queued);
     const isFull = async (): Promise<boolean> => {
       const { lanes, relayBacklog } = await client.status();
-      return relayBacklog === 0 && lanes.subagent.running === QUOTA && lanes.subagent.queued === queued;
+      return relayBacklog === 0 && lanes.subagent.running === QUOTA && lanes.subagent.queued >= queued;
     };
     await until("the queue to fill", isFull, 60_000 + (queued / SLOWEST_PER_SECOND) * 1000);
   }
@@ -129,7 +147,10 @@ export async function run(options: Options): Promise<object> {
     ...(Object.keys(LABELS) as (keyof Figures)[]).map((key) => [
       LABELS[key],
       empty[key],
-      ...[queued, archived].flatMap((full) => [full[key], key === "storeMb" ? "" : ratio(full[key], empty[key])]),
+      ...[queued, archived].flatMap((full) => [
+        full[key],
+        ["storeMb", "coresOthers"].includes(key) ? "" : ratio(full[key], empty[key]),
+      ]),
     ]),
   ]);
   return { sizes, empty, queued, archived };

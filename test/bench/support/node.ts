@@ -21,7 +21,7 @@ let node: RunningNode;
 const methods = {
   async start({ replyChars, ...options }: NodeSetup & { nats: string; stateDir: string }) {
     const models = replyChars === undefined ? undefined : instantModels(replyChars);
-    node = await startNode({ ...options, models, logger: createLogger("warn") });
+    node = await startNode({ ...options, models, logger: createLogger("error") });
     return node.http;
   },
   close: () => node.close({ drainMs: 0 }),

@@ -30,7 +30,14 @@ function memoryMb(pid: number, field: string): number {
 export const rssMb = (pid: number): number => memoryMb(pid, "VmRSS");
 export const peakRssMb = (pid: number): number => memoryMb(pid, "VmHWM");
 
-export function machineBusyMs(): number {
+function machineBusyMs(): number {
   const [, user, nice, system, , , , , steal] = read("/proc/stat").split(/\s+/, 9);
   return TICK_MS * sum([user, nice, system, steal].map(Number));
+}
+
+/** The returned function says how many cores all other processes have used since this call. */
+export function noiseGauge(ours: readonly number[]): () => number {
+  const othersMs = (): number => machineBusyMs() - sum(ours.map(cpuMs));
+  const before = { at: performance.now(), othersMs: othersMs() };
+  return () => Math.max(0, othersMs() - before.othersMs) / (performance.now() - before.at);
 }

@@ -5,7 +5,7 @@ import type { ContenderName, Options } from "../options.ts";
 import { forkChild, serve } from "../support/child.ts";
 import { MAX_CHILDREN } from "../support/herd.ts";
 import { noise, quantile, sum, time } from "../support/measure.ts";
-import { cpuMs, machineBusyMs, peakRssMb, withDescendants } from "../support/proc.ts";
+import { cpuMs, noiseGauge, peakRssMb, withDescendants } from "../support/proc.ts";
 import { startProfile } from "../support/profile.ts";
 import { IN_FLIGHT, loadContender, PARENTS, type Task } from "./contender.ts";
 import type { Worker } from "./worker.ts";
@@ -70,14 +70,14 @@ async function measure(
     const directory = name === "herdcall" ? options.profile : undefined;
     if (directory) await worker.call("startProfile", join(directory, `worker-${label}.cpuprofile`));
     const stopProfile = directory && (await startProfile(join(directory, `client-${label}.cpuprofile`)));
-    const before = { done, cpu: usage(cpuMs), busy: machineBusyMs() };
+    const before = { done, cpu: usage(cpuMs) };
+    const gauge = noiseGauge(Object.values(pids).flat());
     const wallMs = await time(action);
     const cpu = byRole((role) => sum(pids[role].map(cpuMs)) - before.cpu[role]);
-    const ours = sum(Object.values(cpu));
-    const others = Math.max(0, machineBusyMs() - before.busy - ours);
+    const coresOthers = gauge();
     const count = done - before.done;
     if (stopProfile) await Promise.all([worker.call("stopProfile"), stopProfile()]);
-    return { count, wallMs, cpu, coresUsed: ours / wallMs, coresOthers: others / wallMs };
+    return { count, wallMs, cpu, coresUsed: sum(Object.values(cpu)) / wallMs, coresOthers };
   }
 
   const enough = new AbortController();
