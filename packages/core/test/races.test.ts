@@ -81,6 +81,17 @@ test.each(["postSettled", "timerFired"])("a chat and its timers go on after the 
   expect(posts.at(-1)).toContain("result of later");
 });
 
+test("a deletion finishes though the session's opening entry has gone bad", async () => {
+  const herd = createHerd({ script: () => "done" });
+  herd.addNode("gateway", { maxTurns: 0 });
+  await herd.clock.resolve(herd.sessions.message(ROOT, "first"));
+  herd.cluster.damage(ROOT, herd.cluster.log(ROOT)[0]!.revision);
+  await herd.clock.resolve(herd.sessions.delete(ROOT));
+  herd.addNode("n1");
+  await herd.clock.advance(1000);
+  expect(await herd.clock.resolve(herd.sessions.inspect(ROOT))).toBeUndefined();
+});
+
 describe("deleting a sub-agent", () => {
   test("purges its transcript, though its parent has ordered a plain archive", async () => {
     const herd = startHerd({ script: forever });

@@ -1,4 +1,5 @@
 import { type Effect, type Entry, isSubagentKey, type SessionEvent, type Wake } from "@herdcall/protocol";
+import { archiveDue } from "./decide/archiving.ts";
 import { nextDeadline } from "./decide/deadlines.ts";
 import { Draft, type Env } from "./decide/draft.ts";
 import { halt, UNREADABLE } from "./decide/ending.ts";
@@ -72,6 +73,8 @@ function repair(session: OpenSession, env: Env): Draft {
   // A sub-agent that has lost the record of its run has nobody to pass its children's results to.
   if (isSubagentKey(session.key) && !session.run) halt(draft, UNREADABLE, "the loss of its parent's run");
   resendPosts(draft);
+  // A seal names its session, whose id the lost entry may have held.
+  archiveDue(draft, env.now);
   draft.emit({ type: "repaired" });
   return draft;
 }
