@@ -56,13 +56,14 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     await connectBackend({ target, namespace: namespaceOf(options), log, name: `herdcall-${nodeId}` }),
   );
 
-  let host: Host | undefined;
+  // Other nodes may ask for the status before the host has started.
+  let load: Host["load"] = () => ({ main: 0, subagent: 0, actors: 0 });
   let drainMs: number | undefined;
   let channelNames: string[] = [];
   const identity = { nodeId, hostname: hostname(), pid: process.pid, version: VERSION, startedAt: Date.now(), agents };
   const workspaces = workspacePaths(config, agents);
   const status = (): NodeStatus => {
-    const { main = 0, subagent = 0 } = host?.load() ?? {};
+    const { main, subagent } = load();
     const { hash: configHash, settings } = config;
     const now = { channels: channelNames, draining: drainMs !== undefined, turns: { main, subagent } };
     return { ...identity, workspaces, defaultAgent: settings.defaultAgent, configHash, ...now };
@@ -89,7 +90,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     observers: [transcripts, ...telemetry.observers],
     transcriptPath: (agentId, sessionId) => transcripts.path(agentId, sessionId),
   });
-  host = running;
+  load = () => running.load();
   let drained: Promise<void> | undefined;
   const drain = (): Promise<void> => (drained ??= running.drain(drainMs ?? 0));
   opened.defer(drain);
@@ -102,7 +103,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     backend,
     log,
     sessions: running.sessions,
-    load: () => running.load(),
+    load,
     ready: () => drainMs === undefined && backend.connected(),
   };
   const serve = async (httpOptions: HttpOptions): Promise<HttpServer> => {
