@@ -160,7 +160,7 @@ test.concurrent("an unreadable entry ends its run as unknown, and the lane moves
   const connection = await connect({ servers: nats.url });
   const manager = await jetstreamManager(connection);
   const stream = `${herd.namespace}_sub`;
-  const subject = `${herd.namespace}.log.sub.${logIdOf(doomed.childSessionKey)}.subagent`;
+  const subject = `${herd.namespace}.log.sub.subagent.${logIdOf(doomed.childSessionKey)}`;
   const read = () => manager.streams.getMessage(stream, { last_by_subj: subject });
   await expect.poll(read, EVENTUALLY).toBeTruthy();
   const ticket = (await read())!;
