@@ -18,6 +18,8 @@ export interface NatsOptions {
   jetstream?: boolean;
   /** Off only to test what Herdcall says of such a server. */
   syncAlways?: boolean;
+  /** Off for clients behind a proxy, which would otherwise learn the servers' own addresses. */
+  advertise?: boolean;
 }
 
 export interface TestNats extends AsyncDisposable {
@@ -144,6 +146,7 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
   const ports = await freePorts(count * 3);
   const routePorts = ports.splice(0, count);
   const routes = routePorts.map((port) => `"nats://127.0.0.1:${port}"`).join(", ");
+  const hidden = options.advertise === false ? ", no_advertise: true" : "";
   const store = [
     'store_dir: "."',
     syncAlways ? "sync_interval: always" : "",
@@ -159,7 +162,7 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
       `listen: "127.0.0.1:${server.port}"`,
       `http: "127.0.0.1:${server.monitorPort}"`,
       jetstream ? `jetstream {\n${store.join("\n")}\n}` : "",
-      count > 1 ? `cluster { name: test, listen: "127.0.0.1:${routePort}", routes: [${routes}] }` : "",
+      count > 1 ? `cluster { name: test, listen: "127.0.0.1:${routePort}", routes: [${routes}]${hidden} }` : "",
       syncAlways && !config.includes("server_metadata") ? "server_metadata { sync_interval: always }" : "",
       config,
     ];

@@ -1,0 +1,122 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { check, type Fault, formatViolation, type Observations } from "../checker/index.ts";
+import { Dice } from "../sim/dice.ts";
+import { type Cluster, MAX_CHILDREN, QUOTAS, startCluster, until } from "./cluster.ts";
+import { type FaultName, FAULTS, type Strike } from "./faults.ts";
+import { brokenLogs, settle, survey } from "./survey.ts";
+import { Workload } from "./workload.ts";
+
+export interface ChaosOptions {
+  /** Fixes the users' plans and the faults. Real processes add their own timing, so no two runs are alike. */
+  readonly seed: number;
+  readonly runs: number;
+  readonly faults: readonly FaultName[];
+  readonly report?: (line: string) => void;
+}
+
+export interface ChaosResult {
+  readonly observations: Observations;
+  readonly violations: string[];
+  /** Holds the logs and the observations, if there are violations. */
+  readonly directory: string;
+}
+
+/** How long a fault waits for its share of the load. */
+const LOAD_MS = 40_000;
+const SETTLE_MS = 60_000;
+const RUNS_PER_SECOND_AT_LEAST = 5;
+
+/** Each fault strikes while runs are being spawned, and may begin while others that spare its victim go on. */
+async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptions): Promise<Fault[]> {
+  const { seed, runs, faults: names, report } = options;
+  const { counts, machines } = cluster;
+  const share = runs / (names.length + 1);
+  const faults: Fault[] = [];
+  const failures: unknown[] = [];
+  const busy = new Map<object, Promise<void>>();
+  const during: Strike["during"] = async (kind, nodes, work) => {
+    const from = Date.now();
+    await work();
+    faults.push(...nodes.map((node) => ({ kind, node, from, to: Date.now() })));
+  };
+
+  for (const [index, name] of names.entries()) {
+    const dice = new Dice(-(seed * 1000 + index));
+    const { takes, strike } = FAULTS[name];
+    const machine = dice.pick(machines);
+    const victims = { machine: [machine], nats: [cluster.nats], all: [...machines, cluster.nats] }[takes];
+    for (const victim of victims) await busy.get(victim);
+    if (failures.length > 0) break;
+
+    const due = Math.max((index + 1) * share, counts.spawned + share / 4);
+    workload.allowance = due + share / 2;
+    await until(() => counts.spawned >= due, LOAD_MS);
+    const where = takes === "machine" ? ` (${machine.node})` : "";
+    report?.(`${index + 1}/${names.length} at ${counts.spawned} runs: ${name}${where}`);
+    const over = strike({ cluster, machine, dice, during }).catch((error: unknown) => void failures.push(error));
+    for (const victim of victims) busy.set(victim, over);
+  }
+  await Promise.all(busy.values());
+  if (failures.length > 0) throw failures[0];
+  return faults;
+}
+
+export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
+  let failed = true;
+  await using stack = new AsyncDisposableStack();
+  const cluster = await startCluster(stack, () => failed);
+  const { counts, machines, manager, directory } = cluster;
+  options.report?.(`Three nodes are up on three servers, with logs in ${directory}`);
+
+  const slots: Observations["slots"] = [];
+  const sampler = setInterval(() => {
+    manager.consumers.info("herdcall_sub", "subagent").then(
+      ({ num_ack_pending: inUse }) => slots.push({ at: Date.now(), inUse }),
+      () => {},
+    );
+  }, 1000);
+  stack.defer(() => clearInterval(sampler));
+
+  const workload = new Workload(cluster, options.seed);
+  stack.defer(() => void workload.finish());
+  const faults = await inflict(cluster, workload, options);
+  workload.allowance = options.runs;
+  const restMs = SETTLE_MS + (1000 * (options.runs - counts.spawned)) / RUNS_PER_SECOND_AT_LEAST;
+  await until(() => counts.spawned >= options.runs || workload.errors.length > 0, Math.max(SETTLE_MS, restMs));
+  await workload.finish();
+  options.report?.(`The faults are over, at ${counts.spawned} runs`);
+  const settled = await settle(cluster, SETTLE_MS);
+
+  // The logs name a node by the id that it gave itself.
+  const ids = new Map(machines.flatMap((machine) => machine.nodeIds()));
+  const named = <T extends { node?: string }>(seen: T): T => ({
+    ...seen,
+    node: ids.get(seen.node ?? "") ?? seen.node,
+  });
+  const observations: Observations = {
+    quotas: QUOTAS,
+    maxChildren: MAX_CHILDREN,
+    slackMs: 5000,
+    recoveryMs: 30_000,
+    hosts: new Map(ids.values().map((id) => [id, ["main"]])),
+    faults: faults.map(named),
+    calls: machines.flatMap((machine) => machine.calls()).map(named),
+    posts: [],
+    deliveries: [],
+    slots,
+    ...workload.seen,
+    ...(await survey(cluster)),
+  };
+  const violations = [
+    ...(counts.spawned < options.runs ? [`only ${counts.spawned} runs were spawned`] : []),
+    ...(settled ? [] : [`the cluster did not come to rest: ${JSON.stringify(counts)}`]),
+    ...workload.errors,
+    ...machines.flatMap((machine) => [...machine.errors()]),
+    ...brokenLogs(cluster),
+    ...check(observations).map(formatViolation),
+  ];
+  failed = violations.length > 0;
+  if (failed) writeFileSync(join(directory, "observations.json"), JSON.stringify(observations));
+  return { observations, violations, directory };
+}

@@ -1,0 +1,110 @@
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Cluster as Client, openCluster } from "@herdcall/node/runtime/open-cluster";
+import type { Entry } from "@herdcall/protocol";
+import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
+import { startNats, type TestNats } from "../support/nats.ts";
+import { Machine } from "./nodes.ts";
+import { MAX_DEPTH } from "./plan.ts";
+import { Proxy } from "./proxy.ts";
+import { type Recorded, Recorder } from "./recorder.ts";
+
+export const QUOTAS = { main: 8, subagent: 16 };
+export const MAX_CHILDREN = 5;
+
+export const STORE_BYTES = { max_file_store: 8e9, max_file: -1 };
+
+const ACCOUNT = `accounts { herd { jetstream { max_file: ${STORE_BYTES.max_file} }, users: [{ user: anyone }] } }
+no_auth_user: anyone`;
+
+const CONFIG = {
+  // The script stands in for this provider, so its address is never used.
+  models: {
+    providers: { mock: { baseUrl: "http://model.invalid", api: "openai-completions", models: [{ id: "model" }] } },
+  },
+  tools: { allow: ["pay", "look", "sessions_spawn"] },
+  agents: {
+    defaults: {
+      model: "mock/model",
+      maxConcurrent: QUOTAS.main,
+      subagents: {
+        maxConcurrent: QUOTAS.subagent,
+        maxChildrenPerAgent: MAX_CHILDREN,
+        maxSpawnDepth: MAX_DEPTH,
+        archiveAfterMinutes: 0.03,
+        supervision: { maxRestarts: 1 },
+      },
+    },
+  },
+};
+
+/** Three nodes, each behind its own proxy, on three NATS servers, with a client and a copy of every log. */
+export interface Cluster {
+  readonly directory: string;
+  readonly nats: TestNats;
+  readonly machines: readonly Machine[];
+  readonly client: Client;
+  readonly manager: JetStreamManager;
+  readonly logs: Record<"root" | "sub", Recorder<Entry>>;
+  /** What the logs hold so far. */
+  readonly counts: { spawned: number; ended: number; archived: number };
+}
+
+/** All that it starts is ended by `stack`. The directory stays if `keep` says so then. */
+export async function startCluster(stack: AsyncDisposableStack, keep: () => boolean): Promise<Cluster> {
+  const directory = mkdtempSync(join(tmpdir(), "herdcall-chaos-"));
+  stack.defer(async () => (keep() ? undefined : rm(directory, { recursive: true, force: true, maxRetries: 10 })));
+  const limits = { maxStoreBytes: STORE_BYTES.max_file_store, config: ACCOUNT };
+  const nats = stack.use(await startNats({ servers: 3, advertise: false, ...limits }));
+  stack.defer(() => {
+    for (const { name, output } of nats.servers) writeFileSync(join(directory, `nats-${name}.log`), output);
+  });
+  const patient = { maxReconnectAttempts: -1, reconnectTimeWait: 100, pingInterval: 1000 };
+  const connection = stack.adopt(await connect({ servers: nats.urls, ...patient }), (own) => own.close());
+  const manager = await jetstreamManager(connection, { timeout: 2000, checkAPI: false });
+  const logs = { root: new Recorder<Entry>(manager, "root"), sub: new Recorder<Entry>(manager, "sub") };
+
+  const machines: Machine[] = [];
+  for (const name of ["a", "b", "c"]) {
+    const machine = new Machine({
+      name,
+      directory,
+      config: CONFIG,
+      proxy: await Proxy.start(nats.servers.map(({ port }) => port)),
+      beforeErasure: ({ stream, revision }, proceed) => logs[stream].whenThrough(revision, proceed),
+    });
+    machines.push(stack.adopt(machine, (own) => own.close()));
+  }
+  await Promise.all(machines.map((machine) => machine.start()));
+
+  const counts = { spawned: 0, ended: 0, archived: 0 };
+  const count = ({ value: { events } }: Recorded<Entry>): void => {
+    for (const event of events) {
+      if (event.type === "childSpawned") counts.spawned++;
+      if (event.type === "childEnded") counts.ended++;
+    }
+  };
+  const countSub = (record: Recorded<Entry>): void => {
+    count(record);
+    counts.archived += record.value.events.filter(({ type }) => type === "buried").length;
+  };
+  const following = stack.adopt(new AbortController(), (own) => own.abort());
+  void logs.root.follow(following.signal, count);
+  void logs.sub.follow(following.signal, countSub);
+  const client = stack.adopt(await openCluster({ nats: nats.url, namespace: "herdcall" }), (own) => own.close());
+  return { directory, nats, machines, client, manager, logs, counts };
+}
+
+/** Says whether the condition came true in time. One that throws is not true yet. */
+export async function until(condition: () => boolean | Promise<boolean>, timeoutMs: number): Promise<boolean> {
+  const deadline = Date.now() + timeoutMs;
+  do {
+    if (await Promise.try(condition).catch(() => false)) return true;
+    await sleep(25);
+  } while (Date.now() < deadline);
+  return false;
+}

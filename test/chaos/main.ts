@@ -1,0 +1,64 @@
+import { parseArgs } from "node:util";
+import { z } from "zod";
+import { Dice } from "../sim/dice.ts";
+import { runChaos } from "./chaos.ts";
+import { dealFaults, FAULTS, type FaultName } from "./faults.ts";
+
+const USAGE = `Usage: npm run chaos -- [--runs 10000] [--faults 100] [--seed 1] [--only "<fault>"]
+       npm run chaos -- --figures [--trials 5]`;
+const SHOWN = 40;
+
+const whole = z.coerce.number().int().min(0);
+const Flags = z.object({
+  runs: whole.min(1).default(10_000),
+  faults: whole.default(100),
+  seed: whole.default(1),
+  only: z.enum(Object.keys(FAULTS) as FaultName[]).optional(),
+  figures: z.boolean().default(false),
+  trials: whole.min(1).default(5),
+});
+type Flags = z.infer<typeof Flags>;
+
+function readFlags(): Flags {
+  const text = { type: "string" } as const;
+  const options = {
+    runs: text,
+    faults: text,
+    seed: text,
+    only: text,
+    trials: text,
+    figures: { type: "boolean" },
+  } as const;
+  try {
+    return Flags.parse(parseArgs({ options }).values);
+  } catch (error) {
+    console.error(`${error instanceof z.ZodError ? z.prettifyError(error) : String(error)}\n${USAGE}`);
+    return process.exit(1);
+  }
+}
+
+function tally<T>(items: readonly T[], nameOf: (item: T) => string): string {
+  return [...Map.groupBy(items, nameOf)].map(([name, { length }]) => `${length} ${name}`).join(", ");
+}
+
+async function chaos({ runs, faults: count, seed, only }: Flags): Promise<boolean> {
+  const report = (line: string): void => console.log(`${(performance.now() / 1000).toFixed(1).padStart(6)} s  ${line}`);
+  const faults = dealFaults(new Dice(seed), count).map((name) => only ?? name);
+  const { observations, violations, directory } = await runChaos({ seed, runs, faults, report });
+  const { announces, calls, stops, entries } = observations;
+  const events = entries.flatMap(({ entry }) => entry.events);
+  report(`${announces.length} runs through ${faults.length} faults, with seed ${seed}`);
+  console.log(`Runs: ${tally(announces, ({ announce }) => (announce.stopped ? "stopped" : announce.status))}`);
+  console.log(
+    `Calls: ${tally(calls, (call) => (call.kind === "model" ? "model" : call.idempotent ? "idempotent tool" : "side-effect tool"))}`,
+  );
+  console.log(`Stops acknowledged: ${stops.length}`);
+  console.log(`Turns taken over: ${events.filter((event) => event.type === "turnStarted" && event.resumed).length}`);
+  for (const violation of violations.slice(0, SHOWN)) console.log(violation);
+  console.log(violations.length > 0 ? `${violations.length} violations. See ${directory}` : "Every promise held.");
+  return violations.length === 0;
+}
+
+const flags = readFlags();
+if (flags.figures) await (await import("../failover/figures.ts")).printFigures(flags.trials);
+else if (!(await chaos(flags))) process.exitCode = 1;

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { streamName, type StreamKind } from "@herdcall/node/nats/names";
+import { DEFAULT_NAMESPACE } from "@herdcall/protocol";
+import type { JetStreamManager } from "@nats-io/jetstream";
+
+export interface Recorded<T> {
+  readonly seq: number;
+  readonly storedAt: number;
+  readonly value: T;
+}
+
+const BATCH = 500;
+const POLL_MS = 50;
+
+/** Copies a stream as it grows, with the plain NATS client and none of the code under test. */
+export class Recorder<T> {
+  readonly records: Recorded<T>[] = [];
+  readonly #manager: JetStreamManager;
+  readonly #stream: string;
+  #waiting: { revision: number; callback: () => void }[] = [];
+
+  constructor(manager: JetStreamManager, kind: StreamKind) {
+    this.#manager = manager;
+    this.#stream = streamName(DEFAULT_NAMESPACE, kind);
+  }
+
+  get through(): number {
+    return this.records.at(-1)?.seq ?? 0;
+  }
+
+  async follow(signal: AbortSignal, onRecord: (record: Recorded<T>) => void): Promise<void> {
+    while (!signal.aborted) {
+      const before = this.records.length;
+      // A server that is down or frozen costs only this try.
+      await this.#read().catch(() => {});
+      for (const record of this.records.slice(before)) onRecord(record);
+      const { due = [], later = [] } = Object.groupBy(this.#waiting, ({ revision }) =>
+        revision <= this.through ? "due" : "later",
+      );
+      this.#waiting = later;
+      for (const { callback } of due) callback();
+      if (this.records.length - before < BATCH) await sleep(POLL_MS);
+    }
+  }
+
+  whenThrough(revision: number, callback: () => void): void {
+    this.#waiting.push({ revision, callback });
+  }
+
+  async isCurrent(): Promise<boolean> {
+    const { state } = await this.#manager.streams.info(this.#stream);
+    return this.through >= state.last_seq;
+  }
+
+  /** For a stream that has stopped changing. */
+  async readAll(): Promise<Recorded<T>[]> {
+    const { state } = await this.#manager.streams.info(this.#stream);
+    for (let idle = 0; this.records.length < state.messages;) {
+      const before = this.records.length;
+      await this.#read().catch(() => sleep(POLL_MS));
+      if (this.records.length === before && ++idle > 100) throw new Error(`${this.#stream} cannot be read to its end.`);
+    }
+    return this.records;
+  }
+
+  async #read(): Promise<void> {
+    for await (const message of await this.#manager.direct.getBatch(this.#stream, {
+      seq: this.through + 1,
+      batch: BATCH,
+    })) {
+      this.records.push({ seq: message.seq, storedAt: message.time.getTime(), value: message.json<T>() });
+    }
+  }
+}
