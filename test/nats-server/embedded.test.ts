@@ -1,10 +1,11 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, mkdtemp, readdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { serverFiles } from "@herdcall/node/nats-server/files";
 import { embeddedServer, runningEmbeddedServer } from "@herdcall/node/nats-server/index";
 import type { NatsTarget } from "@herdcall/node/nats/types";
 import { jetstreamManager } from "@nats-io/jetstream";
@@ -166,4 +167,15 @@ test("a state directory that cannot hold a server gets an error with the cause",
   await writeFile(join(stateDir, "nats/jetstream"), "");
   await expect(use()).rejects.toThrow(/stopped while starting: .*not a directory/);
   await expect.poll(processes, patiently).toEqual([]);
+});
+
+test("closes when its state directory is deleted while it waits for the lock", async () => {
+  const server = await use();
+  await mkdir(serverFiles(stateDir).lock);
+  const closed = server.close();
+  await expect.poll(processes, patiently).toEqual([]);
+  // Moved in one step, so that the lock is never free while the directory is there.
+  await rename(stateDir, `${stateDir}.gone`);
+  await rm(`${stateDir}.gone`, { recursive: true });
+  await expect(closed).resolves.toBeUndefined();
 });

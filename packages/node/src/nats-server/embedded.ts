@@ -12,6 +12,9 @@ import { anyonePresent, createPipe, enter } from "./presence.ts";
 import { launch, waitForExit } from "./process.ts";
 
 const SUPERVISE_MS = 1000;
+const LOCK_RETRY_MS = 25;
+/** The holder may be fetching the binary or recovering a large store. */
+const LOCK_WAIT_MS = 600_000;
 
 export interface EmbeddedServer {
   readonly target: NatsTarget;
@@ -100,30 +103,43 @@ async function supervise(files: ServerFiles, access: Access, log: Logger, signal
 
 async function leave(files: ServerFiles, seat: number, log: Logger): Promise<void> {
   closeSync(seat);
-  if (!existsSync(files.directory)) return;
   await exclusively(files, log, async () => {
     if (anyonePresent(files.users)) return;
     await waitForExit(files);
     // Tools that copy a directory tend to choke on pipes.
     await Promise.all([files.users, files.server].map((pipe) => rm(pipe, { force: true })));
+  }).catch((error: unknown) => {
+    // A state directory that has been deleted leaves nothing to tidy.
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
   });
 }
 
 async function exclusively<Result>(files: ServerFiles, log: Logger, work: () => Promise<Result>): Promise<Result> {
-  const { lock } = await import("proper-lockfile");
-  const release = await lock(files.directory, {
-    lockfilePath: files.lock,
-    stale: 5000,
-    update: 1000,
-    // The holder may be fetching the binary or recovering a large store.
-    retries: { retries: 6000, factor: 1.2, minTimeout: 10, maxTimeout: 100 },
-    onCompromised: (error) => log.warn({ error: error.message }, "Lost the lock on the embedded NATS server"),
-  });
+  const release = await takeLock(files, log);
   try {
     return await work();
   } finally {
     // Fails only for a lock that was lost, which is logged above.
     await release().catch(() => {});
+  }
+}
+
+/** The library's own retries would also wait out errors that never pass, such as a deleted directory. */
+async function takeLock(files: ServerFiles, log: Logger): Promise<() => Promise<void>> {
+  const { lock } = await import("proper-lockfile");
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  for (;;) {
+    try {
+      return await lock(files.directory, {
+        lockfilePath: files.lock,
+        stale: 5000,
+        update: 1000,
+        onCompromised: (error) => log.warn({ error: error.message }, "Lost the lock on the embedded NATS server"),
+      });
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ELOCKED" || Date.now() > deadline) throw error;
+    }
+    await sleep(LOCK_RETRY_MS);
   }
 }
 
