@@ -31,13 +31,15 @@ export interface Received {
 export interface GatewayOptions {
   namespace?: string;
   env?: Record<string, string>;
+  /** False for a node that serves no HTTP. */
+  http?: boolean;
   /** Throws to refuse the message. */
   onMessage?: (message: Received) => void;
 }
 
 /** A node's chat side alone, on a real NATS server. It records what it would hand to sessions. */
 export async function openGateway(nats: TestNats, source: object, options: GatewayOptions = {}) {
-  const { namespace = newNamespace(), env = {}, onMessage } = options;
+  const { namespace = newNamespace(), env = {}, http = true, onMessage } = options;
   const logged: string[] = [];
   const log = pino({ level: "debug" }, { write: (line) => logged.push(line) });
   const config = await loadConfig({ source: { ...source }, stateDir: join(tmpdir(), namespace), env, cwd: tmpdir() });
@@ -64,7 +66,7 @@ export async function openGateway(nats: TestNats, source: object, options: Gatew
     return { messageId: "recorded" };
   };
   const app = new Hono();
-  channels.mount(app);
+  if (http) channels.mount(app);
   channels.listen({ message });
   const owned = stack.move();
   return {

@@ -54,6 +54,13 @@ test("Socket Mode reconnects through an outage", async () => {
   await until(() => slack.connections() === 0);
 });
 
+test.each([true, false])("mode http warns only on a node without HTTP (http: %s)", async (http) => {
+  await using slack = await startSlack();
+  const config = { channels: { slack: { ...slack.config, mode: "http", signingSecret: SIGNING_SECRET } } };
+  await using gateway = await openGateway(nats, config, { http });
+  expect(gateway.logged().includes("this node serves no HTTP")).toBe(!http);
+});
+
 test("events over HTTP need a fresh signature", async () => {
   await using slack = await startSlack();
   const config = { channels: { slack: { ...slack.config, mode: "http", signingSecret: SIGNING_SECRET } } };

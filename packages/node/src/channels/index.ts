@@ -27,7 +27,7 @@ export interface ChannelsOptions {
 export interface Channels {
   /** By the `channel` of a route. */
   readonly senders: Map<string, Channel>;
-  /** Starts taking in messages. */
+  /** Starts taking in messages. Comes after `mount`, on a node that serves HTTP. */
   listen(sessions: Pick<Sessions, "message">): void;
   /** Adds the routes on which services call in. They check signatures, and must not need the API's token. */
   mount(app: Pick<HttpApp, "post">): void;
@@ -45,6 +45,7 @@ export async function openChannels({ config, backend: { values }, log }: Channel
   const bots: Bot[] = [];
   let sessions: Pick<Sessions, "message"> | undefined;
   let listeners: Promise<void>[] = [];
+  let mounted = false;
 
   function currentSessions(): Pick<Sessions, "message"> {
     if (!sessions) throw new HerdcallError("unavailable", "This node is not taking messages now.");
@@ -107,6 +108,12 @@ export async function openChannels({ config, backend: { values }, log }: Channel
     senders,
     listen(given) {
       sessions = given;
+      if (!mounted && bots.some((bot) => bot.mount)) {
+        log.warn(
+          'channels.slack has mode "http" and this node serves no HTTP, so it receives no Slack messages. ' +
+            'Serve HTTP, as herdcall start does, or use mode "socket".',
+        );
+      }
       listeners = bots.map(async (bot) => {
         await bot.listen?.(closing.signal).catch((error: unknown) => {
           log.error({ error: credentials.describe(error) }, "A chat service is no longer listened to");
@@ -114,6 +121,7 @@ export async function openChannels({ config, backend: { values }, log }: Channel
       });
     },
     mount(app) {
+      mounted = true;
       for (const bot of bots) bot.mount?.(app);
     },
     async close() {
