@@ -1,7 +1,8 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, existsSync, readFileSync } from "node:fs";
+import { createReadStream, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findSandbox } from "@herdcall/node/tools/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -111,6 +112,18 @@ describe.skipIf(!hasSandbox)("the sandbox", () => {
     expect(await run("exec", search)).toBe("../work/notes.txt:open");
     for (const [path, content] of Object.entries(WITH_SECRETS.files))
       expect(readFileSync(join(root, path), "utf8")).toBe(content);
+  });
+
+  test("leaves no config behind for the next start to load", async () => {
+    const workspace = realpathSync(mkdtempSync(join(tmpdir(), "herdcall-tools-")));
+    onTestFinished(() => rmSync(workspace, { recursive: true }));
+    const cwd = vi.spyOn(process, "cwd").mockReturnValue(workspace);
+    const { run } = await setUp({ config: { agents: { defaults: { workspace } } } }).finally(() => cwd.mockRestore());
+
+    await expect(run("write", { path: "herdcall.json5", content: "{}" })).rejects.toThrow("private to the runtime");
+    expect(await run("exec", { command: "echo {} > herdcall.json5" })).toContain("Renamed herdcall.json5");
+    expect(await run("exec", { command: "ln -s later herdcall.json5" })).toContain("Renamed herdcall.json5");
+    expect(readdirSync(workspace)).toEqual(Array(2).fill(expect.stringMatching(/^herdcall\.json5\.untrusted\./)));
   });
 
   test("has no network", async () => {

@@ -6,6 +6,7 @@ import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
 import type { AgentConfig } from "../config/types.ts";
 import { defineTool } from "./define-tool.ts";
+import { guardingConfig } from "./config-guard.ts";
 import type { Folder } from "./folder.ts";
 import { HeadAndTail } from "./output.ts";
 import { SANDBOX_ENV, sandboxArguments } from "./sandbox.ts";
@@ -52,7 +53,9 @@ export function execTool(options: ExecOptions): Tool {
       const folder = await options.openFolder();
       const argv = [...(bwrap ? [bwrap, ...sandboxArguments(folder, access)] : []), shell, "-c", command];
       const env = bwrap ? SANDBOX_ENV : { ...SANDBOX_ENV, PATH: searchPath, HOME: folder.root };
-      return runGroup(argv, { cwd: folder.root, env }, timeoutSeconds, AbortSignal.any([signal, closed]));
+      return guardingConfig(folder, () =>
+        runGroup(argv, { cwd: folder.root, env }, timeoutSeconds, AbortSignal.any([signal, closed])),
+      );
     },
   });
 }

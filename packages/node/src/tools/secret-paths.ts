@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Config } from "../config/types.ts";
+import { USUAL_CONFIG } from "./config-guard.ts";
 import { contains } from "./folder.ts";
 
 /** Named one by one as well, for an agent whose workspace is the state directory itself. */
@@ -29,7 +30,7 @@ export function secretPaths(config: Config, stateDir: string): string[] {
     ...(config.files ?? []),
     // Where a node's keys are usually kept, and where its next start would look for a config.
     ".env",
-    "herdcall.json5",
+    USUAL_CONFIG,
     ...CREDENTIAL_FILE_VARIABLES.flatMap((name) => config.env[name] || []),
   ].flatMap((path) => {
     // A link's target is noted now, so that it stays hidden if a command removes the link.
