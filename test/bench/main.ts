@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
 import { type Options, readOptions, USAGE } from "./options.ts";
 
 interface Suite {
@@ -16,10 +19,19 @@ function optionsOrExit(): Options {
   }
 }
 
+/** A store can be gigabytes, so it goes even when the run is cut short. Servers and nodes end with this process. */
+function useOwnTempDir(): void {
+  const directory = (process.env.TMPDIR = mkdtempSync(join(tmpdir(), "herdcall-bench-")));
+  process.on("exit", () => rmSync(directory, { recursive: true, force: true, maxRetries: 10 }));
+  for (const signal of ["SIGINT", "SIGTERM"] as const)
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
 const options = optionsOrExit();
 if (options.help) {
   console.log(USAGE);
 } else {
+  useOwnTempDir();
   const suite = (await import(`./suites/${options.suite}.ts`)) as Suite;
   const figures = await suite.run(options);
   const rounded = (_: string, value: unknown): unknown => (typeof value === "number" ? +value.toFixed(3) : value);
