@@ -1,6 +1,6 @@
 import type { Secret } from "../config/types.ts";
 import type { AccountConfig } from "./accounts.ts";
-import type { AccessConfig, ChatRule, ChatService } from "./config.ts";
+import type { AccessConfig, ChatRule, ChatService, CommandsConfig } from "./config.ts";
 import type { Incoming } from "./types.ts";
 
 /** Limits on one chat that cannot be enforced here. A chat that has one stays closed. */
@@ -55,6 +55,22 @@ function lists(service: ChatService, list: readonly Secret[], { senderId, sender
 
 export function allowsSender({ service, settings }: AccountConfig, source: Source): boolean {
   return lists(service, settings.allowFrom ?? settings.dm?.allowFrom ?? [], source);
+}
+
+/** The list that decides who may use slash commands on a service, before entries for other services are left out. */
+export function commandSenders({ allowFrom, ownerAllowFrom = [] }: CommandsConfig, service: ChatService): Secret[] {
+  return allowFrom?.[service] ?? allowFrom?.["*"] ?? ownerAllowFrom;
+}
+
+/** The config key that keeps a slash command out, if one does. Owners bind only the services that they are listed for. */
+export function commandDeniedBy(commands: CommandsConfig, service: ChatService, source: Source): string | undefined {
+  const prefixes = ["user", service, ...(service === "telegram" ? ["tg"] : [])];
+  const own = commandSenders(commands, service).filter((entry) =>
+    prefixes.includes(/^\s*([a-z]+):/i.exec(entry.reveal())?.[1]?.toLowerCase() ?? service),
+  );
+  if (lists(service, own, source)) return undefined;
+  if (commands.allowFrom?.[service] ?? commands.allowFrom?.["*"]) return "commands.allowFrom";
+  return own.length > 0 ? "commands.ownerAllowFrom" : undefined;
 }
 
 function groupIsListed(account: AccountConfig, chatId: string): boolean {

@@ -136,10 +136,17 @@ export const SessionConfig = z.looseObject({
 });
 export type SessionConfig = z.infer<typeof SessionConfig>;
 
-/** The three top-level keys that concern chat. */
+export const CommandsConfig = z.looseObject({
+  allowFrom: z.record(z.string(), senders).optional().describe('Who may use slash commands, by service or under "*"'),
+  ownerAllowFrom: senders.optional().describe("Who may use them where allowFrom has no list, as in slack:U0123ABCD"),
+});
+export type CommandsConfig = z.infer<typeof CommandsConfig>;
+
+/** The top-level keys that concern chat. */
 export const ChatConfig = z.object({
   channels: ChannelsConfig.default({}),
   bindings: BindingsConfig.default([]),
   session: SessionConfig.default({}),
+  commands: CommandsConfig.default({}),
 });
 export type ChatConfig = z.infer<typeof ChatConfig>;

@@ -62,6 +62,22 @@ test.each<[object, Partial<Incoming>, boolean]>([
   expect((await destination(slack(settings), fields)) !== undefined).toBe(admitted);
 });
 
+test.each<[object, boolean]>([
+  [{}, true],
+  [{ allowFrom: { "*": ["U2"] } }, false],
+  [{ allowFrom: { slack: [] } }, false],
+  [{ allowFrom: { "*": ["U2"], slack: ["user:U1"] } }, true],
+  [{ allowFrom: { telegram: ["5"] } }, true],
+  [{ allowFrom: { "*": ["U1"] }, ownerAllowFrom: ["U2"] }, true],
+  [{ ownerAllowFrom: ["slack:U1"] }, true],
+  [{ ownerAllowFrom: ["slack:U2", "telegram:U1"] }, false],
+  [{ ownerAllowFrom: ["discord:5"] }, true],
+])("with commands %j, a command is admitted: %s, and other text always", async (commands, admitted) => {
+  const config = { ...slack({}), commands };
+  expect((await destination(config, { text: "/subagents kill all" })) !== undefined).toBe(admitted);
+  expect(await destination(config, {})).toBeDefined();
+});
+
 test("a send policy that denies a kind of chat closes it", async () => {
   const session = { sendPolicy: { rules: [{ action: "deny", match: { channel: "slack", chatType: "group" } }] } };
   expect(await destination({ ...slack({}), session }, {})).toBeUndefined();

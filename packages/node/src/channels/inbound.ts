@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { parseSlash, type Sessions } from "@herdcall/core";
 import { type AgentId, HerdcallError, type Route, type SessionKey } from "@herdcall/protocol";
 import type { Logger } from "pino";
-import { deniedBy, needsMention } from "./access.ts";
+import { commandDeniedBy, deniedBy, needsMention } from "./access.ts";
 import type { AccountConfig } from "./accounts.ts";
 import type { ChatConfig } from "./config.ts";
 import { boundAgent, isSilenced, sessionKeyFor } from "./routing.ts";
@@ -29,7 +29,11 @@ export function createReceiver(options: InboundOptions): Receive {
     const agentId = boundAgent(chat.bindings, account, message) ?? defaultAgent;
     const key = sessionKeyFor(agentId, account, message, chat.session);
     const silenced = isSilenced(chat.session, key, account.service, message);
-    const setting = deniedBy(account, message) ?? (silenced ? "session.sendPolicy" : undefined);
+    const isCommand = parseSlash(text) !== undefined;
+    const setting =
+      deniedBy(account, message) ??
+      (silenced ? "session.sendPolicy" : undefined) ??
+      (isCommand ? commandDeniedBy(chat.commands, account.service, message) : undefined);
     if (setting !== undefined) {
       // The log is where an operator finds the ids to allow. Chatter in a group would drown them.
       const level = message.kind === "direct" || message.mentioned ? "info" : "debug";
@@ -37,7 +41,7 @@ export function createReceiver(options: InboundOptions): Receive {
       return;
     }
     // A command needs no mention: a stop must always get through.
-    if (needsMention(account.settings, message) && !message.mentioned && !parseSlash(text)) return;
+    if (needsMention(account.settings, message) && !message.mentioned && !isCommand) return;
 
     const route: Route = { channel: account.service, accountId: account.id, to: chatId, ...(threadId && { threadId }) };
     const id = `${account.service}-${hash("sha256", `${account.id}\n${chatId}\n${message.id}`).slice(0, 32)}`;

@@ -5,7 +5,7 @@ import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Config } from "../config/types.ts";
 import type { Backend } from "../nats/types.ts";
-import { senderLists } from "./access.ts";
+import { commandSenders, senderLists } from "./access.ts";
 import { type AccountConfig, accountsOf, DEFAULT_ACCOUNT } from "./accounts.ts";
 import { createChannel } from "./channel.ts";
 import type { AccessConfig, ChatService } from "./config.ts";
@@ -54,7 +54,8 @@ export async function openChannels({ config, backend: { values }, log }: Channel
 
   function contextFor(account: AccountConfig): BotContext {
     // Fails now for a variable that is not set, and not at the first message.
-    for (const entry of senderLists(account.settings).flat()) credentials.setting(entry);
+    const lists = [...senderLists(account.settings), commandSenders(chat.commands, account.service)];
+    for (const entry of lists.flat()) credentials.setting(entry);
     const own = log.child({ channel: account.service, accountId: account.id });
     const { defaultAgent } = config.settings;
     const receive = createReceiver({ account, chat, defaultAgent, sessions: currentSessions, log: own });

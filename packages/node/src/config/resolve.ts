@@ -68,7 +68,8 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
     if (!findings.errors.has(fault)) findings.warnings.add(`${fault}. Until then, no model of "${provider}" is used`);
   }
 
-  const chat = { channels: written.channels, bindings: written.bindings, session: written.session };
+  const { channels, bindings, session, commands } = written;
+  const chat = { channels, bindings, session, commands };
   const chatProblems = checkChat(chat, [...roster.agents.keys()]);
   for (const problem of chatProblems.errors) findings.error([], problem);
   for (const problem of chatProblems.warnings) findings.warn([], problem);
