@@ -42,6 +42,14 @@ describe("sessions and runs", () => {
     expect((await api.get(`${history}?limit=1`)).body.messages).toMatchObject([{ role: "assistant" }]);
   });
 
+  test("a field that is null counts as left out, except inside metadata", async () => {
+    const route = { channel: "webhook", to: "crm" };
+    const nulls = { label: null, model: null, route: { ...route, threadId: null }, metadata: { plan: null } };
+    const { body } = await api.post(`${sessionPath(newSession())}/spawn`, { task: "a", notify: "none", ...nulls });
+    expect((await ended(body.runId)).announce).toMatchObject({ label: "a", route, metadata: { plan: null } });
+    expect((await api.post(`${sessionPath(newSession())}/messages`, { text: "hi", route: null })).status).toBe(202);
+  });
+
   test("a limit is a 403, and kill and stop end the runs", async () => {
     const key = newSession();
     const runs = [await spawn(key, "hold a"), await spawn(key, "hold b"), await spawn(key, "hold c")];

@@ -11,10 +11,20 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   const bytes = await readBytes(incoming);
   try {
-    return bytes.length === 0 ? {} : JSON.parse(utf8.decode(bytes));
+    return bytes.length === 0 ? {} : withoutNulls(JSON.parse(utf8.decode(bytes)));
   } catch (error) {
     throw new HerdcallError("invalid", `Invalid body: it must be JSON in UTF-8 (${errorMessage(error)})`);
   }
+}
+
+/** Many languages write a field that is not set as null. `metadata` is the caller's own, and stays as it is. */
+function withoutNulls(value: unknown, nested = false): unknown {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value)
+      .filter(([, field]) => field !== null)
+      .map(([name, field]) => [name, name === "route" && !nested ? withoutNulls(field, true) : field]),
+  );
 }
 
 function readBytes(incoming: IncomingMessage): Promise<Buffer> {
