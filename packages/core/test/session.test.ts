@@ -82,6 +82,12 @@ const scenarios: Scenario[] = [
     lines: ["post 17.02: Status: success"],
   },
   {
+    name: "when the follow-up reply is blank, the announce is posted as it is",
+    given: [spawn("a"), reports("a"), start()],
+    when: [reply(" ")],
+    lines: ["post 17.02: Status: success"],
+  },
+  {
     name: "announces that arrive during a turn share the next one",
     given: [spawn("a"), spawn("b"), say("hi"), start()],
     when: [reports("a"), reports("b"), reply("NO_REPLY"), start(), reply("Both")],

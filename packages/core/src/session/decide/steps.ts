@@ -131,6 +131,8 @@ function replied(draft: Draft, work: Work, message: AssistantMessage, final: boo
     return concludeRun(draft, run, reply, final);
   }
   endTurn(draft, { reply });
+  // Only NO_REPLY is a choice to stay silent. A model that says nothing has failed to pass the results on.
+  if (reply.trim() === "") return postAnnounces(draft, work);
   if (!work.route || isSilent(reply)) return;
   const runIds = work.inputs.flatMap(({ message: { runId } }) => runId ?? []);
   queuePost(draft, { id: work.id, route: work.route, text: reply, runIds });
@@ -161,14 +163,19 @@ function failed(draft: Draft, work: Work, error: string, cause: "failure" | "lim
   else postFailure(draft, work, error);
 }
 
-/** When a root's turn fails, its announces go out as they are, and a person who asked is told why. */
-function postFailure(draft: Draft, { id, route, inputs }: Work, error: string): void {
+function postAnnounces(draft: Draft, { route, inputs }: Work): void {
   if (!route) return;
   for (const { fallback, message } of inputs) {
     if (fallback && message.runId)
       queuePost(draft, { id: message.runId, route, text: fallback, runIds: [message.runId] });
   }
-  if (inputs.some(({ message }) => message.kind === "message")) {
+}
+
+/** When a root's turn fails, its announces go out as they are, and a person who asked is told why. */
+function postFailure(draft: Draft, work: Work, error: string): void {
+  const { id, route, inputs } = work;
+  postAnnounces(draft, work);
+  if (route && inputs.some(({ message }) => message.kind === "message")) {
     queuePost(draft, { id, route, text: `⚠️ ${error}`, runIds: [] });
   }
 }
