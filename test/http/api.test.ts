@@ -104,6 +104,7 @@ describe("sessions and runs", () => {
     expect((await api.get(path)).body).toMatchObject({ sessionKey: key, busy: false });
     expect((await api.delete(path)).status).toBe(200);
     await expect.poll(async () => (await api.get(path)).status, { timeout: 10_000 }).toBe(404);
+    expect((await api.delete(`${path}?purge=`)).status).toBe(200);
     expect(await messages()).not.toEqual([]);
     expect((await api.delete(`${path}?purge=true`)).status).toBe(200);
     await expect.poll(messages, { timeout: 10_000 }).toEqual([]);
@@ -192,6 +193,7 @@ describe("bad requests", () => {
     ["key", () => api.get("/v1/sessions/main/history")],
     ["wait", () => api.get(`${path}/messages/m?wait=soon`)],
     ["purge", () => api.delete(`${path}?purge=perhaps`)],
+    ["purge=true", () => api.delete(`${path}?purge`)],
     ["cursor", () => api.get("/v1/announces?after=yesterday")],
     ["Last-Event-ID", () => api.get(`${path}/events`, { "Last-Event-ID": "x" })],
   ])("a 400 names %s (%#)", async (field, call) => {

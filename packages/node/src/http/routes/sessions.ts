@@ -70,10 +70,19 @@ export const sessionEndpoints = [
     path: "/v1/sessions/{key}",
     summary: "Stop and archive a session with its subtree",
     params: KeyParam,
-    query: z.strictObject({ purge: z.stringbool().optional().describe("true erases the transcripts as well") }),
+    query: z.strictObject({
+      purge: z
+        .union([z.stringbool(), z.literal("")])
+        .optional()
+        .describe("true erases the transcripts as well"),
+    }),
     responses: { 200: { description: "The deletion is durable", json: z.object({}) } },
     async handle({ c, node, params, query }) {
-      await node.sessions.delete(params.key, query);
+      // `purge=` is a value left blank. A bare `purge` reads the same, but its sender may well mean true.
+      if (/[?&]purge(?:&|$)/.test(c.req.url)) {
+        throw new HerdcallError("invalid", "Invalid query: purge needs a value. Write purge=true or purge=false.");
+      }
+      await node.sessions.delete(params.key, { purge: query.purge === true });
       return c.json({});
     },
   }),
