@@ -109,7 +109,7 @@ export async function openChannels({ config, backend: { values }, log }: Channel
     senders,
     listen(given) {
       sessions = given;
-      if (!mounted && bots.some((bot) => bot.mount)) {
+      if (!mounted && bots.some((bot) => bot.mount !== undefined)) {
         log.warn(
           'channels.slack has mode "http" and this node serves no HTTP, so it receives no Slack messages. ' +
             'Serve HTTP, as herdcall start does, or use mode "socket".',
