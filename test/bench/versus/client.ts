@@ -86,6 +86,7 @@ async function measure(
   });
   await sleep(options.warmup * 1000);
   const loaded = await phase("throughput", () => sleep(options.measure * 1000));
+  if (loaded.count === 0) throw new Error("No delegation ended in that time. Raise --warmup or --measure.");
   enough.abort();
   const peak = usage(peakRssMb);
   await Promise.all(lanes);
