@@ -203,6 +203,9 @@ describe("the cluster", () => {
     for (const wake of ["subagent", "subagent", "relay", "parked"] as const) {
       await commit(first.journal, entry(childKey("local"), 0, { wake }));
     }
+    const timedOut = childKey("local");
+    const parkedAt = await commit(first.journal, entry(timedOut, 0, { wake: "parked" }));
+    await commit(first.journal, entry(timedOut, parkedAt, { events: [{ type: "turnEnded" }] }));
     const taker = new Collector<Woken>(1);
     first.tickets.lane("subagent", taker);
     await taker.nth(1);

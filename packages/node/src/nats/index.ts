@@ -49,7 +49,7 @@ export async function connectBackend({ target, namespace, log, name = "herdcall"
     values,
     join: (status, settings, agents) => join({ api, blobs, consumers, journal }, status, settings, agents),
     apply: (settings) => applySettings(api, consumers, settings),
-    status: () => clusterStatus(api, consumers, values),
+    status: () => clusterStatus(api, consumers, journal, values),
     readLogs: (window) => readLogs(api, blobs, consumers, window),
     connected: () => connection.up,
     close: () => connection.close(),

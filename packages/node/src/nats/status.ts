@@ -1,9 +1,11 @@
+import type { Journal } from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo, StreamInfo } from "@nats-io/jetstream";
 import type { Api } from "./api.ts";
 import type { Consumers } from "./consumers.ts";
 import { decodeJson } from "./json.ts";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
+import { countParked } from "./parked.ts";
 import { CONFIG_HASH } from "./provision.ts";
 import { recentRefusals } from "./refusals.ts";
 import { pingServers } from "./servers.ts";
@@ -41,18 +43,30 @@ function backlog(queues: ConsumerInfo[]): number {
   return queues.reduce((sum, queue) => sum + queue.num_pending + queue.num_ack_pending, 0);
 }
 
-function parkedTurns(queues: ConsumerInfo[], nodes: NodeStatus[]): ClusterStatus["parked"] {
+async function parkedTurns(
+  api: Api,
+  journal: Journal,
+  queues: ConsumerInfo[],
+  nodes: NodeStatus[],
+): Promise<ClusterStatus["parked"]> {
   const parked = queues.filter(({ name }) => name.startsWith(PARKED_PREFIX));
-  return [...Map.groupBy(parked, ({ name }) => name.slice(PARKED_PREFIX.length))]
-    .map(([agentId, group]) => {
+  const byAgent = [...Map.groupBy(parked, ({ name }) => name.slice(PARKED_PREFIX.length))].map(
+    async ([agentId, group]) => {
       const hosted = nodes.some(({ agents, draining }) => !draining && agents.includes(agentId));
       const reason = hosted ? `the hosts of agent ${agentId} are busy` : `no live node hosts agent ${agentId}`;
-      return { agentId, count: backlog(group), reason };
-    })
-    .filter(({ count }) => count > 0);
+      const counts = await Promise.all(group.map((queue) => countParked(api, journal, queue)));
+      return { agentId, count: counts.reduce((sum, count) => sum + count), reason };
+    },
+  );
+  return (await Promise.all(byAgent)).filter(({ count }) => count > 0);
 }
 
-export async function clusterStatus(api: Api, consumers: Consumers, values: SharedValues): Promise<ClusterStatus> {
+export async function clusterStatus(
+  api: Api,
+  consumers: Consumers,
+  journal: Journal,
+  values: SharedValues,
+): Promise<ClusterStatus> {
   const { namespace, inbox } = api;
   const streams = await Promise.all(
     STREAM_KINDS.map((kind) => api.call<StreamInfo>(`STREAM.INFO.${streamName(namespace, kind)}`)),
@@ -76,7 +90,7 @@ export async function clusterStatus(api: Api, consumers: Consumers, values: Shar
   return {
     nodes: nodes.map((node) => ({ ...node, configDiffers: node.configHash !== appliedHash })),
     lanes: { main: lane("main"), subagent: lane("subagent") },
-    parked: parkedTurns(queues, nodes),
+    parked: await parkedTurns(api, journal, queues, nodes),
     relayBacklog: backlog(queues.filter(({ name }) => name === "relay")),
     chatRefusals: await recentRefusals(values),
     store: {

@@ -1,0 +1,32 @@
+import type { Journal } from "@herdcall/core";
+import type { ConsumerInfo } from "@nats-io/jetstream";
+import type { Api } from "./api.ts";
+import { decodeEntry } from "./entries.ts";
+import { LOG_KINDS } from "./names.ts";
+import { Stream } from "./stream.ts";
+
+/** Turns that have ended gather at the front of a queue, so only that much of it is checked. */
+const MAX_CHECKED = 100;
+
+/** How many turns wait in a parked queue. The ticket of one that was stopped or timed out stays until a host comes. */
+export async function countParked(api: Api, journal: Journal, queue: ConsumerInfo): Promise<number> {
+  const tickets = queue.num_pending + queue.num_ack_pending;
+  const stream = LOG_KINDS.map((kind) => new Stream(api, kind)).find(({ name }) => name === queue.stream_name);
+  if (tickets === 0 || !stream) return tickets;
+
+  const checks: Promise<boolean>[] = [];
+  for await (const { data, seq } of stream.scan(queue.config.filter_subject ?? "", queue.ack_floor.stream_seq)) {
+    const stored = decodeEntry(data, seq);
+    if (stored.type === "entry") checks.push(hasEnded(journal, stored.entry.key, seq));
+    if (checks.length === MAX_CHECKED) break;
+  }
+  return tickets - (await Promise.all(checks)).filter(Boolean).length;
+}
+
+/** Counts a log that cannot be read just now as still waiting. */
+async function hasEnded(journal: Journal, key: string, parkedAt: number): Promise<boolean> {
+  const later = await Array.fromAsync(journal.read(key, parkedAt)).catch(() => []);
+  return later.some(
+    (stored) => stored.type === "entry" && stored.entry.events.some(({ type }) => type === "turnEnded"),
+  );
+}
