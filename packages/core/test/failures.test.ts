@@ -203,3 +203,36 @@ describe("archiving", () => {
     expect(await herd.history(run.childSessionKey)).toEqual([]);
   });
 });
+
+test("a node that learns late of its own start reads on, and makes no call for a turn that has ended since", async () => {
+  const herd = createHerd({ script: () => "too late" });
+  const { journal } = herd.cluster.connect("slow");
+  const reconnected = Promise.withResolvers<void>();
+  let inDoubt = false;
+  herd.addNode("n1", {
+    journal: {
+      ...journal,
+      async append(entry) {
+        const result = await journal.append(entry);
+        if (inDoubt || entry.events[0]?.type !== "turnStarted") return result;
+        inDoubt = true;
+        await reconnected.promise;
+        throw new Error("The acknowledgement was lost.");
+      },
+      async *read(key, after) {
+        for await (const stored of journal.read(key, after)) {
+          yield stored;
+          await herd.sleep(5);
+        }
+      },
+    },
+  });
+  const run = await herd.spawn("t");
+  await herd.until(() => inDoubt);
+  const [{ entry }, last] = [herd.cluster.log(run.childSessionKey)[0]!, herd.cluster.log(run.childSessionKey).at(-1)!];
+  const events = [{ type: "turnEnded", error: "Stopped.", cutShort: true } as const];
+  await herd.clock.resolve(journal.append({ ...entry, id: "elsewhere", prev: last.revision, wake: "none", events }));
+  reconnected.resolve();
+  await herd.clock.advance(1000);
+  expect(herd.calls).toEqual([]);
+});

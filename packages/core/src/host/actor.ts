@@ -178,6 +178,7 @@ export class Actor {
     if (result.type === "conflict") return this.#catchUp();
     replica.advance(pending.proposal.session, result.revision);
     this.#committed(pending, entry);
+    this.#answer(pending);
     this.#changed();
   }
 
@@ -186,10 +187,15 @@ export class Actor {
     const pending = this.#pending;
     let foreign = false;
     this.#behind = true;
-    await this.#replica.catchUp((entry) => {
-      if (entry.id === pending?.proposal.entry?.id) this.#committed(pending, entry);
-      else foreign = true;
-    });
+    try {
+      await this.#replica.catchUp((entry) => {
+        if (entry.id === pending?.proposal.entry?.id) this.#committed(pending, entry);
+        else foreign = true;
+      });
+    } finally {
+      // Not sooner, or a turn would go on from its own entry while a later one has stopped or replaced it.
+      if (pending && !this.#pending) this.#answer(pending);
+    }
     this.#behind = false;
     // Once the log has moved past its place without it, the entry can never land.
     if (pending?.proposal.entry?.prev !== this.#replica.revision) this.#pending = undefined;
@@ -204,7 +210,6 @@ export class Actor {
       const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec, before: pending.before };
       for (const observer of this.#host.observers) observer.committed?.(commit);
     }
-    this.#answer(pending);
     this.#replica.snapshotIfDue();
   }
 
