@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { check, type Fault, formatViolation, type Observations } from "../checker/index.ts";
 import { Dice } from "../sim/dice.ts";
-import { type Cluster, MAX_CHILDREN, QUOTAS, startCluster, until } from "./cluster.ts";
+import { type Cluster, MAX_CHILDREN, startCluster, until } from "./cluster.ts";
 import { type FaultName, FAULTS, type Strike } from "./faults.ts";
 import { brokenLogs, settle, survey } from "./survey.ts";
 import { Workload } from "./workload.ts";
@@ -43,7 +43,8 @@ async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptio
 
   for (const [index, name] of names.entries()) {
     const dice = new Dice(-(seed * 1000 + index));
-    const { takes, strike } = FAULTS[name];
+    const fault = FAULTS[name];
+    const { takes } = fault;
     const machine = dice.pick(machines);
     const victims = { machine: [machine], nats: [cluster.nats], all: [...machines, cluster.nats] }[takes];
     for (const victim of victims) await busy.get(victim);
@@ -54,7 +55,7 @@ async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptio
     await until(() => counts.spawned >= due, LOAD_MS);
     const where = takes === "machine" ? ` (${machine.node})` : "";
     report?.(`${index + 1}/${names.length} at ${counts.spawned} runs: ${name}${where}`);
-    const over = strike({ cluster, machine, dice, during }).catch((error: unknown) => void failures.push(error));
+    const over = fault.strike({ cluster, machine, dice, during }).catch((error: unknown) => void failures.push(error));
     for (const victim of victims) busy.set(victim, over);
   }
   await Promise.all(busy.values());
@@ -65,7 +66,10 @@ async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptio
 export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   let failed = true;
   await using stack = new AsyncDisposableStack();
-  const cluster = await startCluster(stack, () => failed);
+  // Enough users to keep every slot taken, and few enough that their jobs are spread over the faults.
+  const users = Math.min(32, Math.max(8, Math.round(options.runs / (options.faults.length + 1) / 3)));
+  const quotas = { main: 8, subagent: Math.round(users * 0.6) };
+  const cluster = await startCluster(stack, quotas, () => failed);
   const { counts, machines, manager, directory } = cluster;
   options.report?.(`Three nodes are up on three servers, with logs in ${directory}`);
 
@@ -78,7 +82,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   }, 1000);
   stack.defer(() => clearInterval(sampler));
 
-  const workload = new Workload(cluster, options.seed);
+  const workload = new Workload(cluster, options.seed, users);
   stack.defer(() => void workload.finish());
   const faults = await inflict(cluster, workload, options);
   workload.allowance = options.runs;
@@ -95,7 +99,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     node: ids.get(seen.node ?? "") ?? seen.node,
   });
   const observations: Observations = {
-    quotas: QUOTAS,
+    quotas,
     maxChildren: MAX_CHILDREN,
     slackMs: 5000,
     recoveryMs: 30_000,

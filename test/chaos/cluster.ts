@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Cluster as Client, openCluster } from "@herdcall/node/runtime/open-cluster";
-import type { Entry } from "@herdcall/protocol";
+import type { Entry, Lane } from "@herdcall/protocol";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { startNats, type TestNats } from "../support/nats.ts";
@@ -13,7 +13,6 @@ import { MAX_DEPTH } from "./plan.ts";
 import { Proxy } from "./proxy.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
 
-export const QUOTAS = { main: 8, subagent: 16 };
 export const MAX_CHILDREN = 5;
 
 export const STORE_BYTES = { max_file_store: 8e9, max_file: -1 };
@@ -21,7 +20,7 @@ export const STORE_BYTES = { max_file_store: 8e9, max_file: -1 };
 const ACCOUNT = `accounts { herd { jetstream { max_file: ${STORE_BYTES.max_file} }, users: [{ user: anyone }] } }
 no_auth_user: anyone`;
 
-const CONFIG = {
+const configFor = (quotas: Record<Lane, number>) => ({
   // The script stands in for this provider, so its address is never used.
   models: {
     providers: { mock: { baseUrl: "http://model.invalid", api: "openai-completions", models: [{ id: "model" }] } },
@@ -30,9 +29,9 @@ const CONFIG = {
   agents: {
     defaults: {
       model: "mock/model",
-      maxConcurrent: QUOTAS.main,
+      maxConcurrent: quotas.main,
       subagents: {
-        maxConcurrent: QUOTAS.subagent,
+        maxConcurrent: quotas.subagent,
         maxChildrenPerAgent: MAX_CHILDREN,
         maxSpawnDepth: MAX_DEPTH,
         archiveAfterMinutes: 0.03,
@@ -40,7 +39,7 @@ const CONFIG = {
       },
     },
   },
-};
+});
 
 /** Three nodes, each behind its own proxy, on three NATS servers, with a client and a copy of every log. */
 export interface Cluster {
@@ -55,7 +54,11 @@ export interface Cluster {
 }
 
 /** All that it starts is ended by `stack`. The directory stays if `keep` says so then. */
-export async function startCluster(stack: AsyncDisposableStack, keep: () => boolean): Promise<Cluster> {
+export async function startCluster(
+  stack: AsyncDisposableStack,
+  quotas: Record<Lane, number>,
+  keep: () => boolean,
+): Promise<Cluster> {
   const directory = mkdtempSync(join(tmpdir(), "herdcall-chaos-"));
   stack.defer(async () => (keep() ? undefined : rm(directory, { recursive: true, force: true, maxRetries: 10 })));
   const limits = { maxStoreBytes: STORE_BYTES.max_file_store, config: ACCOUNT };
@@ -73,7 +76,7 @@ export async function startCluster(stack: AsyncDisposableStack, keep: () => bool
     const machine = new Machine({
       name,
       directory,
-      config: CONFIG,
+      config: configFor(quotas),
       proxy: await Proxy.start(nats.servers.map(({ port }) => port)),
       beforeErasure: ({ stream, revision }, proceed) => logs[stream].whenThrough(revision, proceed),
     });

@@ -12,6 +12,8 @@ import type { Machine } from "./nodes.ts";
 /** Past this, a frozen or silenced node has lost its leases. */
 const PAST_LEASE_MS = 16_500;
 const ROOM_LEFT_BYTES = 300_000;
+/** A node is cut off until it has connected again. */
+const RECONNECT_MS = 5000;
 const ELECTION_MS = 60_000;
 
 export interface Strike {
@@ -46,11 +48,12 @@ function freezeNode(fromMs: number, toMs: number): FaultKind {
 function breakLink(how: "cut" | "silence", fromMs: number, toMs: number): FaultKind {
   return {
     takes: "machine",
-    strike: ({ machine, dice, during }) =>
+    strike: ({ cluster, machine, dice, during }) =>
       during("cut", [machine.node], async () => {
         machine.proxy[how]();
         await sleep(dice.int(fromMs, toMs));
         machine.proxy.heal();
+        await until(() => cluster.nats.servers.some(({ port }) => machine.proxy.leadsTo(port)), RECONNECT_MS);
       }),
   };
 }

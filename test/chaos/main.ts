@@ -45,13 +45,15 @@ async function chaos({ runs, faults: count, seed, only }: Flags): Promise<boolea
   const report = (line: string): void => console.log(`${(performance.now() / 1000).toFixed(1).padStart(6)} s  ${line}`);
   const faults = dealFaults(new Dice(seed), count).map((name) => only ?? name);
   const { observations, violations, directory } = await runChaos({ seed, runs, faults, report });
-  const { announces, calls, stops, entries } = observations;
+  const { announces, calls, stops, entries, slots, quotas } = observations;
   const events = entries.flatMap(({ entry }) => entry.events);
   report(`${announces.length} runs through ${faults.length} faults, with seed ${seed}`);
   console.log(`Runs: ${tally(announces, ({ announce }) => (announce.stopped ? "stopped" : announce.status))}`);
   console.log(
     `Calls: ${tally(calls, (call) => (call.kind === "model" ? "model" : call.idempotent ? "idempotent tool" : "side-effect tool"))}`,
   );
+  const saturated = slots.filter(({ inUse }) => inUse >= quotas.subagent).length;
+  console.log(`Every slot was taken at ${saturated} of ${slots.length} looks`);
   console.log(`Stops acknowledged: ${stops.length}`);
   console.log(`Turns taken over: ${events.filter((event) => event.type === "turnStarted" && event.resumed).length}`);
   for (const violation of violations.slice(0, SHOWN)) console.log(violation);

@@ -20,11 +20,11 @@ export function makePlan(dice: Dice, depth: number): Plan {
   const fate = depth > 0 && dice.chance(0.06) ? dice.pick(["hang", "fail"] as const) : "answer";
   return {
     callMs: dice.chance(0.03) ? dice.int(200, 800) : dice.int(0, 40),
-    tools: some(0.6, 2, () => dice.pick(["pay", "pay", "look"] as const)),
+    tools: some(0.4, 2, () => dice.pick(["pay", "pay", "look"] as const)),
     children: some(depth < MAX_DEPTH ? 0.8 / (depth + 1) : 0, 3, () => makePlan(dice, depth + 1)),
     fate,
     params: {
-      announceStep: dice.chance(0.3),
+      announceStep: dice.chance(0.15),
       ...((fate === "hang" || dice.chance(0.03)) && { runTimeoutSeconds: dice.int(3, 12) / 10 }),
       ...(dice.chance(0.2) && { cleanup: "delete" }),
       ...(dice.chance(0.04) && { maxTokens: dice.int(100, 600) }),

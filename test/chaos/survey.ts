@@ -48,7 +48,9 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   const [at, tickets] = [Date.now(), await ticketsLeft(cluster)];
   const announces = await new Recorder<Announce>(manager, "announces").readAll();
   const archived = await new Recorder<Transcript>(manager, "archive").readAll();
-  const transcripts = new Map(archived.map(({ value }) => [value.sessionId, value]));
+  // Of a purged session, the archive keeps only the id, in a transcript with no message.
+  const kept = archived.filter(({ value }) => value.messages.length > 0);
+  const transcripts = new Map(kept.map(({ value }) => [value.sessionId, value]));
 
   const busySessions: SessionKey[] = [];
   for (const [key, { events }] of new Map(records.map(({ value }) => [value.key, value]))) {

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sessions } from "@herdcall/core";
-import { HerdcallError, type SessionKey } from "@herdcall/protocol";
+import { HerdcallError, type SessionKey, type SpawnParams } from "@herdcall/protocol";
 import type { AcknowledgedStop, Deletion, Observations } from "../checker/index.ts";
 import { Dice } from "../sim/dice.ts";
 import { type Cluster, until } from "./cluster.ts";
 import { makePlan, spawnParams, textOfPlan } from "./plan.ts";
 
-const USERS = 16;
 const JOBS_PER_ROOT = 8;
 const PATIENCE_MS = 90_000;
 
@@ -26,10 +25,10 @@ export class Workload {
   readonly #users: Promise<void>[];
   #over = false;
 
-  constructor(cluster: Cluster, seed: number) {
+  constructor(cluster: Cluster, seed: number, users: number) {
     this.#cluster = cluster;
     this.#sessions = cluster.client.sessions;
-    this.#users = Array.from({ length: USERS }, (_, user) =>
+    this.#users = Array.from({ length: users }, (_, user) =>
       this.#use(`u${user}`, new Dice(seed * 1000 + user)).catch((error: Error) => void this.errors.push(error.message)),
     );
   }
@@ -46,7 +45,7 @@ export class Workload {
       if (this.#over) return;
       const key = `agent:main:${user}-${Math.floor(job / JOBS_PER_ROOT)}`;
       const id = `${user}-${job}`;
-      const runId = dice.chance(0.8) ? await this.#spawn(key, id, dice) : await this.#message(key, id, dice);
+      const runId = dice.chance(0.9) ? await this.#spawn(key, id, dice) : await this.#message(key, id, dice);
       if (dice.chance(0.15)) {
         await sleep(dice.int(0, 400));
         await this.#stop(key, id, runId && dice.chance(0.5) ? { runId } : dice.pick(["session", "children"] as const));
@@ -57,7 +56,10 @@ export class Workload {
   }
 
   async #spawn(key: SessionKey, label: string, dice: Dice): Promise<string> {
-    const params = { ...spawnParams(label, makePlan(dice, 1)), notify: dice.pick(["turn", "none", "none"] as const) };
+    const params: SpawnParams = {
+      ...spawnParams(label, makePlan(dice, 1)),
+      notify: dice.chance(0.15) ? "turn" : "none",
+    };
     const result = await this.#persist(`spawn ${label}`, () => this.#sessions.spawn(key, params, { id: label }));
     if (result.status !== "accepted") throw new Error(`The spawn of ${label} was refused: ${result.error}`);
     this.seen.accepted.push({ label, runId: result.runId });

@@ -60,8 +60,8 @@ const FIGURES: { name: string; targetMs: number; trial: Trial }[] = [
     name: "a stop, to the last request of a 3-level tree closed",
     targetMs: 50,
     async trial(herd) {
-      const { model, sessions } = herd;
       await startPair(herd);
+      const { model, sessions } = herd;
       model.reset();
       model.script = chain(["near", "far", "near"]);
       await herd.spawn("level 1", { agentId: "near" }, "agent:main:tree");

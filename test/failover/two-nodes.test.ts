@@ -137,6 +137,10 @@ test.concurrent("a stalled stream is retried and then fails its run, while its s
   expect(own.requestsFor("stall").map(({ aborted }) => aborted)).toEqual([true, true, true, true]);
   const { messages } = (await own.sessions.history(lead.childSessionKey))!;
   const results = messages.filter((message) => message.role === "user" && message.kind === "announce").map(textOf);
-  expect(results.map((text) => /Status: (\w+)/.exec(text)?.[1]).toSorted()).toEqual(["error", "success", "success"]);
+  expect(results.map((text) => /Status: (\w+)/.exec(text)?.[1] ?? "").toSorted()).toEqual([
+    "error",
+    "success",
+    "success",
+  ]);
   expect(results.find((text) => text.includes("Status: error"))).toMatch(/stall|silent|sent nothing/i);
 });
