@@ -56,9 +56,10 @@ test.concurrent("a lone node that is killed carries on after a restart, and an o
   const run = await herd.spawn("search");
   await herd.model.waitFor((request) => stepOf(request) === 1);
   const hurried = await herd.spawn("hurry", { runTimeoutSeconds: 1 });
-  const { openedAt } = await herd.model.waitFor((request) => taskOf(request) === "hurry");
+  await expect.poll(async () => (await herd.sessions.run(hurried.runId)).state, EVENTUALLY).not.toBe("queued");
+  const deadline = Date.now() + 1000;
   await before.kill("SIGKILL");
-  await expect.poll(Date.now, EVENTUALLY).toBeGreaterThan(openedAt + 1000);
+  await expect.poll(Date.now, EVENTUALLY).toBeGreaterThan(deadline);
   await herd.start("after", { cwd, stateDir: before.stateDir });
 
   expect(await herd.announceOf(run)).toMatchObject({ status: "success", result: "back" });
@@ -187,9 +188,9 @@ test.concurrent("a timeout that comes due while the store is full fires once the
   const run = await herd.spawn("hang", { runTimeoutSeconds: 2 });
   const timers = async () => (await manager.streams.info(`${herd.namespace}_timers`)).state.messages;
   await expect.poll(timers, EVENTUALLY).toBe(1);
-  const { openedAt } = await herd.model.waitFor(() => true);
+  const afterFiring = Date.now() + 3000;
   await manager.jetstream().publish("ballast", Buffer.alloc(600_000));
-  await expect.poll(Date.now, EVENTUALLY).toBeGreaterThan(openedAt + 3000);
+  await expect.poll(Date.now, EVENTUALLY).toBeGreaterThan(afterFiring);
 
   await manager.streams.purge("ballast");
   await connection.close();
