@@ -1,4 +1,4 @@
-import { type Entry, errorMessage, HerdcallError, isSubagentKey, type SessionKey } from "@herdcall/protocol";
+import { type Entry, errorMessage, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import { backoffMs } from "../backoff.ts";
 import type { Stored } from "../ports/index.ts";
 import type { AnyCommand, AnyReplies } from "../session/decide/index.ts";
@@ -52,7 +52,7 @@ export class Actor {
   #batch: Letter[] = [];
   #pending: Pending | undefined;
   #working: Promise<void> | undefined;
-  #behind: boolean;
+  #behind = false;
   #closed = false;
 
   constructor(key: SessionKey, host: HostOptions, hooks: ActorHooks) {
@@ -60,8 +60,6 @@ export class Actor {
     this.#host = host;
     this.#hooks = hooks;
     this.#replica = new Replica(key, host.journal, host.log);
-    // A sub-agent's log is most often new. If it is not, the first append or check finds out.
-    this.#behind = !isSubagentKey(key);
   }
 
   /** What is committed, as far as this activation knows. */
@@ -149,7 +147,9 @@ export class Actor {
   async #advance(): Promise<void> {
     const { journal, clock, ids, settings, transcriptPath } = this.#host;
     const replica = this.#replica;
-    if (this.#behind) await this.#catchUp();
+    // The log of an assignment is most often new. If it is not, the append finds out.
+    const readsFirst = this.#behind || (replica.revision === 0 && this.#batch[0]?.command.type !== "assign");
+    if (readsFirst) await this.#catchUp();
     if (!this.#pending) {
       const letters = this.#batch;
       const commands = letters.map(({ command }) => command);
@@ -162,7 +162,7 @@ export class Actor {
     if (!entry) {
       // Nothing is written, so nothing would show that this activation is stale. It could swallow a stop.
       this.#pending = undefined;
-      if ((await journal.revision(this.key)) === replica.revision) this.#answer(pending);
+      if (readsFirst || (await journal.revision(this.key)) === replica.revision) this.#answer(pending);
       else this.#behind = true;
       return;
     }

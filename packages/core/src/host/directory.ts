@@ -151,7 +151,9 @@ export class Directory implements Router {
     const activation = this.#activations.get(key);
     if (!activation || activation.pins > 0 || activation.actor.busy) return;
     const { session } = activation.actor;
-    if (session.phase === "vacant" || (session.run && session.children.active.length === 0)) this.#retire(activation);
+    const expectsNothing =
+      session.phase === "vacant" || (session.run && !session.closing && session.children.active.length === 0);
+    if (expectsNothing) this.#retire(activation);
   }
 
   #sweep(): void {

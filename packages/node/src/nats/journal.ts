@@ -11,6 +11,8 @@ import { Stream } from "./stream.ts";
 import { Topics } from "./topics.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write, Writer } from "./writer.ts";
 
+const SHORT_STRETCH = 8;
+
 interface Log {
   readonly id: LogId;
   readonly stream: Stream;
@@ -55,10 +57,6 @@ export class NatsJournal implements Journal {
     if (!this.#blobs.fits(body)) return this.#appendLarge(log, entry.prev, { subject, body, headers });
     if (entry.wake !== "none") this.recent.add(subject, entry, body);
     return log.writer.write({ subject, body, headers });
-  }
-
-  read(key: SessionKey, after: Revision): AsyncIterable<Stored> {
-    return this.#read(this.#log(logIdOf(key)), after);
   }
 
   async revision(key: SessionKey): Promise<Revision> {
@@ -143,7 +141,29 @@ export class NatsJournal implements Journal {
     }
   }
 
-  async *#read({ id, stream, filter }: Log, after: Revision): AsyncGenerator<Stored> {
+  /**
+   * Reads a short stretch backwards, by the revision that each entry follows, which spares the server a search.
+   * Absent when the stretch is long or its chain is broken.
+   */
+  async #readBack({ stream, filter }: Log, key: SessionKey, after: Revision): Promise<Stored[] | undefined> {
+    const entries: Stored[] = [];
+    let message = await stream.last(filter);
+    if (!message || message.seq <= after) return entries;
+    while (message && entries.length < SHORT_STRETCH && !blobOf(message)) {
+      const stored = decodeEntry(message.data, message.seq);
+      if (stored.type !== "entry" || stored.entry.key !== key) return undefined;
+      entries.unshift(stored);
+      if (stored.entry.prev <= after) return entries;
+      message = await stream.at(stored.entry.prev);
+    }
+    return undefined;
+  }
+
+  async *read(key: SessionKey, after: Revision): AsyncGenerator<Stored> {
+    const log = this.#log(logIdOf(key));
+    const { id, stream, filter } = log;
+    const stretch = await this.#readBack(log, key, after);
+    if (stretch) return yield* stretch;
     for await (const message of stream.scanNarrow(filter, after)) {
       const body = blobOf(message) ? await this.#blobs.bodyOf(message) : message.data;
       if (body || (await this.holds(id, message.seq))) yield decodeEntry(body, message.seq);

@@ -14,7 +14,7 @@ export interface StoredMessage extends Payload {
   readonly seq: number;
 }
 
-type Query = { readonly last_by_subj: string } | { readonly seq: number; readonly next_by_subj: string };
+type Query = { readonly last_by_subj: string } | { readonly seq: number; readonly next_by_subj?: string };
 
 interface LeaderReply {
   readonly message: { readonly seq: number; readonly data?: string; readonly hdrs?: string };
@@ -22,8 +22,6 @@ interface LeaderReply {
 
 const NOT_FOUND = 404;
 const PAGE = { batch: 256, max_bytes: 4 * 1024 * 1024 };
-/** A page makes the server count matches, which costs more than reading a short log one message at a time. */
-const SINGLE_READS = 8;
 const PAGE_TIMEOUT_MS = 5000;
 
 function fromDirect({ data, headers }: Msg): StoredMessage {
@@ -60,6 +58,10 @@ export class Stream {
     return this.#get({ last_by_subj: filter });
   }
 
+  at(seq: number): Promise<StoredMessage | undefined> {
+    return this.#get({ seq });
+  }
+
   next(filter: string, after: number): Promise<StoredMessage | undefined> {
     return this.#get({ seq: after + 1, next_by_subj: filter });
   }
@@ -90,8 +92,8 @@ export class Stream {
    */
   async *scanNarrow(filter: string, after: number): AsyncGenerator<StoredMessage> {
     const last = await this.last(filter);
-    for (let cursor = after, step = 0, pending = 0; last && cursor < last.seq; step++) {
-      if (step < SINGLE_READS || pending === 0) {
+    for (let cursor = after, pending = 0; last && cursor < last.seq;) {
+      if (pending === 0) {
         const next = await this.next(filter, cursor);
         if (!next) return;
         yield next;
