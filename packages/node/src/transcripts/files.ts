@@ -1,18 +1,11 @@
 import fs from "node:fs";
 import { mkdir, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { type AgentId, LIMITS } from "@herdcall/protocol";
 import { type Cursor, ENTRY_END_MAX_BYTES, lastCursor, parseHeader, type Session } from "./lines.ts";
 
 export const FILE_MODE = 0o600;
 const SCAN_BYTES = 16 * 1024;
-
-// Plain descriptors: a `FileHandle` for each short session would cost more than its write.
-const openFd = promisify(fs.open);
-const writeFd = promisify(fs.write);
-const statFd = promisify(fs.fstat);
-const closeFd = promisify(fs.close);
 
 export function transcriptPath(stateDir: string, agentId: AgentId, sessionId: string): string {
   return join(stateDir, "agents", agentId, "sessions", `${sessionId}.jsonl`);
@@ -23,13 +16,16 @@ export function sessionIdOf(fileName: string): string {
   return fileName.slice(0, Math.max(0, fileName.indexOf(".jsonl")));
 }
 
+function isMissing(error: unknown): boolean {
+  return error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR");
+}
+
 /** Gives `undefined` when the file or folder is not there. */
 export async function ifThere<Result>(action: Promise<Result>): Promise<Result | undefined> {
   try {
     return await action;
   } catch (error) {
-    if (error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR"))
-      return undefined;
+    if (isMissing(error)) return undefined;
     throw error;
   }
 }
@@ -38,26 +34,32 @@ export async function makeFolderFor(path: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
 }
 
-async function create(path: string): Promise<number> {
-  const flags = fs.constants.O_WRONLY | fs.constants.O_CREAT;
-  const fd = await ifThere(openFd(path, flags, FILE_MODE));
-  if (fd !== undefined) return fd;
-  await makeFolderFor(path);
-  return openFd(path, flags, FILE_MODE);
+function openToWrite(path: string, create: boolean): number | undefined {
+  try {
+    return fs.openSync(path, fs.constants.O_WRONLY | (create ? fs.constants.O_CREAT : 0), FILE_MODE);
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
 }
 
-/** Writes nothing, and gives `false`, when the file no longer reaches `offset`. */
+/**
+ * Writes nothing, and gives `false`, when the file no longer reaches `offset`. It blocks, since a write to the page
+ * cache takes less time than the trips to the thread pool would.
+ */
 export async function writeAt(path: string, offset: number, bytes: Buffer): Promise<boolean> {
-  const fd = offset === 0 ? await create(path) : await ifThere(openFd(path, fs.constants.O_WRONLY));
+  let fd = openToWrite(path, offset === 0);
+  if (fd === undefined && offset === 0) {
+    await makeFolderFor(path);
+    fd = openToWrite(path, true);
+  }
   if (fd === undefined) return false;
   try {
-    if (offset > 0 && (await statFd(fd)).size < offset) return false;
-    for (let done = 0; done < bytes.length;) {
-      done += (await writeFd(fd, bytes, done, bytes.length - done, offset + done)).bytesWritten;
-    }
+    if (offset > 0 && fs.fstatSync(fd).size < offset) return false;
+    for (let done = 0; done < bytes.length;) done += fs.writeSync(fd, bytes, done, bytes.length - done, offset + done);
     return true;
   } finally {
-    await closeFd(fd);
+    fs.closeSync(fd);
   }
 }
 
