@@ -130,9 +130,11 @@ export type Entry = z.infer<typeof Entry>;
 
 /** The transcript lines that an entry adds. */
 export function messagesOf(entry: Entry): Message[] {
-  return entry.events.flatMap((event) => {
-    if (event.type === "received") return event.input.message;
-    if (event.type === "messageAdded") return event.message;
-    return event.type === "compacted" ? event.summary : [];
-  });
+  const messages: Message[] = [];
+  for (const event of entry.events) {
+    if (event.type === "received") messages.push(event.input.message);
+    else if (event.type === "messageAdded") messages.push(event.message);
+    else if (event.type === "compacted") messages.push(event.summary);
+  }
+  return messages;
 }

@@ -5,6 +5,7 @@ import {
   Command,
   errorMessage,
   HerdcallError,
+  isSubagentKey,
   parseInput,
   type Replies,
   type SessionKey,
@@ -14,8 +15,8 @@ import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../sessions/router.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
 
-/** Most sub-agent activations are over sooner than this, and never pay for a subscription. */
-const ADVERTISE_AFTER_MS = 20;
+/** A sub-agent's activation that is over sooner than this never pays for a subscription. */
+const ADVERTISE_AFTER_MS = 250;
 const IDLE_SWEEP_MS = 15_000;
 
 interface Activation {
@@ -32,7 +33,8 @@ interface Activation {
 export class Directory implements Router {
   readonly #host: HostOptions;
   readonly #activations = new Map<SessionKey, Activation>();
-  readonly #unadvertised = new Set<Activation>();
+  /** With the time at which each became active. */
+  readonly #unadvertised = new Map<Activation, number>();
   readonly #stopActivating: Cancel;
   #cancelAdvertising: Cancel | undefined;
   #cancelSweep: Cancel | undefined;
@@ -106,21 +108,30 @@ export class Directory implements Router {
     activation.usedSinceSweep = true;
     if (activation.dormant && this.#state === "serving") {
       activation.dormant = false;
-      this.#unadvertised.add(activation);
-      this.#cancelAdvertising ??= this.#host.clock.after(ADVERTISE_AFTER_MS, () => this.#advertise());
+      if (isSubagentKey(key)) this.#advertiseLater(activation);
+      else this.#advertise(activation);
     }
     return activation;
   }
 
-  #advertise(): void {
-    this.#cancelAdvertising = undefined;
-    for (const activation of this.#unadvertised) {
-      const sessionKey = activation.actor.key;
-      activation.unsubscribe = this.#host.bus.serve(addresses.actor(sessionKey), (body) =>
-        this.#answer(() => ({ sessionKey, command: parseInput(Command, body, "command") })),
-      );
-    }
-    this.#unadvertised.clear();
+  #advertise(activation: Activation): void {
+    const sessionKey = activation.actor.key;
+    this.#unadvertised.delete(activation);
+    activation.unsubscribe = this.#host.bus.serve(addresses.actor(sessionKey), (body) =>
+      this.#answer(() => ({ sessionKey, command: parseInput(Command, body, "command") })),
+    );
+  }
+
+  #advertiseLater(activation: Activation): void {
+    const { clock } = this.#host;
+    const advertiseOld = (): void => {
+      for (const [waiting, since] of this.#unadvertised) {
+        if (clock.now() - since >= ADVERTISE_AFTER_MS) this.#advertise(waiting);
+      }
+      this.#cancelAdvertising = this.#unadvertised.size > 0 ? clock.after(ADVERTISE_AFTER_MS, advertiseOld) : undefined;
+    };
+    this.#unadvertised.set(activation, clock.now());
+    this.#cancelAdvertising ??= clock.after(ADVERTISE_AFTER_MS, advertiseOld);
   }
 
   async #answer(parse: () => Activate): Promise<Answer> {

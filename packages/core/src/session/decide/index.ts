@@ -54,7 +54,7 @@ export function decide(session: Session, command: AnyCommand, env: Env): Decisio
     return { session: evolve(session, event, env.now), events: [event], effects: [], reply: { buried: true, purged } };
   }
 
-  const commandId = REMEMBERED.has(command.type) && "id" in command ? `${command.type}:${command.id}` : undefined;
+  const commandId = REMEMBERED.has(command.type) && "id" in command ? `${command.id} ${command.type}` : undefined;
   const earlier = commandId && session.answers.findLast((answer) => answer.commandId === commandId);
   if (earlier) return unchanged(session, earlier.reply);
   if (session.closing && STARTS_WORK.has(command.type)) {
