@@ -162,8 +162,8 @@ export class Writer {
   }
 
   async #run(job: Job): Promise<void> {
-    // Leaves the caller's stack, so that a commit is answered before its lines are made.
-    await new Promise(setImmediate);
+    // Two turns of the event loop, so that whatever follows from the commit is on its way to NATS first.
+    await new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
     job.again = false;
     try {
       await this.#work(job);
