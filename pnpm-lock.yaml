@@ -377,12 +377,6 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
-      '@copilotkit/aimock':
-        specifier: 1.44.0
-        version: 1.44.0(vitest@5.1.2(@opentelemetry/api@1.10.0)(@types/node@24.19.5)(vite@8.4.6(@types/node@24.19.5)(yaml@2.9.1)))
-      '@modelcontextprotocol/server-everything':
-        specifier: 2026.8.31
-        version: 2026.8.31
       '@types/html-to-text':
         specifier: 9.0.4
         version: 9.0.4
