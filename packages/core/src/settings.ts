@@ -64,6 +64,9 @@ export interface AgentSettings {
   readonly subagentToolLayers: readonly ToolLayer[];
 }
 
+/** In tokens, for a model whose own is not known. */
+export const DEFAULT_CONTEXT_WINDOW = 128_000;
+
 export interface ModelFacts {
   readonly ref: string;
   readonly contextWindow: number;

@@ -49,11 +49,10 @@ export function parseThinking(text: string): Thinking | undefined {
   return Thinking.options.find((level) => level === word || THINKING_ALIASES[level].includes(word));
 }
 
-export const Notify = z.enum(["turn", "post", "none"]);
-export type Notify = z.infer<typeof Notify>;
+const Notify = z.enum(["turn", "post", "none"]);
 
-const MAX_TIMEOUT_SECONDS = 10 * 365 * 86_400;
-const timeoutSeconds = z.number().min(0).max(MAX_TIMEOUT_SECONDS);
+export const TEN_YEARS_SECONDS = 10 * 365 * 86_400;
+const timeoutSeconds = z.number().min(0).max(TEN_YEARS_SECONDS);
 
 export const SpawnParams = z.strictObject({
   task: Text.describe("What to do. The sub-agent sees nothing else of this conversation."),
@@ -105,12 +104,10 @@ export const RunLimits = z.object({
 export type RunLimits = z.infer<typeof RunLimits>;
 
 /** A session above a run, with the child of that session through which the run descends. */
-export const Ancestor = z.object({ key: z.string(), branch: z.string() });
-export type Ancestor = z.infer<typeof Ancestor>;
+const Ancestor = z.object({ key: z.string(), branch: z.string() });
 
 /** A run, this one or one above it, that caps the spending of its subtree. */
-export const Ledger = z.object({ key: z.string(), runId: z.string(), capsCost: z.boolean() });
-export type Ledger = z.infer<typeof Ledger>;
+const Ledger = z.object({ key: z.string(), runId: z.string(), capsCost: z.boolean() });
 
 /** The spawn record. Everything about a run is decided at spawn, so that any node can carry it out. */
 export const RunSpec = z.object({

@@ -43,5 +43,8 @@ export function oneLine(text: string, maxChars: number): string {
     .slice(0, maxChars * 4)
     .replaceAll(/[\s\p{Cc}]+/gu, " ")
     .trimEnd();
-  return line.length <= maxChars ? line : `${line.slice(0, maxChars - 1).toWellFormed()}…`;
+  if (line.length <= maxChars) return line;
+  // The cut may fall inside a surrogate pair.
+  const kept = line.slice(0, maxChars - 1).replace(/\p{Cs}$/u, "");
+  return `${kept.toWellFormed()}…`;
 }

@@ -1,6 +1,7 @@
 import { type Message, textOf, toolCallsOf } from "@herdcall/protocol";
 import { estimateTokens } from "../session/estimate.ts";
 import type { RunningSession } from "../session/state.ts";
+import { DEFAULT_CONTEXT_WINDOW } from "../settings.ts";
 import { clip } from "../text/format.ts";
 import { SUMMARY_INSTRUCTIONS, userMessage } from "../text/prompts.ts";
 import { callModel } from "./call-model.ts";
@@ -8,7 +9,6 @@ import type { Equipment } from "./equipment.ts";
 import { LimitReached } from "./limit-reached.ts";
 import type { Turn } from "./turn.ts";
 
-const DEFAULT_WINDOW_TOKENS = 128_000;
 /** Shares of the context window: when to compact, how much to keep as it is, and the most for the newest step. */
 const FULL = 0.75;
 const TAIL = 0.25;
@@ -18,7 +18,7 @@ const SUMMARY_INPUT_CHARS_PER_TOKEN = 2.5;
 const TASK_CHARS = 4000;
 
 function windowOf(turn: Turn, { models: [model] }: Equipment): number {
-  return (model && turn.host.settings.findModel(model)?.contextWindow) || DEFAULT_WINDOW_TOKENS;
+  return (model && turn.host.settings.findModel(model)?.contextWindow) || DEFAULT_CONTEXT_WINDOW;
 }
 
 export function isNearlyFull(turn: Turn, session: RunningSession, equipment: Equipment): boolean {
@@ -26,7 +26,7 @@ export function isNearlyFull(turn: Turn, session: RunningSession, equipment: Equ
 }
 
 /** The index from which messages stay as they are. It never parts a tool call from its results. */
-export function tailStart(context: readonly Message[], windowTokens: number): number {
+function tailStart(context: readonly Message[], windowTokens: number): number {
   let start = context.length;
   let tokens = 0;
   for (const [i, message] of [...context.entries()].toReversed()) {

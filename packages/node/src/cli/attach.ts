@@ -16,7 +16,6 @@ import { count, note, serverNotes, warn } from "./output.ts";
 import { exitOnNextSignal } from "./process.ts";
 
 const HOST_CHECK_MS = 1000;
-const DRAIN_MS = 25_000;
 
 export type AttachFlags = SessionFlags & ModelFlag;
 
@@ -149,5 +148,5 @@ async function leave(node: RunningNode): Promise<void> {
     const { main, subagent } = node.load();
     if (main + subagent > 0) note(`Letting ${count(main + subagent, "turn")} finish a step. Ctrl-C exits at once.`);
   }, 500);
-  await node.close({ drainMs: DRAIN_MS }).finally(() => clearTimeout(notice));
+  await node.close().finally(() => clearTimeout(notice));
 }

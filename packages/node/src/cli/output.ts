@@ -1,5 +1,6 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import type { Logger } from "@herdcall/core";
+import * as format from "@herdcall/core/format";
 
 /** Text from a model or a file, with nothing left in it that a terminal would act on. */
 export function plain(text: string): string {
@@ -8,8 +9,7 @@ export function plain(text: string): string {
 
 /** `plain`, on one line and no longer than `max`. */
 export function oneLine(text: string, max = 200): string {
-  const line = plain(text).replaceAll(/\s+/g, " ").trim();
-  return line.length > max ? `${line.slice(0, max - 1).replace(/\p{Cs}$/u, "")}…` : line;
+  return format.oneLine(plain(text), max);
 }
 
 /** Colours text that is already plain, if the stream shows colour. */

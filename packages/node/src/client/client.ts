@@ -10,7 +10,8 @@ import {
   type TurnResult,
   type TurnUsage,
 } from "@herdcall/protocol";
-import type { Backend, ClusterStatus } from "../nats/types.ts";
+import type { ClusterStatus } from "../nats/types.ts";
+import type { Cluster } from "../runtime/open-cluster.ts";
 import { type Abortable, type Run, runHandle } from "./run.ts";
 import { subscribe, type SubscribeOptions, type Subscription } from "./subscription.ts";
 import { Waits } from "./waits.ts";
@@ -47,14 +48,8 @@ export interface Client extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-interface Connection {
-  readonly backend: Backend;
-  readonly sessions: Sessions;
-  close(): Promise<void>;
-}
-
-export function createClient(connection: Connection, defaultAgent: () => Promise<string>): Client {
-  const { backend, sessions } = connection;
+export function createClient(cluster: Cluster, defaultAgent: () => Promise<string>): Client {
+  const { backend, sessions } = cluster;
   const waits = new Waits();
   let mainSession: Promise<SessionKey> | undefined;
 
@@ -67,7 +62,7 @@ export function createClient(connection: Connection, defaultAgent: () => Promise
 
   function close(): Promise<void> {
     waits.close();
-    return connection.close();
+    return cluster.close();
   }
 
   return {

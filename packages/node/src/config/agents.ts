@@ -1,12 +1,12 @@
 import { join, sep } from "node:path";
 import type { AgentSettings, SubagentSettings, ToolLayer } from "@herdcall/core";
-import { type AgentId, HerdcallError, normalizeAgentId } from "@herdcall/protocol";
+import { type AgentId, HerdcallError, normalizeAgentId, TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { readConfinement } from "./confinement.ts";
 import type { Findings, Path } from "./findings.ts";
 import type { ModelChoices } from "./model-choices.ts";
 import { isForeignPath, resolvePath } from "./paths.ts";
 import type { Roster, Scope } from "./roster.ts";
-import { TEN_YEARS_SECONDS, type ToolsSection } from "./schema.ts";
+import type { ToolsSection } from "./schema.ts";
 import { Unresolved } from "./secret.ts";
 import { readToolLayers } from "./tool-layers.ts";
 import type { AgentConfig, Secret } from "./types.ts";

@@ -1,11 +1,11 @@
 import { SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { z } from "zod";
 import { ChatConfig } from "../channels/config.ts";
 import { isTree } from "./findings.ts";
 import { secret } from "./secret.ts";
 import { amount, byName, choice, flag, names, positive, section, text, thinking, whole } from "./values.ts";
 
-export const TEN_YEARS_SECONDS = 10 * 365 * 86_400;
 export const DEFAULTS = { mainLane: 32, subagentLane: 8, announceRetentionDays: 30, stallTimeoutSeconds: 120 } as const;
 
 const lane = whole(1, 100_000);
@@ -207,4 +207,3 @@ export type AgentSection = z.output<typeof agent>;
 export type ModelSection = z.output<typeof model>;
 export type ToolsSection = z.output<typeof tools>;
 export type ProviderSection = z.output<typeof provider>;
-export type SubagentsSection = NonNullable<AgentSection["subagents"]>;

@@ -1,5 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { ModelFacts } from "@herdcall/core";
+import { DEFAULT_CONTEXT_WINDOW, type ModelFacts } from "@herdcall/core";
 import type { ModelConfig, ModelsConfig, ProviderConfig } from "../config/types.ts";
 import { BUILTIN_PROVIDERS, type Env, keyFromEnv } from "./providers.ts";
 
@@ -19,8 +19,6 @@ export interface ModelEntry extends ModelFacts {
 
 /** By lower-cased reference. */
 type Listings = ReadonlyMap<string, Model<Api>>;
-
-const DEFAULT_CONTEXT_WINDOW = 128_000;
 
 let listings: Promise<Listings> | undefined;
 

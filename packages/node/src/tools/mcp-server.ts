@@ -1,4 +1,4 @@
-import type { Logger, Tool } from "@herdcall/core";
+import { type Logger, type Tool, unlessAborted } from "@herdcall/core";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import type { CallToolResult, Client, Tool as ListedTool, Transport } from "@modelcontextprotocol/client";
 import type { McpServerConfig, Secret } from "../config/types.ts";
@@ -146,7 +146,8 @@ export class McpServer {
 
   async #call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string> {
     refuseUnparsed(args);
-    const client = await untilAborted(this.#connect(), signal);
+    const client = await unlessAborted(this.#connect(), signal);
+    if (!client) throw signal.reason as Error;
     let result: CallToolResult;
     try {
       result = await client.callTool({ name, arguments: args }, { signal, timeout: CALL_TIMEOUT_MS });
@@ -167,15 +168,6 @@ export class McpServer {
     if (result.isError) throw new HerdcallError("invalid", text);
     return text;
   }
-}
-
-function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-    if (signal.aborted) abort();
-    else signal.addEventListener("abort", abort);
-  });
 }
 
 function resultText({ content, structuredContent }: CallToolResult): string {
