@@ -30,7 +30,7 @@ export interface Nodes {
 
 export const newNamespace = () => `t${randomBytes(4).toString("hex")}`;
 
-export function nodeStatus(fields: Partial<NodeStatus> = {}): NodeStatus {
+function nodeStatus(fields: Partial<NodeStatus> = {}): NodeStatus {
   return {
     nodeId: randomBytes(4).toString("hex"),
     hostname: "host",

@@ -1,7 +1,7 @@
 import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSettings } from "@herdcall/core";
 import type { Dice } from "./dice.ts";
 
-export const FAULTS = [
+const FAULTS = [
   "crash",
   "crashAll",
   "freeze",
@@ -16,7 +16,7 @@ export const FAULTS = [
 ] as const;
 export type FaultKind = (typeof FAULTS)[number];
 
-export const ACTIONS = ["spawn", "message", "stop", "kill", "steer", "delete"] as const;
+const ACTIONS = ["spawn", "message", "stop", "kill", "steer", "delete"] as const;
 export type ActionKind = (typeof ACTIONS)[number];
 
 export const MODEL = "sim/model";

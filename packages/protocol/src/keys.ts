@@ -51,10 +51,6 @@ export function encodeToken(key: SessionKey): string {
   return Buffer.from(key).toString("base64url");
 }
 
-export function decodeToken(token: string): string {
-  return Buffer.from(token, "base64url").toString();
-}
-
 /** The short, fixed-length name of a session's log: `r` (root) or `s` (sub-agent), then 96 bits of the key's hash. */
 export type LogId = string;
 

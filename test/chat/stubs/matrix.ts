@@ -1,7 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { type Answer, serve } from "./server.ts";
 
-export const MATRIX_TOKEN = "syt_matrix_token_0123456789";
+const MATRIX_TOKEN = "syt_matrix_token_0123456789";
 export const MATRIX_BOT = "@bot:stub";
 
 /** A homeserver with one log of events, whose positions are its sync tokens. */

@@ -2,8 +2,8 @@ import { createHmac } from "node:crypto";
 import { WebSocketServer } from "ws";
 import { type Answer, serve } from "./server.ts";
 
-export const BOT_TOKEN = "xoxb-bot-token-0123456789";
-export const APP_TOKEN = "xapp-app-token-0123456789";
+const BOT_TOKEN = "xoxb-bot-token-0123456789";
+const APP_TOKEN = "xapp-app-token-0123456789";
 export const SIGNING_SECRET = "signing-secret-0123456789";
 
 /** What the emulator lacks: Socket Mode, and failures on demand. */

@@ -107,7 +107,7 @@ const matchShape = {
 const Binding = z.looseObject({ agentId: z.string(), match: z.looseObject(matchShape).optional(), ...matchShape });
 export type Binding = z.infer<typeof Binding>;
 
-export const BindingsConfig = z.array(Binding);
+const BindingsConfig = z.array(Binding);
 
 const sendAction = z.enum(["allow", "deny"]);
 

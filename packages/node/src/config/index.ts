@@ -2,7 +2,7 @@ import { HerdcallError } from "@herdcall/protocol";
 import { resolveConfig } from "./resolve.ts";
 import type { Config, ConfigOptions } from "./types.ts";
 
-export { type AgentReport, checkConfig, type ConfigReport } from "./check.ts";
+export { checkConfig, type ConfigReport } from "./check.ts";
 export type * from "./types.ts";
 
 /** Throws one `config` error that lists every fault. */

@@ -14,7 +14,7 @@ export interface Roster {
   readonly defaultAgent: AgentId;
 }
 
-export const DEFAULTS_PATH: Path = ["agents", "defaults"];
+const DEFAULTS_PATH: Path = ["agents", "defaults"];
 
 export function readRoster({ agents: written = {} }: ConfigFile, extra: readonly string[], findings: Findings): Roster {
   const candidates = [

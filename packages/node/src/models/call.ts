@@ -26,7 +26,7 @@ const PLACEHOLDER_KEY = "herdcall-no-key";
 const KEEP_ALIVE_PATIENCE = 5;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export const ABORTED: Failure = { type: "failed", reason: "aborted", error: "The model call was aborted." };
+const ABORTED: Failure = { type: "failed", reason: "aborted", error: "The model call was aborted." };
 
 const loaded = new Map<ModelApi, Promise<Stream>>();
 

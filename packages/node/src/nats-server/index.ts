@@ -1,2 +1,2 @@
-export { type EmbeddedServer, embeddedServer, runningEmbeddedServer } from "./embedded.ts";
+export { embeddedServer, runningEmbeddedServer } from "./embedded.ts";
 export { findNatsServer } from "./find.ts";

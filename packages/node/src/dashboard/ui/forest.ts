@@ -18,7 +18,7 @@ export interface Line {
 export const SHOWS = ["all", "live", "failed"] as const;
 export type Show = (typeof SHOWS)[number];
 
-export function hasFailed({ state, status, stopped }: RunRow): boolean {
+function hasFailed({ state, status, stopped }: RunRow): boolean {
   return state === "ended" && status !== "success" && !stopped;
 }
 
