@@ -2,7 +2,7 @@ import license from "rollup-plugin-license";
 import { defineConfig, type TsdownPlugin } from "tsdown";
 import { loadAssets } from "./packages/node/src/dashboard/assets.ts";
 
-const library = { index: "packages/node/src/index.ts", client: "packages/node/src/client/index.ts" };
+const entries = { index: "packages/node/src/index.ts", client: "packages/node/src/client/index.ts" };
 
 // Everything is bundled but the root's `dependencies`, zod and pino: users hand Herdcall their own schemas and
 // loggers, so those types must be theirs.
@@ -30,11 +30,11 @@ const dashboard: TsdownPlugin = {
 export default defineConfig([
   {
     ...shared,
-    entry: { herdcall: "scripts/launcher/herdcall.js", ...library },
+    entry: { herdcall: "scripts/launcher/herdcall.js", ...entries },
     target: "node22.19",
     dts: false,
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
     plugins: [dashboard, license({ thirdParty: { output: "dist/THIRD_PARTY_LICENSES.txt" } })],
   },
-  { ...shared, entry: library, dts: { dtsOnly: true } },
+  { ...shared, entry: entries, dts: { dtsOnly: true } },
 ]);

@@ -27,7 +27,7 @@ Flags of versus
 
 Needs Linux. Data goes to TMPDIR, which must be a real disk for fsync to mean anything.`;
 
-export const CONTENDERS = ["herdcall", "bullmq", "restate"] as const;
+const CONTENDERS = ["herdcall", "bullmq", "restate"] as const;
 export type ContenderName = (typeof CONTENDERS)[number];
 
 const positive = z.coerce.number().positive();

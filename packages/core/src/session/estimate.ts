@@ -1,6 +1,6 @@
 import type { Block, Message } from "@herdcall/protocol";
 
-export const CHARS_PER_TOKEN = 4;
+const CHARS_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
 
 function blockChars(block: Block): number {

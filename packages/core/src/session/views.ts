@@ -21,7 +21,7 @@ export function wantsTurn({ turn, run, inbox, children, closing }: OpenSession):
   return inbox.some((input) => input.wakes) || (run !== undefined && inbox.length > 0 && children.active.length === 0);
 }
 
-export function stateOf(session: OpenSession): Pick<RunProgress, "state" | "reason"> {
+function stateOf(session: OpenSession): Pick<RunProgress, "state" | "reason"> {
   const { run, turn, key } = session;
   if (run?.phase === "backoff") return { state: "queued", reason: "waiting to be restarted" };
   if (run?.phase === "ended") return { state: "ended" };

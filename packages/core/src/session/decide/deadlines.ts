@@ -12,7 +12,7 @@ function runDeadline({ run }: OpenSession): number {
 
 function hostDeadline({ run, turn }: OpenSession): number {
   if (!run || (turn.phase !== "unhosted" && turn.phase !== "parked")) return Infinity;
-  return run.spec.limits.queueTimeoutMs === 0 ? Infinity : turn.since + run.spec.limits.queueTimeoutMs;
+  return turn.since + run.spec.limits.queueTimeoutMs;
 }
 
 /** Deadlines live in the log. A timer only prompts the session to look at them. */
