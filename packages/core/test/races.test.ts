@@ -1,6 +1,7 @@
 // Each of these was found by the simulator.
 import { textOf } from "@herdcall/protocol";
 import { describe, expect, test } from "vitest";
+import { TOMBSTONE_MS } from "../src/index.ts";
 import { createHerd, delegate, forever, startHerd, tool, use } from "./herd.ts";
 import { ROOT, THREAD } from "./stage.ts";
 
@@ -154,3 +155,16 @@ test.each([
     expect((await herd.announceOf(steered)).notes).toContain(note);
   },
 );
+
+test("a session that opens in the entry that buries the last one outlives the tombstone's time", async () => {
+  const herd = createHerd({ script: () => "ok" });
+  const { journal } = herd.cluster.connect("writer");
+  const events = [
+    { type: "buried", sessionId: "old", purged: false },
+    { type: "opened", sessionId: "new" },
+  ] as const;
+  const entry = { v: 1, id: "both", key: ROOT, prev: 0, at: 0, wake: "none" } as const;
+  await herd.clock.resolve(journal.append({ ...entry, events: [...events], effects: [] }));
+  await herd.clock.advance(2 * TOMBSTONE_MS);
+  expect(await herd.clock.resolve(herd.sessions.history(ROOT))).toMatchObject({ sessionId: "new" });
+});

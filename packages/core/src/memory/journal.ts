@@ -6,6 +6,7 @@ import {
   type Revision,
   type Stored,
   TOMBSTONE_MS,
+  isTombstone,
   type Woken,
 } from "../ports/index.ts";
 import { type Disk, STORE_FULL } from "./disk.ts";
@@ -107,7 +108,7 @@ export class MemoryJournal {
     const revision = ++this.#lastRevision;
     const row: Row = {
       revision,
-      expiresAt: entry.events.some(({ type }) => type === "buried") ? this.#clock.now() + TOMBSTONE_MS : Infinity,
+      expiresAt: isTombstone(entry) ? this.#clock.now() + TOMBSTONE_MS : Infinity,
       queue: this.#tickets.queueFor(entry.key, entry.wake),
       runId: entry.events.find((event) => event.type === "runAssigned")?.spec.runId,
       read: encode(decode(entry, revision)),

@@ -22,7 +22,7 @@ export type AppendResult =
 export interface Journal {
   /**
    * Stores the whole entry or none of it, provided that the log is still at `entry.prev`, and makes it a ticket
-   * for `entry.wake`. An entry with a `buried` event is a tombstone, which expires after `TOMBSTONE_MS`.
+   * for `entry.wake`. A tombstone expires after `TOMBSTONE_MS`.
    * A rejected promise means that the outcome is unknown, and that the entry may yet land.
    */
   append(entry: Entry): Promise<AppendResult>;
@@ -44,3 +44,8 @@ export interface Journal {
 }
 
 export const TOMBSTONE_MS = 3_600_000;
+
+/** An entry may bury one session and open the key's next, and that one must last. */
+export function isTombstone({ events }: Entry): boolean {
+  return events.at(-1)?.type === "buried";
+}

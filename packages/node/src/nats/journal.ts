@@ -1,4 +1,12 @@
-import { type AppendResult, type Cancel, type Journal, type Revision, type Stored, TOMBSTONE_MS } from "@herdcall/core";
+import {
+  type AppendResult,
+  type Cancel,
+  isTombstone,
+  type Journal,
+  type Revision,
+  type Stored,
+  TOMBSTONE_MS,
+} from "@herdcall/core";
 import { agentIdOf, type Entry, HerdcallError, type LogId, logIdOf, type SessionKey } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import type { Api } from "./api.ts";
@@ -45,7 +53,7 @@ export class NatsJournal implements Journal {
     const headers: Record<string, string> = { [EXPECTED_SEQUENCE]: String(entry.prev), [EXPECTED_FILTER]: log.filter };
     const runId = assignedRun(entry);
     if (runId && isToken(runId)) headers[RUN_HEADER] = runId;
-    if (entry.events.some(({ type }) => type === "buried")) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
+    if (isTombstone(entry)) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
 
     const wake = entry.wake === "parked" ? PARKED_PREFIX + agentIdOf(entry.key) : entry.wake;
     const subject = this.#subject(wake, log.id);
