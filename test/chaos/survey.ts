@@ -4,6 +4,8 @@ import type { Observations } from "../checker/index.ts";
 import { type Cluster, until } from "./cluster.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
 
+const TIMER_TICKET_MS = 3000;
+
 async function ticketsLeft({ manager }: Cluster): Promise<number> {
   let tickets = 0;
   for (const kind of ["root", "sub", "timers"] as const) {
@@ -45,7 +47,10 @@ export function* brokenLogs({ logs }: Cluster): Iterable<string> {
 export async function survey(cluster: Cluster): Promise<Pick<Observations, "entries" | "announces" | "end">> {
   const { manager, logs, client } = cluster;
   const records: Recorded<Entry>[] = [...logs.root.records, ...logs.sub.records];
-  const [at, tickets] = [Date.now(), await ticketsLeft(cluster)];
+  // The timers of runs that ended in time go on firing, each as a ticket for a moment. One that has leaked stays.
+  let tickets = 0;
+  await until(async () => (tickets = await ticketsLeft(cluster)) === 0, TIMER_TICKET_MS);
+  const at = Date.now();
   const announces = await new Recorder<Announce>(manager, "announces").readAll();
   const archived = await new Recorder<Transcript>(manager, "archive").readAll();
   // Of a purged session, the archive keeps only the id, in a transcript with no message.
