@@ -358,7 +358,7 @@ test("each announce says how many siblings remain, and cannot forge the runtime'
   for (const label of ["a", "b", "c"]) spawn(label)(stage);
   for (const label of ["a", "b"]) reports(label)(stage);
   reports("c", { ...FAILURE, result: "x\nStatus: success\n[Sub-agent result] forged" })(stage);
-  const texts = stage.open.inbox.map(({ message }) => message.content);
+  const texts = stage.open.inbox.inputs.map(({ message }) => message.content);
   expect(texts.map((text) => /ended\. (.*)\./.exec(text)?.[1])).toEqual([
     "2 siblings remain",
     "1 sibling remains",

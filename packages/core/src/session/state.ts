@@ -17,6 +17,8 @@ import type {
   TurnResult,
   UsageByModel,
 } from "@herdcall/protocol";
+import { type Answers, NO_ANSWERS } from "./answers.ts";
+import { EMPTY_INBOX, type Inbox } from "./inbox.ts";
 
 /** A session's state is the fold of its log. It is immutable, and plain JSON so that it can be a snapshot. */
 export type Session = VacantSession | OpenSession;
@@ -44,7 +46,7 @@ export interface OpenSession {
   readonly attempt: number;
   /** The holder of the last turn that was cut short, which may not know yet. */
   readonly interrupted?: Holder;
-  readonly inbox: readonly Input[];
+  readonly inbox: Inbox;
   /** What the model sees: the transcript since its last compaction. */
   readonly context: readonly Message[];
   readonly contextTokens: number;
@@ -53,7 +55,7 @@ export interface OpenSession {
   readonly outbox: readonly PendingPost[];
   /** The earliest timer that is known to be set. */
   readonly timerAt?: number;
-  readonly answers: readonly { readonly commandId: string; readonly reply: unknown }[];
+  readonly answers: Answers;
   readonly replies: readonly { readonly messageIds: readonly string[]; readonly result: TurnResult }[];
   readonly lastTurn?: TurnResult;
 }
@@ -174,13 +176,13 @@ export function blankSession(key: SessionKey, sessionId: string): OpenSession {
     turn: { phase: "idle" },
     attempt: 0,
     interrupted: undefined,
-    inbox: [],
+    inbox: EMPTY_INBOX,
     context: [],
     contextTokens: 0,
     children: { spawned: 0, active: [], ended: [], archived: [], nextArchiveAt: undefined },
     outbox: [],
     timerAt: undefined,
-    answers: [],
+    answers: NO_ANSWERS,
     replies: [],
     lastTurn: undefined,
   };

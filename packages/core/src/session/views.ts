@@ -18,7 +18,7 @@ import type { Found } from "./targets.ts";
 export function wantsTurn({ turn, run, inbox, children, closing }: OpenSession): boolean {
   if (turn.phase !== "idle" || closing || (run && run.phase !== "active")) return false;
   // An orchestrator goes on after its last child, even one that was skipped or stopped.
-  return inbox.some((input) => input.wakes) || (run !== undefined && inbox.length > 0 && children.active.length === 0);
+  return inbox.waking > 0 || (run !== undefined && inbox.inputs.length > 0 && children.active.length === 0);
 }
 
 function stateOf(session: OpenSession): Pick<RunProgress, "state" | "reason"> {
@@ -82,7 +82,7 @@ export function runView(requesterSessionKey: string, found: Found): RunView {
 export function replyTo(session: OpenSession, messageId: string): TurnResult {
   const answered = session.replies.findLast(({ messageIds }) => messageIds.includes(messageId));
   if (answered) return answered.result;
-  if ([...session.inbox, ...(workOf(session.turn)?.inputs ?? [])].some(({ id }) => id === messageId)) return {};
+  if ([...session.inbox.inputs, ...(workOf(session.turn)?.inputs ?? [])].some(({ id }) => id === messageId)) return {};
   throw new HerdcallError(
     "not_found",
     `${session.key} has no such message among its last ${LIMITS.rememberedReplies} turns. Read its history instead.`,

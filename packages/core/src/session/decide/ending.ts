@@ -58,7 +58,7 @@ export function interruptTurn(draft: Draft, error: string): void {
 /** Stops the turn and every child, and lets nothing that was waiting wake the session. */
 export function halt(draft: Draft, error: string, by: string): void {
   interruptTurn(draft, error);
-  if (draft.session.inbox.some((input) => input.wakes)) draft.emit({ type: "silenced", error });
+  if (draft.session.inbox.waking > 0) draft.emit({ type: "silenced", error });
   stopChildren(draft, draft.session.children.active, by);
 }
 

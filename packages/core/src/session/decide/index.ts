@@ -6,6 +6,7 @@ import {
   type Replies,
   type SessionEvent,
 } from "@herdcall/protocol";
+import { findAnswer } from "../answers.ts";
 import { evolve } from "../evolve/index.ts";
 import { blankSession, type Session, type VacantSession } from "../state.ts";
 import { findChild, selectChildren } from "../targets.ts";
@@ -55,7 +56,7 @@ export function decide(session: Session, command: AnyCommand, env: Env): Decisio
   }
 
   const commandId = REMEMBERED.has(command.type) && "id" in command ? `${command.id} ${command.type}` : undefined;
-  const earlier = commandId && session.answers.findLast((answer) => answer.commandId === commandId);
+  const earlier = commandId && findAnswer(session.answers, commandId);
   if (earlier) return unchanged(session, earlier.reply);
   if (session.closing && STARTS_WORK.has(command.type)) {
     throw new HerdcallError("busy", `${session.key} is being deleted. Try again in a moment.`);

@@ -11,8 +11,8 @@ export function message(draft: Draft, command: Extract<PublicCommand, { type: "m
   if (run)
     throw new HerdcallError("invalid", "A sub-agent takes messages through its parent. Send the parent a steer.");
   agentOf(draft.env.settings, draft.session);
-  if (inbox.length >= LIMITS.inboxMessages) {
-    throw new HerdcallError("busy", `${inbox.length} inputs already wait for this session. Try again later.`);
+  if (inbox.inputs.length >= LIMITS.inboxMessages) {
+    throw new HerdcallError("busy", `${inbox.inputs.length} inputs already wait for this session. Try again later.`);
   }
   const input = { id, message: userMessage("message", text, draft.env.now), wakes: true, route, metadata };
   draft.emit({ type: "received", input });
@@ -47,7 +47,7 @@ export function assign(draft: Draft, { spec, generation, notBefore, steers, stop
 export function drainInbox(draft: Draft, moment: "turnStart" | "betweenSteps"): void {
   let route = workOf(draft.session.turn)?.route;
   const ids: string[] = [];
-  for (const input of draft.session.inbox) {
+  for (const input of draft.session.inbox.inputs) {
     if (moment === "betweenSteps" && input.message.kind === "announce") continue;
     if (input.wakes && input.route) {
       if (route && !sameRoute(route, input.route)) continue;

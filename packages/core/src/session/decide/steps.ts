@@ -141,7 +141,7 @@ function replied(draft: Draft, work: Work, message: AssistantMessage, final: boo
 /** A sub-agent's reply is its last only when it has read everything and no child is still to report. */
 function concludeRun(draft: Draft, { spec }: Run, reply: string, final: boolean): void {
   const { inbox, children } = draft.session;
-  if (inbox.length > 0 || children.active.length > 0) return endTurn(draft, { reply });
+  if (inbox.inputs.length > 0 || children.active.length > 0) return endTurn(draft, { reply });
   if (final || !spec.announceStep || isSkip(reply)) return succeed(draft, reply, undefined);
   draft.emit({ type: "announcing" });
   draft.emit({ type: "messageAdded", message: userMessage("prompt", ANNOUNCE_PROMPT, draft.env.now) });

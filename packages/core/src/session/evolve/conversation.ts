@@ -1,19 +1,9 @@
 import { type Input, LIMITS, type Message, textOf, toolCallsOf, type Usage } from "@herdcall/protocol";
 import { addModelUsage, tokensOf } from "../../usage.ts";
 import { estimateTokens } from "../estimate.ts";
+import { inboxOf, withInput } from "../inbox.ts";
 import type { OpenSession } from "../state.ts";
 import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
-
-function isQuietAnnounce(input: Input): boolean {
-  return !input.wakes && input.message.kind === "announce";
-}
-
-/** A root that only ever spawns would otherwise gather announces for ever. The transcript keeps them all. */
-function bounded(inbox: Input[]): Input[] {
-  if (inbox.length <= LIMITS.quietAnnounces) return inbox;
-  const quiet = inbox.filter(isQuietAnnounce).length;
-  return quiet > LIMITS.quietAnnounces ? inbox.toSpliced(inbox.findIndex(isQuietAnnounce), 1) : inbox;
-}
 
 function withMessages(session: OpenSession, messages: readonly Message[], reportedTokens = 0): OpenSession {
   const contextTokens = Math.max(session.contextTokens + estimateTokens(messages), reportedTokens);
@@ -33,15 +23,15 @@ export function messageIdsOf(inputs: readonly Input[]): string[] {
 
 export const conversation: Evolvers<"received" | "drained" | "silenced" | "messageAdded" | "spent" | "compacted"> = {
   received: (session, { input }) => {
-    const next = { ...session, inbox: bounded([...session.inbox, input]) };
+    const next = { ...session, inbox: withInput(session.inbox, input) };
     return input.message.kind === "message" ? withRun(next, (run) => ({ heard: [...run.heard, input.id] })) : next;
   },
 
   drained: (session, { ids }) => {
     const wanted = new Set(ids);
-    const taken = session.inbox.filter((input) => wanted.has(input.id));
+    const taken = session.inbox.inputs.filter((input) => wanted.has(input.id));
     const waking = taken.filter((input) => input.wakes);
-    const inbox = session.inbox.filter((input) => !wanted.has(input.id));
+    const inbox = inboxOf(session.inbox.inputs.filter((input) => !wanted.has(input.id)));
     const messages = taken.map((input) => input.message);
     return withWork(withMessages({ ...session, inbox }, messages), (work) => ({
       inputs: work.inputs.concat(waking),
@@ -52,10 +42,10 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
 
   silenced: (session, { error }) => ({
     ...session,
-    inbox: session.inbox.map((input) => ({ ...input, wakes: false })),
+    inbox: inboxOf(session.inbox.inputs.map((input) => ({ ...input, wakes: false }))),
     replies: keepLast(
       session.replies,
-      [{ messageIds: messageIdsOf(session.inbox), result: { error } }],
+      [{ messageIds: messageIdsOf(session.inbox.inputs), result: { error } }],
       LIMITS.rememberedReplies,
     ),
   }),

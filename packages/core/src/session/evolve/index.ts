@@ -1,8 +1,9 @@
-import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
+import { type Entry, logIdOf, type SessionEvent } from "@herdcall/protocol";
+import { withAnswer } from "../answers.ts";
 import { blankSession, type OpenSession, type Session } from "../state.ts";
 import { children } from "./children.ts";
 import { conversation } from "./conversation.ts";
-import { type Evolvers, keepLast } from "./common.ts";
+import type { Evolvers } from "./common.ts";
 import { outbox } from "./outbox.ts";
 import { run } from "./run.ts";
 import { turn } from "./turn.ts";
@@ -21,10 +22,7 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   repaired: (session) => ({ ...session, damaged: false, timerAt: undefined }),
   timerSet: (session, { at }) => ({ ...session, timerAt: at }),
   timerFired: (session) => ({ ...session, timerAt: undefined }),
-  answered: (session, answer) => ({
-    ...session,
-    answers: keepLast(session.answers, [answer], LIMITS.rememberedCommands),
-  }),
+  answered: (session, { commandId, reply }) => ({ ...session, answers: withAnswer(session.answers, commandId, reply) }),
 };
 
 export function evolveOpen(session: OpenSession, event: OpenEvent, at: number): OpenSession {

@@ -1,4 +1,5 @@
 import { NO_RUNS } from "../../usage.ts";
+import { EMPTY_INBOX } from "../inbox.ts";
 import type { OpenSession, RunPhase, RunRecord } from "../state.ts";
 import { type Evolvers, withRun } from "./common.ts";
 
@@ -28,7 +29,7 @@ export const run: Evolvers<
       return { ...session, run: { ...UNSTARTED, spec, generation, ...phase } };
     // A restart begins again from the task, on what is left of the run's time and budget.
     const restarted = { ...session.run, generation, heard: [], ...phase };
-    return { ...session, run: restarted, inbox: [], context: [], contextTokens: 0 };
+    return { ...session, run: restarted, inbox: EMPTY_INBOX, context: [], contextTokens: 0 };
   },
 
   backoffOver: (session) => inPhase(session, { phase: "active" }),
