@@ -20,6 +20,8 @@ const JOURNAL_BACKOFF = { firstMs: 25, maxMs: 1000 };
 interface Letter {
   readonly command: AnyCommand;
   readonly deadline: number;
+  /** It only waits for the letters ahead of it, so a stale state would mislead nobody. */
+  readonly isMarker: boolean;
   resolve(reply: unknown): void;
   reject(error: unknown): void;
 }
@@ -73,6 +75,10 @@ export class Actor {
 
   /** Resolves once the command's outcome is durable, or, if it changes nothing, known not to be stale. */
   submit<C extends AnyCommand>(command: C): Promise<AnyReplies[C["type"]]> {
+    return this.#post(command, false);
+  }
+
+  #post<C extends AnyCommand>(command: C, isMarker: boolean): Promise<AnyReplies[C["type"]]> {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw shuttingDown();
       if (this.#mailbox.length >= MAILBOX_LIMIT) {
@@ -80,7 +86,7 @@ export class Actor {
       }
       // A turn's step is paid for, so it outwaits any outage.
       const deadline = command.type === "step" ? Infinity : this.#host.clock.now() + PATIENCE_MS;
-      this.#mailbox.push({ command, deadline, resolve, reject });
+      this.#mailbox.push({ command, deadline, isMarker, resolve, reject });
       this.#working ??= Promise.resolve().then(() => this.#work());
     });
   }
@@ -93,8 +99,9 @@ export class Actor {
       return this.#replica.advance(applyEntry(this.session, entry), revision);
     }
     // The ticket may have overtaken the acknowledgement of this activation's own append.
-    if (this.#pending?.proposal.entry?.id !== entry.id) this.#behind = true;
-    await this.submit({ type: "tick" });
+    const isOwn = this.#pending?.proposal.entry?.id === entry.id;
+    if (!isOwn) this.#behind = true;
+    await this.#post({ type: "tick" }, isOwn);
   }
 
   onChange(listener: () => void): () => void {
@@ -162,7 +169,8 @@ export class Actor {
     if (!entry) {
       // Nothing is written, so nothing would show that this activation is stale. It could swallow a stop.
       this.#pending = undefined;
-      if (readsFirst || (await journal.revision(this.key)) === replica.revision) this.#answer(pending);
+      const needsNoCheck = readsFirst || pending.letters.every(({ isMarker }) => isMarker);
+      if (needsNoCheck || (await journal.revision(this.key)) === replica.revision) this.#answer(pending);
       else this.#behind = true;
       return;
     }
