@@ -1,8 +1,9 @@
 import { nuid } from "@nats-io/transport-node";
-import { type Api, TRY_TIMEOUT_MS } from "./api.ts";
+import type { Api } from "./api.ts";
+import { TRY_TIMEOUT_MS } from "./errors.ts";
 import { statusOf } from "./inbox.ts";
 import { type Payload, Stream } from "./stream.ts";
-import { type Write, Writer } from "./writer.ts";
+import type { Write } from "./publishing.ts";
 
 /** `<name> <chunks>`, on a message whose body is empty because it was too large. */
 const BLOB_HEADER = "Herdcall-Blob";
@@ -22,12 +23,10 @@ export function blobOf(payload: Payload): { name: string; chunks: number } | und
  */
 export class Blobs {
   readonly stream: Stream;
-  readonly writer: Writer;
   readonly prefix: string;
 
   constructor(api: Api) {
     this.stream = new Stream(api, "blobs");
-    this.writer = new Writer(this.stream);
     this.prefix = `${api.namespace}.blob.`;
   }
 
@@ -47,7 +46,7 @@ export class Blobs {
     const headers: Record<string, string> = ttlSeconds > 0 ? { "Nats-TTL": String(ttlSeconds) } : {};
     for (let index = 0; index < chunks; index++) {
       const body = write.body.subarray(index * size, (index + 1) * size);
-      await this.writer.put({ subject: `${this.prefix}${name}.${index}`, body, headers });
+      await this.stream.put({ subject: `${this.prefix}${name}.${index}`, body, headers });
     }
     const reference = { [BLOB_HEADER]: `${name} ${chunks}` };
     return { subject: write.subject, body: new Uint8Array(), headers: { ...write.headers, ...reference } };

@@ -7,7 +7,7 @@ import type { Connection, Outgoing } from "./connection.ts";
 import type { Inbox } from "./inbox.ts";
 import { decodeJson, encodeJson } from "./json.ts";
 import { Topics } from "./topics.ts";
-import { toMessage } from "./writer.ts";
+import { toMessage } from "./publishing.ts";
 
 const BLOB_TTL_SECONDS = 120;
 const QUEUE_GROUP = "servers";
@@ -79,7 +79,9 @@ export class NatsBus implements Bus {
   #pack(subject: string, value: unknown): Outgoing | Promise<Outgoing> {
     const body = encodeJson(value);
     if (body.length <= this.#connection.maxPayload) return { subject, body };
-    return this.#blobs.offload({ subject, body, headers: {} }, "bus", BLOB_TTL_SECONDS).then(toMessage);
+    return this.#blobs
+      .offload({ subject, body, headers: {} }, "bus", BLOB_TTL_SECONDS)
+      .then((write) => toMessage(write));
   }
 
   async #fetch(message: Msg): Promise<unknown> {

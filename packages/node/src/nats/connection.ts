@@ -106,7 +106,7 @@ export class Connection {
 
   /** Gives the server a moment to confirm all that was published. */
   async flush(): Promise<void> {
-    this.#write();
+    this.writeNow();
     if (this.up) await this.briefly(this.#nc.flush());
   }
 
@@ -132,10 +132,11 @@ export class Connection {
   #scheduleWrite(): void {
     if (this.#writeScheduled) return;
     this.#writeScheduled = true;
-    setImmediate(() => this.#write());
+    setImmediate(() => this.writeNow());
   }
 
-  #write(): void {
+  /** Does not wait for the end of this turn of the event loop. */
+  writeNow(): void {
     for (const task of this.#beforeWrite) {
       this.#beforeWrite.delete(task);
       task();

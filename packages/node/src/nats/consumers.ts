@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConsumerConfig, ConsumerInfo } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
-import { type Api, CODES } from "./api.ts";
+import type { Api } from "./api.ts";
+import { CODES } from "./errors.ts";
 import { type Queue, SHORT_LEASE_MS, streamName } from "./names.ts";
 
 const UNLIMITED = -1;

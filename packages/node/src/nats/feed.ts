@@ -2,7 +2,8 @@ import type { Cancel } from "@herdcall/core";
 import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
 import type { z } from "zod";
-import { type Api, CODES } from "./api.ts";
+import type { Api } from "./api.ts";
+import { CODES } from "./errors.ts";
 import type { Blobs } from "./blobs.ts";
 import { consumerConfig } from "./consumers.ts";
 import { decodeJson, isNewer } from "./json.ts";
@@ -78,7 +79,7 @@ export class NatsFeed<Record> implements Feed<Record> {
       );
     }
     const stream = this.#stream.name;
-    const queue = { stream, name: durable, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS };
+    const queue = { stream, name: durable, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS, hasQuota: true };
     // One record at a time keeps the order, whoever crashes and however many share the name.
     const request = { stream_name: stream, config: consumerConfig(queue, 1), action: "create" };
     if (

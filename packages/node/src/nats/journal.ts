@@ -17,14 +17,14 @@ import { encodeJson } from "./json.ts";
 import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "./names.ts";
 import { Stream } from "./stream.ts";
 import { Topics } from "./topics.ts";
-import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write, Writer } from "./writer.ts";
+import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 
 const SHORT_STRETCH = 8;
+const RECENT_LOGS = 4096;
 
 interface Log {
   readonly id: LogId;
   readonly stream: Stream;
-  readonly writer: Writer;
   /** Every writer checks this very string: replicas track writes in flight by the filter's text. */
   readonly filter: string;
 }
@@ -35,7 +35,9 @@ export class NatsJournal implements Journal {
   readonly #api: Api;
   readonly #blobs: Blobs;
   readonly #consumers: Consumers;
-  readonly #stores: Record<LogKind, { stream: Stream; writer: Writer }>;
+  readonly #streams: Record<LogKind, Stream>;
+  /** Spares each append the hash of its key. */
+  readonly #recentLogs = new Map<SessionKey, Log>();
   readonly #appended: Topics<void>;
   readonly #relayInfo = new Map<Stream, Promise<ConsumerInfo>>();
 
@@ -43,13 +45,12 @@ export class NatsJournal implements Journal {
     this.#api = api;
     this.#blobs = blobs;
     this.#consumers = consumers;
-    const [root, sub] = [new Stream(api, "root"), new Stream(api, "sub")];
-    this.#stores = { root: { stream: root, writer: new Writer(root) }, sub: { stream: sub, writer: new Writer(sub) } };
+    this.#streams = { root: new Stream(api, "root"), sub: new Stream(api, "sub") };
     this.#appended = new Topics(api.inbox.connection, (_, emit) => emit());
   }
 
   async append(entry: Entry): Promise<AppendResult> {
-    const log = this.#log(logIdOf(entry.key));
+    const log = this.#logOf(entry.key);
     const headers: Record<string, string> = { [EXPECTED_SEQUENCE]: String(entry.prev), [EXPECTED_FILTER]: log.filter };
     const runId = assignedRun(entry);
     if (runId && isToken(runId)) headers[RUN_HEADER] = runId;
@@ -64,11 +65,11 @@ export class NatsJournal implements Journal {
     const body = encodeJson(entry);
     if (!this.#blobs.fits(body)) return this.#appendLarge(log, entry.prev, { subject, body, headers });
     if (entry.wake !== "none") this.recent.add(subject, entry, body);
-    return log.writer.write({ subject, body, headers });
+    return log.stream.write({ subject, body, headers });
   }
 
   async revision(key: SessionKey): Promise<Revision> {
-    const { stream, filter } = this.#log(logIdOf(key));
+    const { stream, filter } = this.#logOf(key);
     return (await stream.last(filter))?.seq ?? 0;
   }
 
@@ -87,7 +88,7 @@ export class NatsJournal implements Journal {
   }
 
   async truncate(key: SessionKey, before: Revision): Promise<void> {
-    const log = this.#log(logIdOf(key));
+    const log = this.#logOf(key);
     // To the server, a purge up to sequence 0 is a purge of everything.
     if (before > 1) await log.stream.purge(log.filter, before);
     if (!(await this.#blobs.stream.last(`${this.#blobs.prefix}${log.id}.>`))) return;
@@ -98,7 +99,7 @@ export class NatsJournal implements Journal {
   }
 
   async relayedThrough(key: SessionKey): Promise<Revision> {
-    const { id, stream } = this.#log(logIdOf(key));
+    const { id, stream } = this.#logOf(key);
     const [revision, { ack_floor: floor }] = await Promise.all([this.revision(key), this.#relay(stream)]);
     const unsure = await stream.next(this.#subject("relay", id), floor.stream_seq);
     return unsure ? Math.min(unsure.seq - 1, revision) : revision;
@@ -112,9 +113,9 @@ export class NatsJournal implements Journal {
     const owner = `${logIdOf(key)}.snapshot`;
     const subject = `${this.#blobs.prefix}${owner}.head`;
     const write = { subject, body: Buffer.from(snapshot), headers: {} };
-    if (this.#blobs.fits(write.body)) return this.#blobs.writer.put(write);
+    if (this.#blobs.fits(write.body)) return this.#blobs.stream.put(write);
     await this.#blobs.erase(owner);
-    await this.#blobs.writer.put(await this.#blobs.offload(write, owner));
+    await this.#blobs.stream.put(await this.#blobs.offload(write, owner));
   }
 
   async loadSnapshot(key: SessionKey): Promise<string | undefined> {
@@ -129,9 +130,17 @@ export class NatsJournal implements Journal {
     return (await stream.next(filter, revision - 1))?.seq === revision;
   }
 
+  #logOf(key: SessionKey): Log {
+    let log = this.#recentLogs.get(key);
+    if (!log) {
+      if (this.#recentLogs.size >= RECENT_LOGS) this.#recentLogs.clear();
+      this.#recentLogs.set(key, (log = this.#log(logIdOf(key))));
+    }
+    return log;
+  }
+
   #log(id: LogId): Log {
-    const { stream, writer } = this.#stores[logKindOf(id)];
-    return { id, stream, writer, filter: this.#subject("*", id) };
+    return { id, stream: this.#streams[logKindOf(id)], filter: this.#subject("*", id) };
   }
 
   #subject(wake: string, id: LogId): string {
@@ -141,7 +150,7 @@ export class NatsJournal implements Journal {
   /** The blob's name holds the revision that the entry follows, by which `truncate` tells old blobs from new. */
   async #appendLarge(log: Log, prev: Revision, write: Write): Promise<AppendResult> {
     try {
-      return await log.writer.write(await this.#blobs.offload(write, `${log.id}.after.${prev}`));
+      return await log.stream.write(await this.#blobs.offload(write, `${log.id}.after.${prev}`));
     } catch (error) {
       if (error instanceof HerdcallError && error.code === "store_full")
         return { type: "rejected", reason: error.message };
@@ -168,7 +177,7 @@ export class NatsJournal implements Journal {
   }
 
   async *read(key: SessionKey, after: Revision): AsyncGenerator<Stored> {
-    const log = this.#log(logIdOf(key));
+    const log = this.#logOf(key);
     const { id, stream, filter } = log;
     const stretch = await this.#readBack(log, key, after);
     if (stretch) return yield* stretch;

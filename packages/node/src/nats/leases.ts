@@ -66,6 +66,7 @@ export class Leases {
     this.queue = queue;
     this.#observer = observer;
     this.#cancels = [
+      inbox.connection.on("tick", this.#sendVerdicts),
       inbox.connection.on("tick", (now) => this.#sweep(now)),
       inbox.connection.on("up", () => void this.#settle(this.#recentAcks.splice(0).flatMap(({ acks }) => acks))),
     ];
@@ -122,7 +123,8 @@ export class Leases {
 
   #say(lease: Lease, verdict: Outgoing): void {
     this.#verdicts.push(verdict);
-    this.#inbox.connection.soon(this.#sendVerdicts);
+    // An acknowledgement that nothing waits for goes with the next tick, out of the way of the writes.
+    if (verdict.body || this.queue.hasQuota) this.#inbox.connection.soon(this.#sendVerdicts);
     this.#release(lease);
   }
 

@@ -39,6 +39,8 @@ export interface Queue {
   readonly name: string;
   readonly filter: string;
   readonly leaseMs: number;
+  /** Only so many messages are out at once, so the next may be waiting for an acknowledgement. */
+  readonly hasQuota?: boolean;
 }
 
 /** Long enough for a turn to sit out a leader election, which takes up to 9 s. */
@@ -60,7 +62,7 @@ function logQueue(namespace: string, kind: LogKind, wake: string, leaseMs: numbe
 }
 
 export function laneQueue(namespace: string, lane: Lane): Queue {
-  return logQueue(namespace, lane === "main" ? "root" : "sub", lane, LANE_LEASE_MS);
+  return { ...logQueue(namespace, lane === "main" ? "root" : "sub", lane, LANE_LEASE_MS), hasQuota: true };
 }
 
 export function relayQueues(namespace: string): Queue[] {

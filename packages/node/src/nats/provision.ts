@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type AgentId, HerdcallError, Lane } from "@herdcall/protocol";
 import type { StreamConfig, StreamInfo } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
-import { type Api, CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./api.ts";
+import type { Api } from "./api.ts";
+import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./errors.ts";
 import type { Consumers } from "./consumers.ts";
 import {
   laneQueue,

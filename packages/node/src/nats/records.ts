@@ -17,7 +17,7 @@ import { decodeJson, encodeJson } from "./json.ts";
 import { isToken } from "./names.ts";
 import { Stream } from "./stream.ts";
 import { Topics } from "./topics.ts";
-import { EXPECTED_SEQUENCE, type Write, Writer } from "./writer.ts";
+import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 
 /** Refused if the subject holds a message, however old. */
 function firstWrite(subject: string, record: unknown): Write {
@@ -37,8 +37,7 @@ export class NatsAnnounces implements Announces {
   readonly #namespace: string;
   readonly #blobs: Blobs;
   readonly #announces: Stream;
-  readonly #announceWriter: Writer;
-  readonly #usageWriter: Writer;
+  readonly #usage: Stream;
   readonly #live: Topics<Announce>;
 
   constructor(api: Api, blobs: Blobs) {
@@ -46,8 +45,7 @@ export class NatsAnnounces implements Announces {
     this.#namespace = api.namespace;
     this.#blobs = blobs;
     this.#announces = new Stream(api, "announces");
-    this.#announceWriter = new Writer(this.#announces);
-    this.#usageWriter = new Writer(new Stream(api, "usage"));
+    this.#usage = new Stream(api, "usage");
     this.#live = new Topics(connection, (message, emit) => {
       const emitBody = (body: Uint8Array | undefined): void => {
         const announce = Announce.safeParse(decodeJson(body)).data;
@@ -64,12 +62,12 @@ export class NatsAnnounces implements Announces {
   store(announce: Announce): Promise<void> {
     const { runId, agentId, requesterSessionKey } = announce;
     const subject = `${this.#namespace}.announced.${tokenOf(runId)}.${agentId}.${encodeToken(requesterSessionKey)}`;
-    return this.#put(this.#announceWriter, firstWrite(subject, announce));
+    return this.#put(this.#announces, firstWrite(subject, announce));
   }
 
   storeUsage(usage: TurnUsage): Promise<void> {
     const subject = `${this.#namespace}.used.${tokenOf(usage.turnId)}.${usage.agentId}.${encodeToken(usage.sessionKey)}`;
-    return this.#put(this.#usageWriter, firstWrite(subject, usage));
+    return this.#put(this.#usage, firstWrite(subject, usage));
   }
 
   async get(runId: RunId): Promise<Announce | undefined> {
@@ -85,10 +83,10 @@ export class NatsAnnounces implements Announces {
     return this.#live.listen(`${this.#namespace}.announce.*.${encodeToken(requester)}.*`, onAnnounce);
   }
 
-  async #put(writer: Writer, write: Write): Promise<void> {
-    if (this.#blobs.fits(write.body)) return writer.put(write);
+  async #put(stream: Stream, write: Write): Promise<void> {
+    if (this.#blobs.fits(write.body)) return stream.put(write);
     const retentionSeconds = Math.ceil((await this.#announces.info()).config.max_age / 1e9);
-    return writer.put(await this.#blobs.offload(write, "record", retentionSeconds));
+    return stream.put(await this.#blobs.offload(write, "record", retentionSeconds));
   }
 }
 
@@ -96,20 +94,18 @@ export class NatsAnnounces implements Announces {
 export class NatsArchive implements Archive {
   readonly #blobs: Blobs;
   readonly #stream: Stream;
-  readonly #writer: Writer;
 
   constructor(api: Api, blobs: Blobs) {
     this.#blobs = blobs;
     this.#stream = new Stream(api, "archive");
-    this.#writer = new Writer(this.#stream);
   }
 
   async save(transcript: Transcript): Promise<void> {
     const key = transcript.sessionKey;
     const write = firstWrite(this.#subject(key, tokenOf(transcript.sessionId)), transcript);
-    if (this.#blobs.fits(write.body)) return this.#writer.put(write);
+    if (this.#blobs.fits(write.body)) return this.#stream.put(write);
     if (await this.#stream.last(write.subject)) return;
-    return this.#writer.put(await this.#blobs.offload(write, `archive.${logIdOf(key)}`));
+    return this.#stream.put(await this.#blobs.offload(write, `archive.${logIdOf(key)}`));
   }
 
   async load(key: SessionKey): Promise<Transcript[]> {

@@ -5,7 +5,6 @@ import type { Api } from "./api.ts";
 import { decodeJson, encodeJson } from "./json.ts";
 import { timerQueue } from "./names.ts";
 import { Stream } from "./stream.ts";
-import { Writer } from "./writer.ts";
 
 const StoredTimer = z.object({ key: z.string(), at: z.number() });
 
@@ -29,7 +28,6 @@ function spanOf(at: number): number {
 export class Schedules {
   readonly #api: Api;
   readonly #stream: Stream;
-  readonly #writer: Writer;
   /** Past spans that have not yet been seen empty. */
   readonly #suspects = new Set<number>();
   /** Absent until all timers have been looked at once, for those that came due while no node ran. */
@@ -38,12 +36,11 @@ export class Schedules {
   constructor(api: Api) {
     this.#api = api;
     this.#stream = new Stream(api, "timers");
-    this.#writer = new Writer(this.#stream);
   }
 
   async set({ key, at }: Timer): Promise<void> {
     const { namespace } = this.#api;
-    await this.#writer.put({
+    await this.#stream.put({
       subject: `${namespace}.timer.set.${spanOf(at)}.${logIdOf(key)}.${at}`,
       body: encodeJson({ v: 1, key, at }),
       headers: {

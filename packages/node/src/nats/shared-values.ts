@@ -1,11 +1,11 @@
-import { storeFull } from "./api.ts";
+import { storeFull } from "./errors.ts";
 import type { Blobs } from "./blobs.ts";
 import { decodeJson, encodeJson } from "./json.ts";
 import type { SharedValues } from "./types.ts";
-import { EXPECTED_SEQUENCE } from "./writer.ts";
+import { EXPECTED_SEQUENCE } from "./publishing.ts";
 
 /** Kept under `<namespace>.blob.value.<key>`, in the stream that holds only the last message of each subject. */
-export function sharedValues({ stream, writer, prefix }: Blobs): SharedValues {
+export function sharedValues({ stream, prefix }: Blobs): SharedValues {
   return {
     async get(key) {
       const message = await stream.last(`${prefix}value.${key}`);
@@ -13,7 +13,7 @@ export function sharedValues({ stream, writer, prefix }: Blobs): SharedValues {
     },
     async set(key, value, expected) {
       const headers = { [EXPECTED_SEQUENCE]: String(expected) };
-      const result = await writer.write({ subject: `${prefix}value.${key}`, body: encodeJson(value), headers });
+      const result = await stream.write({ subject: `${prefix}value.${key}`, body: encodeJson(value), headers });
       if (result.type === "rejected") throw storeFull(result.reason);
       return result.type === "committed" ? result.revision : undefined;
     },

@@ -1,9 +1,13 @@
+import type { AppendResult } from "@herdcall/core";
 import type { PurgeResponse, StreamInfo } from "@nats-io/jetstream";
 import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
-import { type Api, CODES, denied, persist, TRY_TIMEOUT_MS } from "./api.ts";
+import { type Api, persist } from "./api.ts";
+import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "./errors.ts";
 import { statusOf } from "./inbox.ts";
 import { encodeJson } from "./json.ts";
 import { type StreamKind, streamName } from "./names.ts";
+import type { Write } from "./publishing.ts";
+import { writeAlone } from "./writer.ts";
 
 export interface Payload {
   readonly data: Uint8Array;
@@ -28,7 +32,7 @@ function fromDirect({ data, headers }: Msg): StoredMessage {
   return { seq: Number(headers?.last("Nats-Sequence")), data, headers };
 }
 
-/** Reads of one stream. None is stale: a replica's answers are checked against the leader. */
+/** One stream. No read of it is stale: a replica's answers are checked against the leader. */
 export class Stream {
   readonly name: string;
   readonly api: Api;
@@ -52,6 +56,19 @@ export class Stream {
   async isSingle(): Promise<boolean> {
     if (this.single === undefined) await (this.#lookUp ??= this.info().finally(() => (this.#lookUp = undefined)));
     return this.single === true;
+  }
+
+  /** A rejected promise means that the outcome is unknown. */
+  write(write: Write): Promise<AppendResult> {
+    if (this.single === undefined) return this.isSingle().then(() => this.write(write));
+    // Replicas group their syncs by themselves.
+    return this.single ? this.api.writer.write(this.name, write) : writeAlone(this.api.inbox, write);
+  }
+
+  /** For writes where a conflict means that it is stored already. */
+  async put(write: Write): Promise<void> {
+    const result = await this.write(write);
+    if (result.type === "rejected") throw storeFull(result.reason);
   }
 
   last(filter: string): Promise<StoredMessage | undefined> {
