@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { mkdir, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { type AgentId, LIMITS } from "@herdcall/protocol";
 import { type Cursor, ENTRY_END_MAX_BYTES, lastCursor, parseHeader, type Session } from "./lines.ts";
 
@@ -34,25 +35,26 @@ export async function makeFolderFor(path: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
 }
 
-function openToWrite(path: string, create: boolean): number | undefined {
+const openInPool = promisify(fs.open);
+
+/** Unlike a write to the page cache, a new file takes long enough to be worth a trip to the thread pool. */
+async function create(path: string): Promise<number> {
+  const attempt = (): Promise<number> => openInPool(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, FILE_MODE);
+  return (await ifThere(attempt())) ?? makeFolderFor(path).then(attempt);
+}
+
+function reopen(path: string): number | undefined {
   try {
-    return fs.openSync(path, fs.constants.O_WRONLY | (create ? fs.constants.O_CREAT : 0), FILE_MODE);
+    return fs.openSync(path, fs.constants.O_WRONLY);
   } catch (error) {
     if (isMissing(error)) return undefined;
     throw error;
   }
 }
 
-/**
- * Writes nothing, and gives `false`, when the file no longer reaches `offset`. It blocks, since a write to the page
- * cache takes less time than the trips to the thread pool would.
- */
+/** Writes nothing, and gives `false`, when the file no longer reaches `offset`. */
 export async function writeAt(path: string, offset: number, bytes: Buffer): Promise<boolean> {
-  let fd = openToWrite(path, offset === 0);
-  if (fd === undefined && offset === 0) {
-    await makeFolderFor(path);
-    fd = openToWrite(path, true);
-  }
+  const fd = offset === 0 ? await create(path) : reopen(path);
   if (fd === undefined) return false;
   try {
     if (offset > 0 && fs.fstatSync(fd).size < offset) return false;

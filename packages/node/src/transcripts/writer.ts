@@ -13,7 +13,7 @@ import { findArchived, removeFiles, retireFile } from "./retire.ts";
 const LINGER_MS = 200;
 const RETRY_MS = 1000;
 const WARN_EVERY_MS = 30_000;
-const PARALLEL_FILES = 16;
+const PARALLEL_FILES = 128;
 const REMEMBERED_FILES = 10_000;
 /** Past this, entries are let go and read back from the log. */
 const MAX_HELD_CHARS = 32 * 1024 * 1024;
