@@ -60,8 +60,10 @@ export class Archiver {
     if (log.purge && log.mayBeSaved) await tickets.schedule({ key, at: clock.now() + LATE_SAVE_MS });
     if (log.purge) await this.erase(key, [log.transcript]);
     else {
-      await archive.save({ ...log.transcript, archivedAt: log.closedAt });
-      for (const observer of observers) observer.archived?.(key, sessionId, log.closedAt);
+      const archivedAt = log.closedAt;
+      await archive.save({ ...log.transcript, archivedAt });
+      const messages = log.transcript.messages.length;
+      for (const observer of observers) observer.archived?.(key, sessionId, { archivedAt, messages });
     }
     const { buried, purged } = await this.#router.send(key, { type: "bury", sessionId, purged: log.purge });
     // A purge was asked for while this transcript was being saved.

@@ -14,7 +14,13 @@ const RECONCILE_EVERY_MS = 3_600_000;
 const RECONCILE_RETRY_MS = 30_000;
 
 /** Tells the other nodes, any of which may hold a copy of the file. Without `archivedAt`, it was erased. */
-const Notice = z.object({ from: z.string(), key: SessionKey, sessionId: SessionId, archivedAt: z.number().optional() });
+const Notice = z.object({
+  from: z.string(),
+  key: SessionKey,
+  sessionId: SessionId,
+  archivedAt: z.number().optional(),
+  messages: z.number().default(Infinity),
+});
 
 export interface TranscriptFiles extends Required<Observer> {
   path(agentId: AgentId, sessionId: string): string;
@@ -40,8 +46,9 @@ export function transcriptFiles({ stateDir, store, log }: TranscriptOptions): Tr
   const unsubscribe = store.bus.subscribe(ADDRESS, (body) => {
     const { data: notice } = Notice.safeParse(body);
     if (!notice || notice.from === from) return;
-    if (notice.archivedAt === undefined) writer.erase(notice, "files");
-    else writer.retire(notice, notice.archivedAt);
+    const { archivedAt, messages } = notice;
+    if (archivedAt === undefined) writer.erase(notice, "files");
+    else writer.retire(notice, { archivedAt, messages });
   });
 
   async function reconcileUntilClosed(): Promise<void> {
@@ -62,9 +69,9 @@ export function transcriptFiles({ stateDir, store, log }: TranscriptOptions): Tr
   return {
     path: (agentId, sessionId) => transcriptPath(stateDir, agentId, sessionId),
     committed: (commit) => writer.committed(commit),
-    archived(key, sessionId, archivedAt) {
-      writer.retire({ key, sessionId }, archivedAt);
-      store.bus.publish(ADDRESS, { from, key, sessionId, archivedAt });
+    archived(key, sessionId, archived) {
+      writer.retire({ key, sessionId }, archived);
+      store.bus.publish(ADDRESS, { from, key, sessionId, ...archived });
     },
     erased(key, sessionId) {
       writer.erase({ key, sessionId }, "record");

@@ -24,7 +24,9 @@ async function reconcileLive(path: string, { journal, archive }: Store, writer: 
   const upTo = await journal.revision(session.key);
   if (await isInLog(journal, session)) return writer.catchUp(session, upTo);
   const transcript = await findArchived(archive, session);
-  if (transcript) writer.retire(session, transcript.createdAt);
+  if (!transcript) return;
+  const { createdAt, archivedAt = createdAt, messages } = transcript;
+  writer.retire(session, { archivedAt, messages: messages.length });
 }
 
 /** Does, one file at a time, what this node missed while it was down or cut off. Files that the store does not know are left alone. */

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { opendir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Archive } from "@herdcall/core";
+import type { Archive, Archived } from "@herdcall/core";
 import type { Transcript } from "@herdcall/protocol";
 import { FILE_MODE, ifThere, makeFolderFor, readCursor, sessionIdOf } from "./files.ts";
-import { headerLine, messageLines, type Session } from "./lines.ts";
+import { type Cursor, headerLine, messageLines, type Session } from "./lines.ts";
 
 export const TEMPORARY = ".jsonl.tmp-";
 const MESSAGES_PER_WRITE = 200;
@@ -20,10 +20,20 @@ function* textOfFile({ sessionKey: key, sessionId, createdAt, messages }: Transc
   }
 }
 
+function retiredPath(path: string, archivedAt: number): string {
+  return `${path}.deleted.${new Date(archivedAt).toISOString().replaceAll(":", "-")}`;
+}
+
+/** Renames a file that lacks nothing, which needs no read of the archive. Gives `false` for any other. */
+export async function retireWhole(path: string, cursor: Cursor | undefined, archived: Archived): Promise<boolean> {
+  const { archivedAt, messages } = archived;
+  if (cursor?.messages !== messages && (await readCursor(path))?.messages !== messages) return false;
+  return (await ifThere(rename(path, retiredPath(path, archivedAt)).then(() => true))) ?? false;
+}
+
 /** Leaves one whole `.deleted.` file in place of the live one, however many nodes do this at once. */
-export async function retireFile(path: string, transcript: Transcript, at: number): Promise<void> {
-  const retired = `${path}.deleted.${new Date(transcript.archivedAt ?? at).toISOString().replaceAll(":", "-")}`;
-  if ((await readCursor(path))?.messages === transcript.messages.length) return ifThere(rename(path, retired));
+export async function retireFrom(transcript: Transcript, path: string, { archivedAt }: Archived): Promise<void> {
+  const retired = retiredPath(path, archivedAt);
   if (!(await ifThere(stat(retired)))) {
     // The archive knows no revisions, so its lines differ from those that a slow node may still be writing.
     const temporary = path.replace(/\.jsonl$/, TEMPORARY + randomUUID());

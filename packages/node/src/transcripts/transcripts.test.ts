@@ -34,6 +34,7 @@ function tempDir() {
   return dir;
 }
 
+const archived = (messages: number) => ({ archivedAt: ARCHIVED_AT, messages });
 const folderOf = (stateDir: string) => join(stateDir, "agents/main/sessions");
 const listing = (stateDir: string) => readdirSync(folderOf(stateDir));
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
@@ -55,9 +56,13 @@ function setUp() {
 
   function startNode(stateDir = tempDir()) {
     const connection = cluster.connect("node");
-    const seen = { entriesRead: 0, warnings: 0 };
+    const seen = { entriesRead: 0, archivesRead: 0, warnings: 0 };
     const counted: Store = {
       ...connection,
+      archive: {
+        ...connection.archive,
+        load: (key) => ((seen.archivesRead += Number(key === KEY)), connection.archive.load(key)),
+      },
       journal: {
         ...connection.journal,
         async *read(key, after) {
@@ -260,7 +265,7 @@ describe("an archived session", () => {
     await child.say(current, "two");
     await Promise.all([behind.flush(), current.flush()]);
     await child.bury();
-    for (const [at, node] of [stranger, neighbour, stranger].entries()) node.archived(KEY, "s1", at);
+    for (const node of [stranger, neighbour, stranger]) node.archived(KEY, "s1", archived(2));
 
     for (const { stateDir } of [behind, current]) await eventually(() => expect(listing(stateDir)).toEqual([RETIRED]));
     await Promise.all([behind, current, stranger, neighbour].map((node) => node.close()));
@@ -272,12 +277,28 @@ describe("an archived session", () => {
     expect(readdirSync(stranger.stateDir)).toEqual([]);
   });
 
+  test.each([
+    ["whole, is renamed without a read of the archive", () => {}, 0],
+    ["removed, is made again from the archive", rmSync, 1],
+  ])("whose file is %s", async (_, tamper: (path: string) => void, archivesRead) => {
+    const { startNode, session } = setUp();
+    const [node, child] = [startNode(), session()];
+    await child.say(node, "one", "two");
+    await node.flush();
+    tamper(node.path("main", "s1"));
+    await child.bury();
+    node.archived(KEY, "s1", archived(2));
+    await node.flush();
+    expect([listing(node.stateDir), textsOf(node.stateDir, RETIRED)]).toEqual([[RETIRED], ["one", "two"]]);
+    expect(node.seen.archivesRead).toBe(archivesRead);
+  });
+
   test("has its file even if no line had been written yet", async () => {
     const { startNode, session } = setUp();
     const [node, child] = [startNode(), session()];
     await child.say(node, "one");
     await child.bury();
-    node.archived(KEY, "s1", 0);
+    node.archived(KEY, "s1", archived(1));
     await node.flush();
     expect(listing(node.stateDir)).toEqual([RETIRED]);
     expect(textsOf(node.stateDir, RETIRED)).toEqual(["one"]);
@@ -303,7 +324,7 @@ describe("an archived session", () => {
     await session("s11", "agent:main:subagent:two").say(a, "kept");
     await Promise.all([a.flush(), b.flush()]);
     await child.bury();
-    b.archived(KEY, "s1", 0);
+    b.archived(KEY, "s1", archived(2));
     await eventually(() => expect(listing(a.stateDir)).toContain(RETIRED));
     b.erased(KEY, "s1");
     await eventually(() => expect([listing(a.stateDir), listing(b.stateDir)]).toEqual([["s11.jsonl"], []]));

@@ -1,13 +1,13 @@
 import { stat } from "node:fs/promises";
 import { dirname } from "node:path";
-import type { Commit, Logger, Revision, Store } from "@herdcall/core";
+import type { Archived, Commit, Logger, Revision, Store } from "@herdcall/core";
 import { agentIdOf, type Entry, errorMessage, isSubagentKey, messagesOf, textOf } from "@herdcall/protocol";
 import { LRUCache } from "lru-cache";
 import { recordErasure } from "./erasures.ts";
 import { extendFile, type Logged } from "./extend.ts";
 import { ifThere, transcriptPath } from "./files.ts";
 import type { Cursor, Session } from "./lines.ts";
-import { findArchived, removeFiles, retireFile } from "./retire.ts";
+import { findArchived, removeFiles, retireFrom, retireWhole } from "./retire.ts";
 
 /** How long lines may wait for more, while their turn goes on. */
 const LINGER_MS = 200;
@@ -26,7 +26,7 @@ interface Job extends Session {
   atHand: Logged[];
   heldChars: number;
   upTo: Revision;
-  archivedAt?: number;
+  archived?: Archived;
   /** `record`: this node must also leave word for those that are down. */
   erase?: "files" | "record";
   running: boolean;
@@ -86,9 +86,9 @@ export class Writer {
     if (!this.#jobs.has(session.sessionId) && !this.#ended.has(session.sessionId)) this.#order(session, { upTo });
   }
 
-  retire(session: Session, archivedAt: number): void {
+  retire(session: Session, archived: Archived): void {
     this.#ended.set(session.sessionId, true);
-    this.#order(session, { archivedAt });
+    this.#order(session, { archived });
   }
 
   erase(session: Session, erase: "files" | "record"): void {
@@ -177,7 +177,7 @@ export class Writer {
   }
 
   async #work(job: Job): Promise<void> {
-    const { sessionId, upTo, archivedAt, erase } = job;
+    const { sessionId, upTo, archived, erase } = job;
     const { archive, journal } = this.#store;
     const path = transcriptPath(this.#stateDir, agentIdOf(job.key), sessionId);
     const atHand = this.#release(job);
@@ -189,12 +189,13 @@ export class Writer {
         erase === "record" && recordErasure(archive, sessionId, Date.now()),
         this.#remove(dirname(path), sessionId),
       ]);
-    } else if (archivedAt === undefined) {
+    } else if (!archived) {
       const reached = await extendFile({ path, session: job, cursor, atHand, upTo }, journal);
       if (reached) this.#cursors.set(sessionId, reached);
     } else if (upTo > 0 || cursor || (await ifThere(stat(path)))) {
+      if (await retireWhole(path, cursor, archived)) return;
       const transcript = await findArchived(archive, job);
-      if (transcript) await retireFile(path, transcript, archivedAt);
+      if (transcript) await retireFrom(transcript, path, archived);
     }
   }
 
