@@ -1,5 +1,5 @@
 // One node of the chaos run: the product's own `startNode`, with a scripted model and tools.
-import { NatsJournal } from "@herdcall/node/nats/journal";
+import { NatsJournal } from "@herdcall/node/nats/store/journal";
 import { startNode } from "@herdcall/node/runtime/start-node";
 import { isSubagentKey } from "@herdcall/protocol";
 import { Ledger } from "./ledger.ts";

@@ -11,4 +11,4 @@ export { parseSlash } from "./sessions/slash.ts";
 export { lineageOf, treeIdOf } from "./session/lineage.ts";
 export { workOf } from "./session/state.ts";
 export { tokensOf } from "./usage.ts";
-export { unlessAborted } from "./waiting.ts";
+export { Bell, unlessAborted } from "./waiting.ts";

@@ -1,13 +1,13 @@
 import type { Bus, Cancel, Response } from "@herdcall/core";
 import { errorMessage } from "@herdcall/protocol";
 import { headers, type Msg } from "@nats-io/transport-node";
-import type { Api } from "./api.ts";
-import { blobOf, type Blobs } from "./blobs.ts";
-import type { Connection, Outgoing } from "./connection.ts";
-import type { Inbox } from "./inbox.ts";
-import { decodeJson, encodeJson } from "./json.ts";
-import { Topics } from "./topics.ts";
-import { toMessage } from "./publishing.ts";
+import { blobOf, type Blobs } from "./store/blobs.ts";
+import { toMessage } from "./store/publishing.ts";
+import type { Api } from "./wire/api.ts";
+import type { Connection, Outgoing } from "./wire/connection.ts";
+import type { Inbox } from "./wire/inbox.ts";
+import { decodeJson, encodeJson } from "./wire/json.ts";
+import { Topics } from "./wire/topics.ts";
 
 const BLOB_TTL_SECONDS = 120;
 const QUEUE_GROUP = "servers";

@@ -1,22 +1,23 @@
 import type { Logger } from "@herdcall/core";
 import { Announce, TurnUsage } from "@herdcall/protocol";
-import { Api } from "./api.ts";
-import { Blobs } from "./blobs.ts";
+import { clock } from "../runtime/system.ts";
 import { NatsBus } from "./bus.ts";
-import { Connection } from "./connection.ts";
-import { Consumers } from "./consumers.ts";
-import { dial } from "./dial.ts";
-import { NatsFeed } from "./feed.ts";
-import { Inbox } from "./inbox.ts";
-import { NatsJournal } from "./journal.ts";
-import { readLogs } from "./logs.ts";
 import { join } from "./membership.ts";
 import { checkNamespace, readerInbox } from "./names.ts";
 import { applySettings } from "./provision.ts";
-import { NatsAnnounces, NatsArchive } from "./records.ts";
-import { sharedValues } from "./shared-values.ts";
+import { Consumers } from "./queues/consumers.ts";
 import { clusterStatus } from "./status.ts";
+import { Blobs } from "./store/blobs.ts";
+import { NatsFeed } from "./store/feed.ts";
+import { NatsJournal } from "./store/journal.ts";
+import { readLogs } from "./store/logs.ts";
+import { NatsAnnounces, NatsArchive } from "./store/records.ts";
+import { sharedValues } from "./store/shared-values.ts";
 import type { Backend, NatsTarget } from "./types.ts";
+import { Api } from "./wire/api.ts";
+import { Connection } from "./wire/connection.ts";
+import { dial } from "./wire/dial.ts";
+import { Inbox } from "./wire/inbox.ts";
 
 export interface BackendOptions {
   readonly target: NatsTarget;
@@ -44,8 +45,8 @@ export async function connectBackend({ target, namespace, log, name = "herdcall"
     bus: new NatsBus(api, blobs),
     announces: new NatsAnnounces(api, blobs),
     archive: new NatsArchive(api, blobs),
-    announceFeed: new NatsFeed(readerApi, readerBlobs, "announces", Announce),
-    usageFeed: new NatsFeed(readerApi, readerBlobs, "usage", TurnUsage),
+    announceFeed: new NatsFeed(readerApi, readerBlobs, clock, "announces", Announce),
+    usageFeed: new NatsFeed(readerApi, readerBlobs, clock, "usage", TurnUsage),
     values,
     join: (status, settings, agents) => join({ api, blobs, consumers, journal }, status, settings, agents),
     apply: (settings) => applySettings(api, consumers, settings),

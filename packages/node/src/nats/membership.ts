@@ -1,11 +1,11 @@
 import { type AgentId, Lane } from "@herdcall/protocol";
-import { encodeJson } from "./json.ts";
 import { laneQueue } from "./names.ts";
-import { Peers } from "./peers.ts";
 import { applySettings, provision } from "./provision.ts";
+import { Peers } from "./queues/peers.ts";
+import { NatsTickets, type TicketParts } from "./queues/tickets.ts";
 import { ROLL_CALL_MS, type RollCallReply } from "./status.ts";
-import { NatsTickets, type TicketParts } from "./tickets.ts";
 import type { ClusterSettings, Membership, NodeStatus } from "./types.ts";
+import { encodeJson } from "./wire/json.ts";
 
 export async function join(
   parts: TicketParts,

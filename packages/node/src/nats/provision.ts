@@ -2,9 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type AgentId, HerdcallError, Lane } from "@herdcall/protocol";
 import type { StreamConfig, StreamInfo } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
-import type { Api } from "./api.ts";
-import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./errors.ts";
-import type { Consumers } from "./consumers.ts";
 import {
   laneQueue,
   type LogKind,
@@ -15,7 +12,10 @@ import {
   streamName,
   timerQueue,
 } from "./names.ts";
+import type { Consumers } from "./queues/consumers.ts";
 import type { ClusterSettings } from "./types.ts";
+import type { Api } from "./wire/api.ts";
+import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./wire/errors.ts";
 
 /** Where the hash of the applied config is kept: in the metadata of the announce stream. */
 export const CONFIG_HASH = "herdcall.config_hash";

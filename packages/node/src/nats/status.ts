@@ -1,15 +1,15 @@
 import type { Journal } from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo, StreamInfo } from "@nats-io/jetstream";
-import type { Api } from "./api.ts";
-import type { Consumers } from "./consumers.ts";
-import { decodeJson } from "./json.ts";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
-import { countParked } from "./parked.ts";
 import { CONFIG_HASH } from "./provision.ts";
+import type { Consumers } from "./queues/consumers.ts";
+import { countParked } from "./queues/parked.ts";
 import { recentRefusals } from "./refusals.ts";
-import { pingServers } from "./servers.ts";
 import type { ClusterStatus, NodeStatus, SharedValues } from "./types.ts";
+import type { Api } from "./wire/api.ts";
+import { decodeJson } from "./wire/json.ts";
+import { pingServers } from "./wire/servers.ts";
 
 export interface RollCallReply {
   readonly node: NodeStatus;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { serverFault } from "./dial.ts";
 import { parseNatsTarget } from "./target.ts";
+import { serverFault } from "./wire/dial.ts";
 
 test.each([
   ["localhost", {}, { servers: ["nats://localhost:4222"] }],

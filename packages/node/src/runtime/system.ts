@@ -7,7 +7,7 @@ import { destination, levels, type Logger, pino } from "pino";
 /** Node fires a longer timeout at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
-const clock: Clock = {
+export const clock: Clock = {
   now: Date.now,
   after(delayMs, callback) {
     const timer = setTimeout(callback, Math.min(Math.max(delayMs, 0), MAX_TIMEOUT_MS));

@@ -1,10 +1,10 @@
 import type { Cancel, Timer } from "@herdcall/core";
 import { errorMessage, logIdOf } from "@herdcall/protocol";
 import { z } from "zod";
-import type { Api } from "./api.ts";
-import { decodeJson, encodeJson } from "./json.ts";
-import { timerQueue } from "./names.ts";
-import { Stream } from "./stream.ts";
+import { timerQueue } from "../names.ts";
+import { Stream } from "../store/stream.ts";
+import type { Api } from "../wire/api.ts";
+import { decodeJson, encodeJson } from "../wire/json.ts";
 
 const StoredTimer = z.object({ key: z.string(), at: z.number() });
 

@@ -1,9 +1,9 @@
 import { nuid } from "@nats-io/transport-node";
-import type { Api } from "./api.ts";
-import { TRY_TIMEOUT_MS } from "./errors.ts";
-import { statusOf } from "./inbox.ts";
-import { type Payload, Stream } from "./stream.ts";
+import type { Api } from "../wire/api.ts";
+import { TRY_TIMEOUT_MS } from "../wire/errors.ts";
+import { statusOf } from "../wire/inbox.ts";
 import type { Write } from "./publishing.ts";
+import { type Payload, Stream } from "./stream.ts";
 
 /** `<name> <chunks>`, on a message whose body is empty because it was too large. */
 const BLOB_HEADER = "Herdcall-Blob";

@@ -1,11 +1,11 @@
 import type { AppendResult } from "@herdcall/core";
 import type { PurgeResponse, StreamInfo } from "@nats-io/jetstream";
 import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
-import { type Api, persist } from "./api.ts";
-import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "./errors.ts";
-import { statusOf } from "./inbox.ts";
-import { encodeJson } from "./json.ts";
-import { type StreamKind, streamName } from "./names.ts";
+import { type StreamKind, streamName } from "../names.ts";
+import { type Api, persist } from "../wire/api.ts";
+import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
+import { statusOf } from "../wire/inbox.ts";
+import { encodeJson } from "../wire/json.ts";
 import type { Write } from "./publishing.ts";
 import { writeAlone } from "./writer.ts";
 

@@ -1,13 +1,13 @@
 import type { Cancel, Taker, Ticket, Tickets, Timer, Woken } from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError, type Lane } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
-import type { Api } from "./api.ts";
-import { blobOf, type Blobs } from "./blobs.ts";
+import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "../names.ts";
+import { blobOf, type Blobs } from "../store/blobs.ts";
+import { assignedRun, decodeEntry, RUN_HEADER } from "../store/entries.ts";
+import type { NatsJournal } from "../store/journal.ts";
+import type { Api } from "../wire/api.ts";
 import type { Consumers } from "./consumers.ts";
-import { assignedRun, decodeEntry, RUN_HEADER } from "./entries.ts";
-import type { NatsJournal } from "./journal.ts";
 import { type Lease, type LeaseObserver, Leases, parseHandle } from "./leases.ts";
-import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "./names.ts";
 import { Puller } from "./puller.ts";
 import { decodeTimer, Schedules } from "./schedules.ts";
 

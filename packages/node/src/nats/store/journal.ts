@@ -9,15 +9,15 @@ import {
 } from "@herdcall/core";
 import { agentIdOf, type Entry, HerdcallError, type LogId, logIdOf, type SessionKey } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
-import type { Api } from "./api.ts";
+import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "../names.ts";
+import type { Consumers } from "../queues/consumers.ts";
+import type { Api } from "../wire/api.ts";
+import { encodeJson } from "../wire/json.ts";
+import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
-import type { Consumers } from "./consumers.ts";
 import { assignedRun, decodeEntry, RecentEntries, RUN_HEADER } from "./entries.ts";
-import { encodeJson } from "./json.ts";
-import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "./names.ts";
-import { Stream } from "./stream.ts";
-import { Topics } from "./topics.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
+import { Stream } from "./stream.ts";
 
 const SHORT_STRETCH = 8;
 const RECENT_LOGS = 4096;

@@ -11,13 +11,13 @@ import {
   Transcript,
   type TurnUsage,
 } from "@herdcall/protocol";
-import type { Api } from "./api.ts";
+import { isToken } from "../names.ts";
+import type { Api } from "../wire/api.ts";
+import { decodeJson, encodeJson } from "../wire/json.ts";
+import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
-import { decodeJson, encodeJson } from "./json.ts";
-import { isToken } from "./names.ts";
-import { Stream } from "./stream.ts";
-import { Topics } from "./topics.ts";
 import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
+import { Stream } from "./stream.ts";
 
 /** Refused if the subject holds a message, however old. */
 function firstWrite(subject: string, record: unknown): Write {

@@ -1,7 +1,7 @@
-import { storeFull } from "./errors.ts";
+import type { SharedValues } from "../types.ts";
+import { storeFull } from "../wire/errors.ts";
+import { decodeJson, encodeJson } from "../wire/json.ts";
 import type { Blobs } from "./blobs.ts";
-import { decodeJson, encodeJson } from "./json.ts";
-import type { SharedValues } from "./types.ts";
 import { EXPECTED_SEQUENCE } from "./publishing.ts";
 
 /** Kept under `<namespace>.blob.value.<key>`, in the stream that holds only the last message of each subject. */

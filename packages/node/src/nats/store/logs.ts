@@ -1,12 +1,12 @@
 import type { Revision } from "@herdcall/core";
 import type { SessionKey } from "@herdcall/protocol";
-import type { Api } from "./api.ts";
+import { PARKED_PREFIX } from "../names.ts";
+import type { Consumers } from "../queues/consumers.ts";
+import type { LogReader, LogRecord, LogWindow } from "../types.ts";
+import type { Api } from "../wire/api.ts";
 import type { Blobs } from "./blobs.ts";
-import type { Consumers } from "./consumers.ts";
 import { decodeEntry } from "./entries.ts";
-import { PARKED_PREFIX } from "./names.ts";
 import { Stream } from "./stream.ts";
-import type { LogReader, LogRecord, LogWindow } from "./types.ts";
 
 const MAX_TICKETS_PER_SCAN = 5000;
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { HerdcallError } from "@herdcall/protocol";
 import type { ApiError } from "@nats-io/jetstream";
+import { Writer } from "../store/writer.ts";
 import {
   CODES,
   denied,
@@ -13,7 +14,6 @@ import {
 } from "./errors.ts";
 import type { Inbox } from "./inbox.ts";
 import { decodeJson, encodeJson } from "./json.ts";
-import { Writer } from "./writer.ts";
 
 /** Repeats a try that yields `undefined`, for as long as an election may last. */
 export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Result | undefined>): Promise<Result> {

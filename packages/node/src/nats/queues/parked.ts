@@ -1,9 +1,9 @@
 import type { Journal } from "@herdcall/core";
 import type { ConsumerInfo } from "@nats-io/jetstream";
-import type { Api } from "./api.ts";
-import { decodeEntry } from "./entries.ts";
-import { LOG_KINDS } from "./names.ts";
-import { Stream } from "./stream.ts";
+import { LOG_KINDS } from "../names.ts";
+import { decodeEntry } from "../store/entries.ts";
+import { Stream } from "../store/stream.ts";
+import type { Api } from "../wire/api.ts";
 
 /** Turns that have ended gather at the front of a queue, so only that much of it is checked. */
 const MAX_CHECKED = 100;

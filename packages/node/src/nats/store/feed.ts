@@ -1,35 +1,23 @@
-import type { Cancel } from "@herdcall/core";
+import { Bell, type Clock } from "@herdcall/core";
 import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
 import type { z } from "zod";
-import type { Api } from "./api.ts";
-import { CODES } from "./errors.ts";
+import { isToken, type Queue, SHORT_LEASE_MS } from "../names.ts";
+import { consumerConfig } from "../queues/consumers.ts";
+import { type Lease, Leases, parseHandle } from "../queues/leases.ts";
+import { Puller } from "../queues/puller.ts";
+import type { Feed, FeedItem, FeedQuery } from "../types.ts";
+import type { Api } from "../wire/api.ts";
+import { CODES } from "../wire/errors.ts";
+import { decodeJson, isNewer } from "../wire/json.ts";
+import { Topics } from "../wire/topics.ts";
 import type { Blobs } from "./blobs.ts";
-import { consumerConfig } from "./consumers.ts";
-import { decodeJson, isNewer } from "./json.ts";
-import { type Lease, Leases, parseHandle } from "./leases.ts";
-import { isToken, type Queue, SHORT_LEASE_MS } from "./names.ts";
-import { Puller } from "./puller.ts";
 import { type Payload, Stream } from "./stream.ts";
-import { Topics } from "./topics.ts";
-import type { Feed, FeedItem, FeedQuery } from "./types.ts";
 
 const SUBJECTS = { announces: { stored: "announced", live: "announce" }, usage: { stored: "used", live: "usage" } };
 const PAGE = { records: 100, maxRecords: 1000, bytes: 16 * 1024 * 1024 };
 /** Live messages only prompt a read, and may be lost. */
 const POLL_MS = 2000;
-
-/** Lets a loop sleep until there may be something to do. A ring that comes early is kept for the next wait. */
-class Bell {
-  #rung = Promise.withResolvers<void>();
-
-  readonly ring = (): void => this.#rung.resolve();
-
-  async wait(): Promise<void> {
-    await this.#rung.promise;
-    this.#rung = Promise.withResolvers();
-  }
-}
 
 /** A follower sits out an outage, and goes on from its cursor. */
 function unlessOutage(error: unknown): undefined {
@@ -41,14 +29,16 @@ function unlessOutage(error: unknown): undefined {
 export class NatsFeed<Record> implements Feed<Record> {
   readonly #api: Api;
   readonly #blobs: Blobs;
+  readonly #clock: Clock;
   readonly #schema: z.ZodType<Record>;
   readonly #subjects: { stored: string; live: string };
   readonly #stream: Stream;
   readonly #live: Topics<void>;
 
-  constructor(api: Api, blobs: Blobs, kind: keyof typeof SUBJECTS, schema: z.ZodType<Record>) {
+  constructor(api: Api, blobs: Blobs, clock: Clock, kind: keyof typeof SUBJECTS, schema: z.ZodType<Record>) {
     this.#api = api;
     this.#blobs = blobs;
+    this.#clock = clock;
     this.#schema = schema;
     this.#subjects = SUBJECTS[kind];
     this.#stream = new Stream(api, kind);
@@ -146,42 +136,29 @@ export class NatsFeed<Record> implements Feed<Record> {
     return undefined;
   }
 
-  /** A bell that also rings when the follower must end. */
-  #bell(signal: AbortSignal | undefined, cleanUp: Cancel[]): Bell {
-    const bell = new Bell();
-    signal?.addEventListener("abort", bell.ring);
-    cleanUp.push(
-      () => signal?.removeEventListener("abort", bell.ring),
-      this.#api.inbox.connection.on("closed", bell.ring),
-    );
-    return bell;
-  }
-
   #isOver(signal: AbortSignal | undefined): boolean {
     return this.#api.inbox.connection.closed || signal?.aborted === true;
   }
 
   async *#tail(query: FeedQuery, signal: AbortSignal | undefined): AsyncGenerator<FeedItem<Record>> {
-    const cleanUp: Cancel[] = [];
-    const bell = this.#bell(signal, cleanUp);
-    const poll = setInterval(bell.ring, POLL_MS);
+    const bell = new Bell(this.#clock);
     const subject = `${this.#api.namespace}.${this.#subjects.live}.${this.#tokens(query)}.*`;
-    cleanUp.push(() => clearInterval(poll), this.#live.listen(subject, bell.ring));
+    const cancels = [this.#api.inbox.connection.on("closed", bell.ring), this.#live.listen(subject, bell.ring)];
     try {
       for (let { after } = query; !this.#isOver(signal);) {
         const page = await this.#page({ ...query, after }, PAGE.records).catch(unlessOutage);
         for (const item of page?.items ?? []) if (!this.#isOver(signal)) yield item;
         after = page?.cursor ?? after;
-        if (!page?.more) await bell.wait();
+        if (!page?.more) await bell.wait(POLL_MS, signal);
       }
     } finally {
-      for (const cancel of cleanUp) cancel();
+      for (const cancel of cancels) cancel();
     }
   }
 
   async *#consume(queue: Queue, signal: AbortSignal | undefined): AsyncGenerator<FeedItem<Record>> {
-    const cleanUp: Cancel[] = [];
-    const bell = this.#bell(signal, cleanUp);
+    const bell = new Bell(this.#clock);
+    const stopListening = this.#api.inbox.connection.on("closed", bell.ring);
     const leases = new Leases(this.#api.inbox, queue);
     const held: { message: Msg; lease: Lease }[] = [];
     const puller = new Puller(this.#api.inbox, leases, {
@@ -196,7 +173,7 @@ export class NatsFeed<Record> implements Feed<Record> {
     try {
       for (let handled = 0; !this.#isOver(signal);) {
         if (!held[0]) {
-          await bell.wait();
+          await bell.wait(POLL_MS, signal);
           continue;
         }
         const { message, lease } = held[0];
@@ -210,7 +187,7 @@ export class NatsFeed<Record> implements Feed<Record> {
         held.pop();
       }
     } finally {
-      for (const cancel of cleanUp) cancel();
+      stopListening();
       await puller.stop();
       await leases.close();
     }

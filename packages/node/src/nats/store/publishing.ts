@@ -1,8 +1,8 @@
 import type { ApiError } from "@nats-io/jetstream";
 import { MsgHdrsImpl, nuid } from "@nats-io/transport-node";
-import type { Outgoing } from "./connection.ts";
-import type { Failure, Inbox } from "./inbox.ts";
-import { decodeJson } from "./json.ts";
+import type { Outgoing } from "../wire/connection.ts";
+import type { Failure, Inbox } from "../wire/inbox.ts";
+import { decodeJson } from "../wire/json.ts";
 
 export const EXPECTED_SEQUENCE = "Nats-Expected-Last-Subject-Sequence";
 export const EXPECTED_FILTER = "Nats-Expected-Last-Subject-Sequence-Subject";

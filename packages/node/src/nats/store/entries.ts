@@ -1,6 +1,6 @@
 import type { Revision, Stored } from "@herdcall/core";
 import { Entry, type RunId } from "@herdcall/protocol";
-import { decodeJson, isNewer } from "./json.ts";
+import { decodeJson, isNewer } from "../wire/json.ts";
 
 /** The run that an entry assigns, so that it can be given up even when the entry's body is damaged. */
 export const RUN_HEADER = "Herdcall-Run";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AppendResult } from "@herdcall/core";
 import type { ApiError } from "@nats-io/jetstream";
-import { CODES, denied, PATIENCE_MS, refusal, RETRY_DELAY_MS, STORE_FULL, unavailable } from "./errors.ts";
-import type { Inbox } from "./inbox.ts";
+import { CODES, denied, PATIENCE_MS, refusal, RETRY_DELAY_MS, STORE_FULL, unavailable } from "../wire/errors.ts";
+import type { Inbox } from "../wire/inbox.ts";
 import { type Ack, EXPECTED_FILTER, publish, type Write } from "./publishing.ts";
 
 interface Waiting {

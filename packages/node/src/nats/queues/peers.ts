@@ -1,12 +1,12 @@
 import type { Cancel } from "@herdcall/core";
 import { type Msg, nuid } from "@nats-io/transport-node";
 import { z } from "zod";
-import type { Api } from "./api.ts";
-import type { Connection } from "./connection.ts";
-import type { Inbox } from "./inbox.ts";
-import { decodeJson, encodeJson } from "./json.ts";
+import type { Api } from "../wire/api.ts";
+import type { Connection } from "../wire/connection.ts";
+import type { Inbox } from "../wire/inbox.ts";
+import { decodeJson, encodeJson } from "../wire/json.ts";
+import { pingServers, type Server } from "../wire/servers.ts";
 import { type Handle, type Lease, type LeaseObserver, NAK, parseHandle } from "./leases.ts";
-import { pingServers, type Server } from "./servers.ts";
 
 /** What a node broadcasts about the tickets it holds. With no change in it, it only shows that the node is there. */
 const Notice = z.object({
