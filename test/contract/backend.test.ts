@@ -134,6 +134,21 @@ describe("storage", () => {
     expect([await header(piled[19]!, "Nats-Batch-Sequence"), await header(piled[19]!, "Nats-TTL")]).toEqual(["20", ""]);
   });
 
+  test("a lone write gets its turn while another stream is flooded", async () => {
+    const { journal } = await node();
+    const lone = { stored: false };
+    let flooded = 0;
+    const flood = async () => {
+      for (; !lone.stored && flooded < 20_000; flooded++) await commit(journal, entry(childKey(), 0));
+    };
+    const floods = Array.from({ length: 200 }, flood);
+    await until(() => expect(flooded).toBeGreaterThan(0));
+    await commit(journal, entry(rootKey(), 0));
+    lone.stored = true;
+    await Promise.all(floods);
+    expect(flooded).toBeLessThan(20_000);
+  });
+
   test("truncating and erasing leave no blob behind, not even that of an append that lost", async () => {
     const { journal, archive, namespace } = await node();
     const key = rootKey();

@@ -236,3 +236,32 @@ test("a node that learns late of its own start reads on, and makes no call for a
   await herd.clock.advance(1000);
   expect(herd.calls).toEqual([]);
 });
+
+test("an outage that stalls many sessions is one warning", async () => {
+  const warnings: string[] = [];
+  const log = { debug() {}, info() {}, error() {}, warn: (_: object, message: string) => warnings.push(message) };
+  const herd = startHerd({ script: () => herd.sleep(1000).then(() => "done") }, { log });
+  const runs = [await herd.spawn("a"), await herd.spawn("b"), await herd.spawn("c")];
+  await herd.until(() => herd.calls.length === 3);
+  herd.cluster.setFull(true);
+  await herd.clock.advance(3000);
+  herd.cluster.setFull(false);
+  for (const run of runs) expect((await herd.announceOf(run)).status).toBe("success");
+  expect(warnings).toEqual(["cannot use a session's log; trying again"]);
+});
+
+test("a ticket that overtakes the acknowledgement of its own entry costs no read", async () => {
+  const herd = createHerd({ script: () => "done" });
+  const { journal } = herd.cluster.connect("slow");
+  const checked: string[] = [];
+  herd.addNode("n1", {
+    journal: {
+      ...journal,
+      append: (entry) => journal.append(entry).then((result) => herd.sleep(20).then(() => result)),
+      revision: (key) => (checked.push(key), journal.revision(key)),
+    },
+  });
+  const run = await herd.spawn("t");
+  expect((await herd.announceOf(run)).status).toBe("success");
+  expect(checked).not.toContain(run.childSessionKey);
+});

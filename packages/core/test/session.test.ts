@@ -1,4 +1,4 @@
-import type { Assignment, SpawnParams } from "@herdcall/protocol";
+import { type Assignment, LIMITS, type SpawnParams } from "@herdcall/protocol";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { TestSettings } from "./settings.ts";
@@ -424,4 +424,29 @@ describe("whatever the order", () => {
       { seed: 2 },
     );
   });
+});
+
+test("a session remembers exactly its last thousand command ids", () => {
+  const stage = new Stage();
+  stage.send({ type: "message", id: "opening", text: "hi" });
+  const stopBy = (id: string) => stage.send({ type: "stop", id });
+  for (let i = 0; i < LIMITS.rememberedCommands; i++) stopBy(`stop-${i}`);
+  const full = stage.session;
+  for (let i = 0; i < LIMITS.rememberedCommands; i++) stopBy(`stop-${i}`);
+  expect(stage.session).toBe(full);
+  stage.send({ type: "message", id: "opening", text: "taken for a new one" });
+  expect(stage.open.inbox.inputs.at(-1)?.message.content).toBe("taken for a new one");
+});
+
+test("a root that only spawns keeps its last hundred announces for the model, and every message", () => {
+  const stage = new Stage();
+  stage.send({ type: "message", id: "m", text: "silenced, and still unread" });
+  stage.send({ type: "stop", id: "s" });
+  for (let i = 0; i <= LIMITS.quietAnnounces; i++) {
+    spawn(`run${i}`, { notify: "none" })(stage);
+    reports(`run${i}`)(stage);
+  }
+  const texts = stage.open.inbox.inputs.map(({ message }) => message.content);
+  expect(texts).toHaveLength(1 + LIMITS.quietAnnounces);
+  expect(texts.slice(0, 2)).toEqual(["silenced, and still unread", expect.stringContaining('"run1"')]);
 });

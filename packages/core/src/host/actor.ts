@@ -37,6 +37,8 @@ interface Pending {
 export interface ActorHooks {
   /** Another activation has written to the log. */
   contested(actor: Actor): void;
+  /** The log could not be used, and will be tried again. */
+  stalled(actor: Actor, error: unknown): void;
   idle(actor: Actor): void;
 }
 
@@ -126,7 +128,7 @@ export class Actor {
         await this.#advance();
         failures = 0;
       } catch (error) {
-        this.#log(error, failures);
+        if (failures === 0 && !this.#closed) this.#hooks.stalled(this, error);
         const now = this.#host.clock.now();
         const refused = error instanceof HerdcallError && error.code === "store_full";
         const reason = error instanceof HerdcallError ? error : unreachable(error);
@@ -237,11 +239,6 @@ export class Actor {
     for (const letter of [...this.#batch, ...this.#mailbox].filter(test)) letter.reject(error);
     this.#batch = this.#batch.filter((letter) => !test(letter));
     this.#mailbox.push(...this.#mailbox.splice(0).filter((letter) => !test(letter)));
-  }
-
-  #log(error: unknown, failures: number): void {
-    const fields = { sessionKey: this.key, error: errorMessage(error) };
-    if (failures === 0 && !this.#closed) this.#host.log.warn(fields, "cannot use the session's log; trying again");
   }
 }
 

@@ -18,6 +18,7 @@ import type { HostOptions } from "./api.ts";
 /** A sub-agent's activation that is over sooner than this never pays for a subscription. */
 const ADVERTISE_AFTER_MS = 250;
 const IDLE_SWEEP_MS = 15_000;
+const WARN_EVERY_MS = 5000;
 
 interface Activation {
   readonly actor: Actor;
@@ -38,12 +39,23 @@ export class Directory implements Router {
   readonly #stopActivating: Cancel;
   #cancelAdvertising: Cancel | undefined;
   #cancelSweep: Cancel | undefined;
+  #warnedAt = -Infinity;
   #state: "serving" | "withdrawn" | "closed" = "serving";
 
   readonly #hooks: ActorHooks = {
     contested: ({ key }) => {
       const activation = this.#activations.get(key);
       if (activation?.pins === 0) this.#silence(activation);
+    },
+    stalled: ({ key: sessionKey }, error) => {
+      // An outage stalls every session at once.
+      const { clock, log } = this.#host;
+      const isNews = clock.now() - this.#warnedAt >= WARN_EVERY_MS;
+      if (isNews) this.#warnedAt = clock.now();
+      log[isNews ? "warn" : "debug"](
+        { sessionKey, error: errorMessage(error) },
+        "cannot use a session's log; trying again",
+      );
     },
     idle: ({ key }) => this.#retireIfDone(key),
   };

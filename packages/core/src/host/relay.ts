@@ -56,7 +56,7 @@ export class Relay {
     if (runId && requester) await this.#router.send(requester, { type: "lost", runId });
     const key = await journal.keyOf(logId);
     // The activation that wrote the entry still remembers it. Only a fresh one finds the damage, and repairs it.
-    if (key) await new Actor(key, this.#host, { contested() {}, idle() {} }).submit({ type: "tick" });
+    if (key) await new Actor(key, this.#host, { contested() {}, stalled() {}, idle() {} }).submit({ type: "tick" });
   }
 
   #perform(key: SessionKey, effect: Effect): Promise<unknown> {

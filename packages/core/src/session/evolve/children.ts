@@ -1,9 +1,15 @@
-import { LIMITS, type RunId } from "@herdcall/protocol";
+import { LIMITS, type RunId, type RunSpec } from "@herdcall/protocol";
 import { addSubtree } from "../../usage.ts";
 import type { ActiveChild, Children, EndedChild, OpenSession } from "../state.ts";
 import { type Evolvers, keepLast, withRun } from "./common.ts";
 
 export const TASK_EXCERPT_CHARS = 200;
+
+function withTaskExcerpt(spec: RunSpec): RunSpec {
+  if (spec.task.length <= TASK_EXCERPT_CHARS) return spec;
+  // Copied, since a slice would keep the whole task in memory.
+  return { ...spec, task: structuredClone(spec.task.slice(0, TASK_EXCERPT_CHARS)) };
+}
 
 function withChildren(session: OpenSession, change: Partial<Children>): OpenSession {
   return { ...session, children: { ...session.children, ...change } };
@@ -56,7 +62,7 @@ export const children: Evolvers<
     const child = active.find(({ spec }) => spec.runId === runId);
     if (!child) return session;
     const { index, restarts, generation } = child;
-    const spec = { ...child.spec, task: child.spec.task.slice(0, TASK_EXCERPT_CHARS) };
+    const spec = withTaskExcerpt(child.spec);
     const archiveAt = endedAt + (spec.cleanup === "delete" ? 0 : spec.archiveAfterMs);
     const next = withChildren(session, {
       active: active.filter((other) => other !== child),
