@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { commandRunner } from "@herdcall/node/runners/command-runner";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 function run(script: string, context: object = {}, options: object = {}) {
   const defaults = { task: "", runId: "r1", sessionKey: "k", signal: new AbortController().signal, emitText() {} };
@@ -67,4 +67,27 @@ test("the program dies with its node", async () => {
   expect(isRunning(pid)).toBe(true);
   node.kill("SIGKILL");
   await expect.poll(() => isRunning(pid), { timeout: 10_000 }).toBe(false);
+});
+
+test("a process that left the group does not keep the run from ending", async () => {
+  const script = `
+    const child = require("node:child_process").spawn("sleep", ["600"], { detached: true, stdio: "inherit" });
+    child.unref();
+    console.log(child.pid);`;
+  const emitText = (pid: string) => onTestFinished(() => void process.kill(Number(pid), "SIGKILL"));
+  expect(await run("", { emitText }, { command: process.execPath, args: ["--eval", script] })).toMatch(/^\d+$/);
+});
+
+test("a node that is out of descriptors fails the run, and lives on", () => {
+  const program = `
+    import { openSync } from "node:fs";
+    import { commandRunner } from "@herdcall/node/runners/command-runner";
+    const { stdout } = process;
+    try { for (;;) openSync("/dev/null"); } catch {}
+    const running = commandRunner({ command: "true" })({ task: "", signal: new AbortController().signal });
+    stdout.write(await running.catch((error) => error.message));`;
+  const node = [process.execPath, "--input-type=module", "--eval", program];
+  const options = { cwd: import.meta.dirname, encoding: "utf8" } as const;
+  const { status, stdout } = spawnSync("sh", ["-c", 'ulimit -n 512; exec "$@"', "sh", ...node], options);
+  expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringMatching(/^Cannot start true.*EMFILE/) });
 });

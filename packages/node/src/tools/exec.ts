@@ -1,12 +1,11 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
 import type { AgentConfig } from "../config/types.ts";
-import { defineTool } from "./define-tool.ts";
+import { runInGroup } from "../runtime/process-group.ts";
 import { guardingConfig } from "./config-guard.ts";
+import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
 import { HeadAndTail } from "./output.ts";
 import { SANDBOX_ENV, sandboxArguments } from "./sandbox.ts";
@@ -15,14 +14,6 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 100_000;
 const MAX_PRINTED_CHARS = 200_000_000;
-/** How long output may trail the shell's exit. A process that left the group could hold the pipe for ever. */
-const DRAIN_MS = 1000;
-
-/**
- * Runs its arguments with stderr joined to stdout, beside a watcher that kills the process group when descriptor 3
- * closes. The node holds the other end, so that happens however the node dies.
- */
-const SUPERVISOR = '({ read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 &); exec "$@" 2>&1 3<&-';
 
 export interface ExecOptions {
   openFolder(): Promise<Folder>;
@@ -54,63 +45,36 @@ export function execTool(options: ExecOptions): Tool {
       const argv = [...(bwrap ? [bwrap, ...sandboxArguments(folder, access)] : []), shell, "-c", command];
       const env = bwrap ? SANDBOX_ENV : { ...SANDBOX_ENV, PATH: searchPath, HOME: folder.root };
       return guardingConfig(folder, () =>
-        runGroup(argv, { cwd: folder.root, env }, timeoutSeconds, AbortSignal.any([signal, closed])),
+        runCommand(argv, { cwd: folder.root, env }, timeoutSeconds, AbortSignal.any([signal, closed])),
       );
     },
   });
 }
 
-async function runGroup(
+async function runCommand(
   argv: readonly string[],
   place: { cwd: string; env: NodeJS.ProcessEnv },
   timeoutSeconds: number,
   signal: AbortSignal,
 ): Promise<string> {
-  signal.throwIfAborted();
-  const child = spawn("/bin/sh", ["-c", SUPERVISOR, "sh", ...argv], {
-    ...place,
-    detached: true,
-    stdio: ["ignore", "pipe", "ignore", "pipe"],
-  });
   const output = new HeadAndTail();
-  let killedFor: string | undefined;
-  let killed = false;
-  const kill = (): void => {
-    if (killed || child.pid === undefined) return;
-    killed = true;
-    try {
-      process.kill(-child.pid, "SIGKILL");
-    } catch {
-      // The group has ended already.
-    }
-  };
-  const stop = (why: string): void => {
-    killedFor ??= why;
-    kill();
-  };
-
-  const timer = setTimeout(stop, timeoutSeconds * 1000, `it ran past the time limit of ${timeoutSeconds} s`);
-  signal.addEventListener("abort", kill);
-  child.stdout?.setEncoding("utf8").on("data", (text: string) => {
-    output.add(text);
-    if (output.chars > MAX_PRINTED_CHARS) stop("it printed over 200 MB");
-  });
-  child.once("exit", () => {
-    clearTimeout(timer);
-    kill();
-    setTimeout(() => child.stdout?.destroy(), DRAIN_MS).unref();
-  });
-  try {
-    await once(child, "close");
-  } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", kill);
-  }
+  const limit = new AbortController();
+  const timer = setTimeout(
+    () => limit.abort(`it ran past the time limit of ${timeoutSeconds} s`),
+    timeoutSeconds * 1000,
+  );
+  const { code, killedBy } = await runInGroup(argv, {
+    ...place,
+    signal: AbortSignal.any([signal, limit.signal]),
+    onStdout(text) {
+      output.add(text);
+      if (output.chars > MAX_PRINTED_CHARS) limit.abort("it printed over 200 MB");
+    },
+  }).finally(() => clearTimeout(timer));
 
   signal.throwIfAborted();
   const text = output.toString().trimEnd() || "(no output)";
-  if (killedFor) throw new HerdcallError("expired", `${text}\n[Killed: ${killedFor}.]`);
-  return child.exitCode === 0
-    ? text
-    : `${text}\n[Exit ${child.exitCode === null ? `by ${child.signalCode}` : `code ${child.exitCode}`}]`;
+  if (code !== null) return code === 0 ? text : `${text}\n[Exit code ${code}]`;
+  if (limit.signal.aborted) throw new HerdcallError("expired", `${text}\n[Killed: ${limit.signal.reason as string}.]`);
+  return `${text}\n[Exit by ${killedBy}]`;
 }
