@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
 import { parseSlash, type Sessions } from "@herdcall/core";
-import { type AgentId, HerdcallError, type Route, type SessionKey } from "@herdcall/protocol";
+import { type AgentId, HerdcallError, type Route } from "@herdcall/protocol";
 import type { Logger } from "pino";
+import { createSerializer } from "../runtime/serializer.ts";
 import { commandDeniedBy, deniedBy, needsMention } from "./access.ts";
 import type { AccountConfig } from "./accounts.ts";
 import type { ChatConfig } from "./config.ts";
@@ -20,7 +21,8 @@ export interface InboundOptions {
 /** Takes one account's messages past its access rules and into their sessions. */
 export function createReceiver(options: InboundOptions): Receive {
   const { account, chat, defaultAgent, log } = options;
-  const inOrder = serializer();
+  // The messages of a session must arrive in the order that they came.
+  const inOrder = createSerializer();
 
   return async (message) => {
     const { chatId, threadId, senderId } = message;
@@ -50,20 +52,6 @@ export function createReceiver(options: InboundOptions): Receive {
     } catch (error) {
       if (!(error instanceof HerdcallError) || error.retryable) throw error;
       log.error({ sessionKey: key, error: error.message }, "Dropped a message that its session will never accept");
-    }
-  };
-}
-
-/** Runs the tasks of each session one after another, so that messages arrive in the order that they came. */
-function serializer(): (key: SessionKey, task: () => Promise<unknown>) => Promise<void> {
-  const tails = new Map<SessionKey, Promise<unknown>>();
-  return async (key, task) => {
-    const tail = (tails.get(key) ?? Promise.resolve()).then(task, task);
-    tails.set(key, tail);
-    try {
-      await tail;
-    } finally {
-      if (tails.get(key) === tail) tails.delete(key);
     }
   };
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { SharedValues } from "../nats/types.ts";
 
 const RENEW_MS = 1500;
@@ -22,7 +23,7 @@ export class Lease<State> {
   #state: State;
   /** Absent while the lease is not known to be held. */
   #revision: number | undefined;
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
 
   constructor(values: SharedValues, key: string, initial: State) {
     this.#values = values;
@@ -72,7 +73,7 @@ export class Lease<State> {
   }
 
   #write(next: (state: State) => Stored<State>): Promise<void> {
-    const write = async (): Promise<void> => {
+    return this.#inTurn(async () => {
       const stored = next(this.#state);
       const expected = this.#revision;
       // If the write fails its outcome is unknown, and the value must be read again.
@@ -80,9 +81,6 @@ export class Lease<State> {
       if (expected !== undefined) this.#revision = await this.#values.set(this.#key, stored, expected);
       if (this.#revision === undefined) throw new Error("This node no longer holds the right to poll.");
       this.#state = stored.state;
-    };
-    const written = this.#writing.then(write, write);
-    this.#writing = written;
-    return written;
+    });
   }
 }

@@ -6,23 +6,14 @@ import { basename, dirname, join } from "node:path";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
+import { createSerializer } from "../runtime/serializer.ts";
 import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
 
 const MAX_EDIT_BYTES = 16_000_000;
 
-/** The last change queued for each file. Sub-agents share a workspace, and two edits at once would lose one. */
-const queues = new Map<string, Promise<unknown>>();
-
-async function inTurn<T>(path: string, change: () => Promise<T>): Promise<T> {
-  const result = (queues.get(path) ?? Promise.resolve()).then(change, change);
-  queues.set(path, result);
-  try {
-    return await result;
-  } finally {
-    if (queues.get(path) === result) queues.delete(path);
-  }
-}
+/** By file. Sub-agents share a workspace, and two edits at once would lose one. */
+const inTurn = createSerializer();
 
 export function writeTool(openFolder: () => Promise<Folder>): Tool {
   return defineTool({
