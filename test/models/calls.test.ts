@@ -114,6 +114,18 @@ test("cost counts cached tokens, and is absent without a price", async () => {
   expect((await call({ model: "mock/unpriced" })).usage).toStrictEqual(tokens);
 });
 
+test("a price of -1, which routers list where it varies, leaves the catalogue's price in force", async () => {
+  server.script = () => ({ text: "ok", usage: { input: 1000, output: 100 } });
+  const costWith = async (cost?: object) => {
+    const openai = { baseUrl: server.url, models: [{ id: "gpt-4o", cost }] };
+    const { call } = await setUp({ models: { providers: { openai } } });
+    return (await call({ model: "openai/gpt-4o" })).usage?.costUsd;
+  };
+  const listed = await costWith();
+  expect(listed).toBeGreaterThan(0);
+  expect(await costWith({ input: -1, output: -1 })).toBe(listed);
+});
+
 test("each thinking level reaches a model that the config says nothing about", async () => {
   const { call } = await answered("ok");
   for (const thinking of [undefined, "off", "minimal", "low", "xhigh"] as const) await call({ thinking });

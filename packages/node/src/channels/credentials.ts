@@ -1,5 +1,5 @@
 import { errorMessage } from "@herdcall/protocol";
-import type { Config, Secret } from "../config/types.ts";
+import type { Env, Secret } from "../config/types.ts";
 import { describeError } from "./errors.ts";
 
 /** This node lacks something that a channel needs, so it is not a gateway for that channel. */
@@ -11,10 +11,10 @@ const MAX_ERROR_CHARS = 500;
 
 /** Hands out secrets and remembers them, so that they can be struck from any error that quotes one. */
 export class Credentials {
-  readonly #env: Config["env"];
+  readonly #env: Env;
   readonly #revealed = new Set<string>();
 
-  constructor(env: Config["env"]) {
+  constructor(env: Env) {
     this.#env = env;
   }
 

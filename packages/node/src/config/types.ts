@@ -10,6 +10,8 @@ export interface Secret {
   reveal(): string;
 }
 
+export type Env = Readonly<Record<string, string | undefined>>;
+
 export type ModelApi = "openai-completions" | "openai-responses" | "anthropic-messages" | "google-generative-ai";
 
 /** USD per million tokens. */
@@ -78,7 +80,7 @@ export interface Config {
   readonly hash: string;
   readonly warnings: readonly string[];
   /** The process's environment over the config's own `env`. */
-  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly env: Env;
   readonly settings: Settings;
   readonly quotas: Readonly<Record<Lane, number>>;
   readonly agents: ReadonlyMap<AgentId, AgentConfig>;
@@ -93,7 +95,7 @@ export interface ConfigOptions {
   /** A file's path, or the config itself. Default: `HERDCALL_CONFIG`, else `herdcall.json5` in `cwd` if it is there. */
   readonly source?: string | object;
   readonly stateDir: string;
-  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly env: Env;
   readonly cwd: string;
   /** Replaces the default model, and that of the default agent. */
   readonly model?: string;

@@ -3,9 +3,7 @@ import { MAX_NESTING } from "./read.ts";
 import { resolvePath } from "./paths.ts";
 import { lookUp, Reference, type SecretSources } from "./references.ts";
 import { Unresolved } from "./secret.ts";
-import type { Config } from "./types.ts";
-
-type Env = Config["env"];
+import type { Env } from "./types.ts";
 
 interface Context extends SecretSources {
   readonly env: Env;

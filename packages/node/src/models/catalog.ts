@@ -1,7 +1,7 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { DEFAULT_CONTEXT_WINDOW, type ModelFacts } from "@herdcall/core";
-import type { ModelConfig, ModelsConfig, ProviderConfig } from "../config/types.ts";
-import { BUILTIN_PROVIDERS, type Env, keyFromEnv } from "./providers.ts";
+import type { Env, ModelConfig, ModelsConfig, ProviderConfig } from "../config/types.ts";
+import { BUILTIN_PROVIDERS, keyFromEnv } from "./providers.ts";
 
 export interface Catalog {
   /** Takes a reference, an alias or a bare name, in any letter case. */

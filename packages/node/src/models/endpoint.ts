@@ -1,8 +1,8 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { HerdcallError } from "@herdcall/protocol";
-import type { ModelApi } from "../config/types.ts";
+import type { Env, ModelApi, ModelCost } from "../config/types.ts";
 import type { ModelEntry } from "./catalog.ts";
-import { baseUrlFromEnv, BUILTIN_PROVIDERS, type Env } from "./providers.ts";
+import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./providers.ts";
 
 /** Where and how one model is called. */
 export interface Endpoint {
@@ -110,6 +110,12 @@ function usualApi({ provider, listed }: ModelEntry, hasOwnUrl: boolean, isOffici
 /** Cached tokens with no price of their own count as input, so that a budget errs on the safe side. */
 function pricesOf({ configured, listed }: ModelEntry): Model<Api>["cost"] {
   if (!configured?.cost && listed) return listed.cost;
-  const { input = 0, output = 0, cacheRead = input, cacheWrite = input } = { ...listed?.cost, ...configured?.cost };
-  return { input, output, cacheRead, cacheWrite };
+  const price = (kind: keyof ModelCost): number | undefined => configured?.cost?.[kind] ?? listed?.cost[kind];
+  const input = price("input") ?? 0;
+  return {
+    input,
+    output: price("output") ?? 0,
+    cacheRead: price("cacheRead") ?? input,
+    cacheWrite: price("cacheWrite") ?? input,
+  };
 }

@@ -1,7 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { ModelApi } from "../config/types.ts";
-
-export type Env = Readonly<Record<string, string | undefined>>;
+import type { Env, ModelApi } from "../config/types.ts";
 
 /** A provider that works with no config. */
 export interface BuiltinProvider {
