@@ -24,7 +24,7 @@ test("Socket Mode acknowledges what is stored or ignored, and nothing else", asy
     slackEvent("4.0", "an edit", { subtype: "message_changed" }),
     slackEvent("5.0", "<@UBOT> /stop", { thread_ts: "1.5" }),
     slackEvent("5.0", "<@UBOT> /stop", { thread_ts: "1.5", type: "app_mention" }),
-    slackEvent("6.0", "a &lt; b &amp;amp; <http://example.com|example.com>"),
+    slackEvent("6.0", "a &lt; b &amp;amp; <http://example.com|example.com> <https://example.com/docs|docs>"),
   ].flatMap((payload) => slack.push(payload));
   handled.push(...slack.push(command, "slash_commands"));
   await until(() => slack.acknowledged.length >= handled.length);
@@ -32,7 +32,7 @@ test("Socket Mode acknowledges what is stored or ignored, and nothing else", asy
   expect(slack.acknowledged.toSorted()).toEqual(handled);
   const byId = new Map(gateway.received.map(({ id, key, text }) => [id, `${key} ${text}`]));
   expect([...byId.values()].toSorted()).toEqual([
-    "agent:main:slack:channel:C1 a < b &amp; example.com",
+    "agent:main:slack:channel:C1 a < b &amp; example.com docs (https://example.com/docs)",
     "agent:main:slack:channel:C1:thread:1.5 /stop",
     "agent:main:slack:direct:UANN /subagents list",
   ]);

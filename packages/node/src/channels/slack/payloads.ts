@@ -85,10 +85,15 @@ function kindOf(channelId: string): Incoming["kind"] {
   return channelId.startsWith("D") ? "direct" : "channel";
 }
 
+/** Slack makes a link of a typed address, and adds only the scheme. */
+function spellsOut(label: string, url: string): boolean {
+  return label === url || label === url.replace(/^\w+:(?:\/\/)?/, "");
+}
+
 function unescape(text: string): string {
   return text
     .replaceAll(/<((?:https?|mailto):[^<>|]*)(?:\|([^<>]*))?>/g, (_, url: string, label?: string) =>
-      label === undefined || url.endsWith(label) ? (label ?? url) : `${label} (${url})`,
+      label === undefined || spellsOut(label, url) ? (label ?? url) : `${label} (${url})`,
     )
     .replaceAll("&lt;", "<")
     .replaceAll("&gt;", ">")
