@@ -16,6 +16,7 @@ const server = createServer((request, response) => {
   if (pathname === "/to") response.writeHead(302, { location: searchParams.get("url") ?? request.url }).end();
   else if (pathname === "/page") send("text/html", "<script>x()</script><h1>Café</h1><table><tr><td>1<td>2</table>");
   else if (pathname === "/latin") send("text/plain; charset=ISO-8859-1", Buffer.from("café", "latin1"));
+  else if (pathname === "/typed") send(searchParams.get("as") ?? "", "café");
   else if (pathname === "/bomb") send("text/plain", gzipSync("x".repeat(2e7)), { "content-encoding": "gzip" });
   else if (pathname === "/image") send("image/png", "PNG");
   else if (pathname === "/hang") onHang();
@@ -38,6 +39,13 @@ test("follows a redirect and turns a page into text", async () => {
   expect(await get(`${site}/to?url=/page`)).toMatch(/^HTTP 200 from .*\/page\..*\n\nCafé\n\n1 \| 2 \|$/);
   expect(await get(`${site}/latin`)).toMatch(/café$/);
 });
+
+test.each(["text/html; charset=utf8mb4", "text/html, text/html", "text/html; charset=utf-8, text/html", "html"])(
+  "reads a page whose server gives its type as %s",
+  async (type) => {
+    expect(await get(`${site}/typed?as=${encodeURIComponent(type)}`)).toMatch(/café$/);
+  },
+);
 
 test("is bounded after decompression", async () => {
   const text = await get(`${site}/bomb`);

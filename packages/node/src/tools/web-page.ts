@@ -3,6 +3,7 @@ import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
 import { MIMEType } from "node:util";
 import { runInNewContext } from "node:vm";
+import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import { convert, type HtmlToTextOptions } from "html-to-text";
 import ipaddr from "ipaddr.js";
@@ -102,8 +103,17 @@ function parseUrl(written: string, base?: URL): URL {
   );
 }
 
+function typeOf({ headers }: Response): MIMEType {
+  try {
+    // A header that was sent twice arrives as a list.
+    return new MIMEType(headers.get("content-type")?.split(",")[0] ?? "");
+  } catch {
+    return new MIMEType("text/plain");
+  }
+}
+
 async function render(response: Response, url: URL): Promise<string> {
-  const type = new MIMEType(response.headers.get("content-type") || "text/plain");
+  const type = typeOf(response);
   const title = `HTTP ${response.status} from ${url.href}`;
   if (!TEXT_TYPE.test(type.essence)) throw new HerdcallError("invalid", `${title} is ${type.essence}, not text.`);
 
@@ -114,9 +124,8 @@ async function render(response: Response, url: URL): Promise<string> {
     bytes += chunk.length;
     if (bytes > MAX_BODY_BYTES) break;
   }
-  const source = new TextDecoder(type.params.get("charset") ?? "utf-8").decode(
-    Buffer.concat(chunks).subarray(0, MAX_BODY_BYTES),
-  );
+  const encoding = normalizeEncoding(type.params.get("charset") ?? "") ?? "utf-8";
+  const source = new TextDecoder(encoding).decode(Buffer.concat(chunks).subarray(0, MAX_BODY_BYTES));
   // The timeout stops a page that was built to keep the parser busy.
   const text = type.subtype.includes("html")
     ? (runInNewContext(
