@@ -1,8 +1,20 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { defineTool } from "@herdcall/node/tools/define-tool";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { setUp, WITH_SECRETS } from "./setup.ts";
 
@@ -116,6 +128,7 @@ describe("grep", () => {
     const { run } = await setUp({ files });
     expect(await run("grep", { pattern: "^todo$", ignoreCase: true })).toBe("a.ts:2: Todo\nsrc/b.md:1: todo");
     expect(await run("grep", { pattern: "odo", glob: "*.{ts,js}" })).toBe("a.ts:2: Todo");
+    expect(await run("grep", { pattern: "odo", glob: "!*.ts" })).toBe("src/b.md:1: todo");
     expect(await run("grep", { pattern: "odo", path: "node_modules" })).toBe("node_modules/c.ts:1: todo");
     expect(await run("grep", { pattern: "nowhere", path: "a.ts" })).toBe("No matches.");
     await expect(run("grep", { pattern: "(" })).rejects.toThrow("Invalid regular expression");
@@ -248,4 +261,17 @@ describe("context files", () => {
     ]);
     expect(warnings).toContainEqual({ file: join(root, "TOOLS.md"), cause: expect.stringContaining("outside") });
   });
+});
+
+test("the file of a Telegram token is hidden, also while its account is off", async () => {
+  const workspace = realpathSync(mkdtempSync(join(tmpdir(), "herdcall-tokens-")));
+  onTestFinished(() => rmSync(workspace, { recursive: true }));
+  for (const name of ["main.txt", "old.txt", "notes.txt"]) writeFileSync(join(workspace, name), "text");
+  const telegram = {
+    tokenFile: join(workspace, "main.txt"),
+    accounts: { old: { enabled: false, tokenFile: join(workspace, "old.txt") }, far: { tokenFile: "${ELSEWHERE}" } },
+  };
+  const { run } = await setUp({ config: { agents: { defaults: { workspace } }, channels: { telegram } } });
+  expect(await run("ls")).toBe("notes.txt (4)");
+  await expect(run("read", { path: "main.txt" })).rejects.toThrow("private to the runtime");
 });

@@ -58,7 +58,8 @@ function compile(pattern: string, flags: string): RegExp {
 
 async function compileGlob(glob: string): Promise<RegExp> {
   const { default: picomatch } = await import("picomatch");
-  return picomatch.makeRe(`**/${glob.replace(/^\.\//, "")}`, { dot: true });
+  // A leading ! leaves files out, and picomatch looks for it only at the very start.
+  return picomatch.makeRe(glob.replace(/^(!(?!\())?(?:\.\/)?/, "$1**/"), { dot: true });
 }
 
 interface Query {

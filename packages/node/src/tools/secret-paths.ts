@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { resolvePath } from "../config/paths.ts";
 import type { Config } from "../config/types.ts";
 import { USUAL_CONFIG } from "./config-guard.ts";
 import { contains } from "./folder.ts";
@@ -11,14 +12,11 @@ const CREDENTIAL_FILE_VARIABLES = ["NATS_CREDS", "NATS_NKEY", "NATS_KEY"];
 /** The files and folders that hold the node's secrets, and that no work tool may see. */
 export function secretPaths(config: Config, stateDir: string): string[] {
   const state = resolve(stateDir);
-  const agentDirs = [...config.agents.values()].flatMap((agent) => {
-    try {
-      return [agent.agentDir()];
-    } catch {
-      // It is named with a variable that this host lacks, so it is another host's.
-      return [];
-    }
-  });
+  const agentDirs = [...config.agents.values()].flatMap((agent) => onThisHost(() => agent.agentDir()));
+  const { telegram } = config.chat.channels;
+  const tokenFiles = [telegram, ...Object.values(telegram?.accounts ?? {})]
+    .flatMap((account) => onThisHost(() => account?.tokenFile?.reveal()))
+    .map((file) => resolvePath(process.cwd(), file));
   const configFiles = config.file === undefined ? [] : [config.file, join(dirname(config.file), ".env")];
   return [
     state,
@@ -28,6 +26,7 @@ export function secretPaths(config: Config, stateDir: string): string[] {
       .flatMap((dir) => [dir, join(dir, "auth-profiles.json")]),
     ...configFiles,
     ...(config.files ?? []),
+    ...tokenFiles,
     // Where a node's keys are usually kept, and where its next start would look for a config.
     ".env",
     USUAL_CONFIG,
@@ -36,4 +35,13 @@ export function secretPaths(config: Config, stateDir: string): string[] {
     // A link's target is noted now, so that it stays hidden if a command removes the link.
     return existsSync(path) ? [...new Set([resolve(path), realpathSync(path)])] : [resolve(path)];
   });
+}
+
+/** A path that is named with a variable which this host lacks is another host's. */
+function onThisHost(path: () => string | undefined): string | [] {
+  try {
+    return path() || [];
+  } catch {
+    return [];
+  }
 }

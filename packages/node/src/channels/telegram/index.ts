@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { errorMessage, type Route } from "@herdcall/protocol";
 import { Api, GrammyError, HttpError } from "grammy";
+import { resolvePath } from "../../config/paths.ts";
 import { secretOf } from "../../config/secret.ts";
 import { type AccountConfig, fallbackVariable } from "../accounts.ts";
 import { REQUEST_TIMEOUT_MS } from "../channel.ts";
@@ -93,7 +93,7 @@ function readToken(account: AccountConfig<TelegramConfig>, credentials: Credenti
   }
   const key = `${account.key}.tokenFile`;
   try {
-    const text = readFileSync(file.replace(/^~(?=\/)/, homedir), "utf8");
+    const text = readFileSync(resolvePath(process.cwd(), file), "utf8");
     return { key, token: credentials.required(key, secretOf(text)) };
   } catch (error) {
     throw new MissingCredential(`${key} gives no token: ${errorMessage(error)}`);
