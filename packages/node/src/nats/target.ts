@@ -1,8 +1,8 @@
 import { HerdcallError } from "@herdcall/protocol";
+import type { Env } from "../config/types.ts";
 import type { NatsTarget } from "./types.ts";
 
 type Login = Pick<NatsTarget, "user" | "password" | "token">;
-type Env = Readonly<Record<string, string | undefined>>;
 
 /** Never quotes the URL, which may hold a password. */
 function invalidUrl(position: number): HerdcallError {
