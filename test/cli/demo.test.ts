@@ -9,7 +9,7 @@ test("the demo surveys real files through a kill, and leaves nothing behind", as
   const [cwd, TMPDIR] = [tempDir(), tempDir()];
   mkdirSync(join(cwd, "orchard"));
   writeFileSync(join(cwd, "orchard", "README.md"), "Quinces ripen late\n");
-  writeFileSync(join(cwd, "plan.md"), "# Pruning\ntext\n## Picking\n");
+  writeFileSync(join(cwd, "plan.md"), "# Pruning\n```sh\n# Sharpen first\nexport SAW=1\n```\n## Picking\n");
   const { code, stdout, stderr } = await runCli(["demo"], { cwd, env: { TMPDIR } });
 
   expect({ code, stderr }).toEqual({ code: 0, stderr: "" });

@@ -13,7 +13,10 @@ const TEXT_FILE =
 
 const SURVEY = "Say what is in the folder ";
 const OUTLINE = "Outline the main text file of this folder.";
-const OUTLINE_PATTERN = "^(#{1,3}|export|def|func|fn|class) ";
+const PROSE = /^readme|\.(md|txt)$/i;
+/** Fences are searched for too, since a comment in a code sample looks like a heading. */
+const HEADINGS = "^(#{1,3} |```)";
+const DEFINITIONS = "^(export|def|func|fn|class) ";
 
 type Call = [name: string, args: Record<string, unknown>];
 type Step = string | Call[];
@@ -102,9 +105,14 @@ function outline([listing, search]: readonly ToolResultMessage[]): Step {
   if (!listing) return [["ls", { path: "." }]];
   const file = mainFile(entriesOf(listing).files);
   if (file === undefined) return "The top level has no text file to outline.";
-  if (!search) return [["grep", { pattern: OUTLINE_PATTERN, path: file }]];
+  if (!search) return [["grep", { pattern: PROSE.test(file) ? HEADINGS : DEFINITIONS, path: file }]];
   if (search.isError) return `${file} could not be searched: ${search.content}`;
-  const lines = [...search.content.matchAll(/^.+?:\d+: (?:#+ )?(.{0,40})/gm)].map(([, line = ""]) => line.trim());
+  const lines: string[] = [];
+  let fenced = false;
+  for (const [, line = ""] of search.content.matchAll(/^.+?:\d+: (?:#+ )?(.{0,40})/gm)) {
+    if (line.startsWith("```")) fenced = !fenced;
+    else if (!fenced) lines.push(line.trim());
+  }
   if (lines.length === 0) return `${file} has no headings or definitions.`;
   return `${file} has ${isCut(search) ? "at least " : ""}${count(lines.length, "section")}${examples(lines)}.`;
 }
