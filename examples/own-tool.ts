@@ -17,7 +17,8 @@ const findOrders = defineTool({
     orders.filter(({ customerId, orderId }) => customerId === metadata.customerId && orderId.startsWith(prefix)),
 });
 
-await using node = await startNode({ tools: [findOrders] });
+// In the default namespace, a running `herdcall start` could take the run, and it lacks this tool.
+await using node = await startNode({ namespace: "orders", tools: [findOrders] });
 const run = await node.spawn({ task: "Where are my orders?", metadata: { customerId: "acme" } });
 const { status, result } = await run.result();
 console.log(`${status}: ${result}`);

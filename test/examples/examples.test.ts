@@ -46,9 +46,11 @@ function example(name: string, stateDir: string, variables: object = { HERDCALL_
 
 const output = async (...args: Parameters<typeof example>) => (await promisify(execFile)(...example(...args))).stdout;
 
-test("own-tool finds only the customer's orders", async () => {
+test("own-tool finds only the customer's orders, and keeps its run from a node that lacks the tool", async () => {
   const orders = [{ customerId: "acme", orderId: "A-17", state: "shipped" }];
-  expect(await output("own-tool", join(root, "tool"))).toBe(`success: ${JSON.stringify(orders)}\n`);
+  expect(await output("own-tool", running)).toBe(`success: ${JSON.stringify(orders)}\n`);
+  const tasks = (await node.sessions.list("agent:main:main")).map(({ task }) => task);
+  expect(tasks).not.toContain("Where are my orders?");
 });
 
 test("runner runs a function and a program, with no config and no model", async () => {
