@@ -27,7 +27,8 @@ const LABELS = {
   oldListMs: "List an old, idle session, p50 ms",
   oldStopMs: "Stop its queued runs, p50 ms",
   restartMs: "Node restart to first spawn, ms",
-  natsRestartMs: "NATS kill -9 to first spawn, ms",
+  natsRestartMs: "NATS restart to first spawn, ms",
+  natsRecoveryMs: "The same after kill -9, ms",
   liveHeapMb: "Node's live heap at rest, MB",
   peakRssMb: "Node's peak memory, MB",
   natsRssMb: "NATS memory, MB",
@@ -95,11 +96,15 @@ async function measure(cluster: Cluster): Promise<Figures> {
       await client.spawn(HOLD, { sessionKey: "agent:main:restart" });
     });
   });
-  await Promise.all(nats.servers.map((server) => server.kill()));
-  const natsRestartMs = await time(async () => {
-    await Promise.all(nats.servers.map((server) => server.start()));
-    await until("a spawn", () => client.spawn(HOLD, { sessionKey: "agent:main:last", id: "last" }), 300_000);
-  });
+  async function restartNats(signal: NodeJS.Signals): Promise<number> {
+    await Promise.all(nats.servers.map((server) => server.kill(signal)));
+    return time(async () => {
+      await Promise.all(nats.servers.map((server) => server.start()));
+      await until("a spawn", () => client.spawn(HOLD, { sessionKey: "agent:main:last", id: signal }), 300_000);
+    });
+  }
+  const natsRestartMs = await restartNats("SIGINT");
+  const natsRecoveryMs = await restartNats("SIGKILL");
 
   return {
     spawnMs: median(probes.map(({ spawnMs }) => spawnMs)),
@@ -107,6 +112,7 @@ async function measure(cluster: Cluster): Promise<Figures> {
     stopMs: median(probes.map(({ stopMs }) => stopMs)),
     restartMs: median(restarts),
     natsRestartMs,
+    natsRecoveryMs,
     probeCpuMs,
     ...old,
     ...sizes,
