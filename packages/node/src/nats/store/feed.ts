@@ -173,7 +173,7 @@ export class NatsFeed<Record> implements Feed<Record> {
     try {
       for (let handled = 0; !this.#isOver(signal);) {
         if (!held[0]) {
-          await bell.wait(POLL_MS, signal);
+          await bell.wait(Infinity, signal);
           continue;
         }
         const { message, lease } = held[0];

@@ -14,15 +14,14 @@ interface Waiting {
 interface Line {
   waiting: Waiting[];
   inFlight: number;
-  /** How many batches of other streams have gone ahead of those waiting. */
-  passedOver: number;
+  /** When the oldest of those waiting came. */
+  since: number;
 }
 
 /** A batch costs the server about four disk syncs, so this many writes or fewer go singly. */
 const SINGLY_UP_TO = 4;
-/** While another stream is being written, a batch smaller than this waits to grow. */
-const WORTH_OVERLAPPING = 64;
-const MAX_PASSED_OVER = 3;
+/** While another stream has a batch in flight, the next waits until it is this large or this old. */
+const RIPE = { writes: 64, ms: 40 };
 const MAX_BATCH = { writes: 500, bytes: 4 * 1024 * 1024 };
 const RACE_DELAY_MS = 2;
 
@@ -72,12 +71,14 @@ export class Writer {
 
   constructor(inbox: Inbox) {
     this.#inbox = inbox;
+    inbox.connection.on("tick", this.#dispatch);
   }
 
   /** A rejected promise means that the outcome is unknown. */
   write(stream: string, write: Write): Promise<AppendResult> {
-    const line = this.#lines.get(stream) ?? { waiting: [], inFlight: 0, passedOver: 0 };
+    const line = this.#lines.get(stream) ?? { waiting: [], inFlight: 0, since: 0 };
     this.#lines.set(stream, line);
+    if (line.waiting.length === 0) line.since = performance.now();
     this.#inbox.connection.soon(this.#dispatch);
     return new Promise((settle) => line.waiting.push({ write, settle }));
   }
@@ -86,13 +87,11 @@ export class Writer {
     const lines = [...this.#lines.values()].sort((a, b) => b.waiting.length - a.waiting.length);
     let isBatching = lines.some(({ inFlight }) => inFlight > SINGLY_UP_TO);
     for (const line of lines) {
-      const { waiting, inFlight, passedOver } = line;
-      if (waiting.length === 0) continue;
-      if (isBatching && waiting.length < WORTH_OVERLAPPING && passedOver < MAX_PASSED_OVER) continue;
+      const { waiting, inFlight, since } = line;
+      const isRipe = waiting.length >= RIPE.writes || performance.now() - since >= RIPE.ms;
       if (inFlight + waiting.length <= SINGLY_UP_TO) {
         for (const one of waiting.splice(0)) void this.#send(line, [one]);
-      } else if (inFlight === 0) {
-        for (const other of lines) if (other.waiting.length > 0) other.passedOver++;
+      } else if (inFlight === 0 && (isRipe || !isBatching)) {
         void this.#send(line, takeBatch(line));
         isBatching = true;
       }
@@ -101,7 +100,6 @@ export class Writer {
 
   async #send(line: Line, group: Waiting[]): Promise<void> {
     const writes = group.map(({ write }) => write);
-    line.passedOver = 0;
     line.inFlight += group.length;
     const ack = await publish(this.#inbox, writes);
     line.inFlight -= group.length;
