@@ -37,7 +37,7 @@ export async function makeFolderFor(path: string): Promise<void> {
 
 const openInPool = promisify(fs.open);
 
-/** Unlike a write to the page cache, a new file takes long enough to be worth a trip to the thread pool. */
+/** A new file takes long enough to be worth a trip to the thread pool. */
 async function create(path: string): Promise<number> {
   const attempt = (): Promise<number> => openInPool(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, FILE_MODE);
   return (await ifThere(attempt())) ?? makeFolderFor(path).then(attempt);
@@ -52,7 +52,10 @@ function reopen(path: string): number | undefined {
   }
 }
 
-/** Writes nothing, and gives `false`, when the file no longer reaches `offset`. */
+/**
+ * Writes nothing, and gives `false`, when the file no longer reaches `offset`. It blocks, since a write to the page
+ * cache takes less time than the trips to the thread pool would.
+ */
 export async function writeAt(path: string, offset: number, bytes: Buffer): Promise<boolean> {
   const fd = offset === 0 ? await create(path) : reopen(path);
   if (fd === undefined) return false;

@@ -19,6 +19,7 @@ const Notice = z.object({
   key: SessionKey,
   sessionId: SessionId,
   archivedAt: z.number().optional(),
+  /** Without the count, no file passes for whole. */
   messages: z.number().default(Infinity),
 });
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Archive, Archived } from "@herdcall/core";
 import type { Transcript } from "@herdcall/protocol";
 import { FILE_MODE, ifThere, makeFolderFor, readCursor, sessionIdOf } from "./files.ts";
-import { type Cursor, headerLine, messageLines, type Session } from "./lines.ts";
+import { headerLine, messageLines, type Session } from "./lines.ts";
 
 export const TEMPORARY = ".jsonl.tmp-";
 const MESSAGES_PER_WRITE = 200;
@@ -25,9 +25,8 @@ function retiredPath(path: string, archivedAt: number): string {
 }
 
 /** Renames a file that lacks nothing, which needs no read of the archive. Gives `false` for any other. */
-export async function retireWhole(path: string, cursor: Cursor | undefined, archived: Archived): Promise<boolean> {
-  const { archivedAt, messages } = archived;
-  if (cursor?.messages !== messages && (await readCursor(path))?.messages !== messages) return false;
+export async function retireWhole(path: string, { archivedAt, messages }: Archived): Promise<boolean> {
+  if ((await readCursor(path))?.messages !== messages) return false;
   return (await ifThere(rename(path, retiredPath(path, archivedAt)).then(() => true))) ?? false;
 }
 

@@ -280,6 +280,7 @@ describe("an archived session", () => {
   test.each([
     ["whole, is renamed without a read of the archive", () => {}, 0],
     ["removed, is made again from the archive", rmSync, 1],
+    ["cut short, is made again from the archive", truncateSync, 1],
   ])("whose file is %s", async (_, tamper: (path: string) => void, archivesRead) => {
     const { startNode, session } = setUp();
     const [node, child] = [startNode(), session()];

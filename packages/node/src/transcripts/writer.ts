@@ -193,7 +193,7 @@ export class Writer {
       const reached = await extendFile({ path, session: job, cursor, atHand, upTo }, journal);
       if (reached) this.#cursors.set(sessionId, reached);
     } else if (upTo > 0 || cursor || (await ifThere(stat(path)))) {
-      if (await retireWhole(path, cursor, archived)) return;
+      if (await retireWhole(path, archived)) return;
       const transcript = await findArchived(archive, job);
       if (transcript) await retireFrom(transcript, path, archived);
     }
