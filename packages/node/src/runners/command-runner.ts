@@ -39,7 +39,7 @@ async function runCommand(options: CommandRunnerOptions, context: RunnerContext)
     input: context.task,
     signal: AbortSignal.any([signal, tooLong.signal]),
     onStdout(text) {
-      if (signal.aborted) return;
+      if (signal.aborted || tooLong.signal.aborted) return;
       if (output.length + text.length > LIMITS.textChars) return tooLong.abort();
       output += text;
       context.emitText(text);
