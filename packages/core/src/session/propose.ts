@@ -11,7 +11,7 @@ import { wantsTurn } from "./views.ts";
 
 const ENTRY_ID_CHARS = 16;
 
-export type Result = { readonly ok: true; readonly reply: unknown } | { readonly ok: false; readonly error: unknown };
+type Result = { readonly ok: true; readonly reply: unknown } | { readonly ok: false; readonly error: unknown };
 
 export interface Proposal {
   /** Absent when the commands change nothing. */

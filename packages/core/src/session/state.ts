@@ -71,7 +71,7 @@ export type Turn =
   | { readonly phase: "parked"; readonly ticket: string; readonly since: number; readonly work?: Work }
   | RunningTurn;
 
-export interface RunningTurn {
+interface RunningTurn {
   readonly phase: "running";
   readonly ticket: string;
   readonly node: string;

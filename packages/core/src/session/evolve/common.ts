@@ -1,7 +1,7 @@
 import type { SessionEvent } from "@herdcall/protocol";
 import type { OpenSession, Run, RunRecord, Work } from "../state.ts";
 
-export type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
+type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
 
 /** How some events change a session. Each tolerates any state, since an earlier entry may have been unreadable. */
 export type Evolvers<Types extends SessionEvent["type"]> = {
