@@ -14,7 +14,7 @@ const faults: FaultName[] = [
 ];
 
 test("every promise holds on real processes through a short run of faults", { timeout: 400_000 }, async () => {
-  const { observations, violations, directory } = await runChaos({ seed: 1, runs: 200, faults });
+  const { observations, violations, directory } = await runChaos({ seed: 1, servers: 3, runs: 200, faults });
   expect(violations, `The logs are in ${directory}`).toEqual([]);
   expect(observations.announces.length).toBeGreaterThanOrEqual(200);
 

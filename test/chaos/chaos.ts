@@ -10,6 +10,8 @@ import { Workload } from "./workload.ts";
 export interface ChaosOptions {
   /** Fixes the users' plans and the faults. Real processes add their own timing, so no two runs are alike. */
   readonly seed: number;
+  /** Only a lone server takes writes in batches. */
+  readonly servers: 1 | 3;
   readonly runs: number;
   readonly faults: readonly FaultName[];
   readonly report?: (line: string) => void;
@@ -69,9 +71,9 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   // Enough users to keep every slot taken, and few enough that their jobs are spread over the faults.
   const users = Math.min(32, Math.max(8, Math.round(options.runs / (options.faults.length + 1) / 3)));
   const quotas = { main: 8, subagent: Math.round(users * 0.6) };
-  const cluster = await startCluster(stack, quotas, () => failed);
+  const cluster = await startCluster(stack, options.servers, quotas, () => failed);
   const { counts, machines, manager, directory } = cluster;
-  options.report?.(`Three nodes are up on three servers, with logs in ${directory}`);
+  options.report?.(`Three nodes are up, with logs in ${directory}`);
 
   const slots: Observations["slots"] = [];
   const sampler = setInterval(() => {

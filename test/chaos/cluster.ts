@@ -41,7 +41,7 @@ const configFor = (quotas: Record<Lane, number>) => ({
   },
 });
 
-/** Three nodes, each behind its own proxy, on three NATS servers, with a client and a copy of every log. */
+/** Three nodes, each behind its own proxy, on one NATS server or three, with a client and a copy of every log. */
 export interface Cluster {
   readonly directory: string;
   readonly nats: TestNats;
@@ -56,13 +56,14 @@ export interface Cluster {
 /** All that it starts is ended by `stack`. The directory stays if `keep` says so then. */
 export async function startCluster(
   stack: AsyncDisposableStack,
+  servers: 1 | 3,
   quotas: Record<Lane, number>,
   keep: () => boolean,
 ): Promise<Cluster> {
   const directory = mkdtempSync(join(tmpdir(), "herdcall-chaos-"));
   stack.defer(async () => (keep() ? undefined : rm(directory, { recursive: true, force: true, maxRetries: 10 })));
   const limits = { maxStoreBytes: STORE_BYTES.max_file_store, config: ACCOUNT };
-  const nats = stack.use(await startNats({ servers: 3, advertise: false, ...limits }));
+  const nats = stack.use(await startNats({ servers, advertise: false, ...limits }));
   stack.defer(() => {
     for (const { name, output } of nats.servers) writeFileSync(join(directory, `nats-${name}.log`), output);
   });

@@ -59,6 +59,7 @@ function breakLink(how: "cut" | "silence", fromMs: number, toMs: number): FaultK
 }
 
 async function leaderOf({ manager, nats }: Cluster, stream: string): Promise<TestServer> {
+  if (nats.servers.length === 1) return nats.servers[0]!;
   let leader: TestServer | undefined;
   const find = async (): Promise<boolean> => {
     const { cluster } = await manager.streams.info(stream);
@@ -157,11 +158,14 @@ export const FAULTS = {
     apply: ({ pid }) => process.kill(pid!, "SIGHUP"),
     wasMet: (code) => code === "store_full",
   }),
-  // A server reads this limit only when it starts. Past it, it gives up leading any stream that is written to.
+  // A server reads this limit only when it starts. Past it, a clustered one gives up leading any stream that is written to.
   "fill every server's store": fillStore({
     key: "max_file_store",
     apply: (server) => server.restart(),
-    wasMet: (_, servers) => servers.some(({ output }) => output.includes("resource limits exceeded for server")),
+    wasMet: (code, servers) =>
+      servers.length === 1
+        ? code === "store_full"
+        : servers.some(({ output }) => output.includes("resource limits exceeded for server")),
   }),
   "kill every process": {
     takes: "all",

@@ -4,7 +4,7 @@ import { Dice } from "../sim/dice.ts";
 import { runChaos } from "./chaos.ts";
 import { dealFaults, FAULTS, type FaultName } from "./faults.ts";
 
-const USAGE = `Usage: npm run chaos -- [--runs 10000] [--faults 100] [--seed 1] [--only "<fault>"]
+const USAGE = `Usage: npm run chaos -- [--runs 10000] [--faults 100] [--seed 1] [--servers 3|1] [--only "<fault>"]
        npm run chaos -- --figures [--trials 5]`;
 const SHOWN = 40;
 
@@ -13,6 +13,7 @@ const Flags = z.object({
   runs: whole.min(1).default(10_000),
   faults: whole.default(100),
   seed: whole.default(1),
+  servers: whole.pipe(z.literal([1, 3])).default(3),
   only: z.enum(Object.keys(FAULTS) as FaultName[]).optional(),
   figures: z.boolean().default(false),
   trials: whole.min(1).default(5),
@@ -25,6 +26,7 @@ function readFlags(): Flags {
     runs: text,
     faults: text,
     seed: text,
+    servers: text,
     only: text,
     trials: text,
     figures: { type: "boolean" },
@@ -41,10 +43,10 @@ function tally<T>(items: readonly T[], nameOf: (item: T) => string): string {
   return [...Map.groupBy(items, nameOf)].map(([name, { length }]) => `${length} ${name}`).join(", ");
 }
 
-async function chaos({ runs, faults: count, seed, only }: Flags): Promise<boolean> {
+async function chaos({ runs, faults: count, seed, servers, only }: Flags): Promise<boolean> {
   const report = (line: string): void => console.log(`${(performance.now() / 1000).toFixed(1).padStart(6)} s  ${line}`);
   const faults = dealFaults(new Dice(seed), count).map((name) => only ?? name);
-  const { observations, violations, directory } = await runChaos({ seed, runs, faults, report });
+  const { observations, violations, directory } = await runChaos({ seed, servers, runs, faults, report });
   const { announces, calls, stops, entries, slots, quotas } = observations;
   const events = entries.flatMap(({ entry }) => entry.events);
   report(`${announces.length} runs through ${faults.length} faults, with seed ${seed}`);
