@@ -7,7 +7,7 @@ import { type Session, vacantSession } from "../session/state.ts";
 const SNAPSHOT_VERSION = 2;
 const MIN_ENTRIES_PER_SNAPSHOT = 100;
 /** A larger state is saved less often, which keeps the cost of snapshots per entry constant. */
-const SNAPSHOT_CHARS_PER_ENTRY = 1250;
+const SNAPSHOT_CHARS_PER_ENTRY = 2000;
 
 interface Snapshot {
   readonly version: number;
