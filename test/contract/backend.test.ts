@@ -3,10 +3,11 @@ import { connectBackend } from "@herdcall/node/nats/index";
 import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/nats/permissions";
 import { parseNatsTarget } from "@herdcall/node/nats/target";
 import type { NatsTarget } from "@herdcall/node/nats/types";
+import { Connection } from "@herdcall/node/nats/wire/connection";
 import { encodeToken, logIdOf } from "@herdcall/protocol";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect, type NatsConnection } from "@nats-io/transport-node";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type NatsOptions, startNats, type TestNats } from "../support/nats.ts";
 import {
   announce,
@@ -196,6 +197,15 @@ test("a plain client exchanges plain JSON with the bus, and hears announces and 
 });
 
 describe("the cluster", () => {
+  test("asking for the status again leaves nothing behind on the connection", async () => {
+    const backend = await node();
+    await backend.status();
+    const listen = vi.spyOn(Connection.prototype, "on");
+    onTestFinished(() => listen.mockRestore());
+    await backend.status();
+    expect(listen.mock.calls.map(([event]) => event)).toEqual([]);
+  });
+
   test("work spreads over the nodes that pull", async () => {
     const namespace = newNamespace();
     const settings = { ...SETTINGS, quotas: { main: 1, subagent: 100 } };

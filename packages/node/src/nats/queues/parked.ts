@@ -2,7 +2,7 @@ import type { Journal } from "@herdcall/core";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { LOG_KINDS } from "../names.ts";
 import { decodeEntry } from "../store/entries.ts";
-import { Stream } from "../store/stream.ts";
+import { streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
 
 /** Turns that have ended gather at the front of a queue, so only that much of it is checked. */
@@ -11,7 +11,7 @@ const MAX_CHECKED = 100;
 /** How many turns wait in a parked queue. The ticket of one that was stopped or timed out stays until a host comes. */
 export async function countParked(api: Api, journal: Journal, queue: ConsumerInfo): Promise<number> {
   const tickets = queue.num_pending + queue.num_ack_pending;
-  const stream = LOG_KINDS.map((kind) => new Stream(api, kind)).find(({ name }) => name === queue.stream_name);
+  const stream = LOG_KINDS.map((kind) => streamOf(api, kind)).find(({ name }) => name === queue.stream_name);
   if (tickets === 0 || !stream) return tickets;
 
   const checks: Promise<boolean>[] = [];

@@ -2,7 +2,7 @@ import type { Cancel, Timer } from "@herdcall/core";
 import { errorMessage, logIdOf } from "@herdcall/protocol";
 import { z } from "zod";
 import { timerQueue } from "../names.ts";
-import { Stream } from "../store/stream.ts";
+import { type Stream, streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
 
@@ -35,7 +35,7 @@ export class Schedules {
 
   constructor(api: Api) {
     this.#api = api;
-    this.#stream = new Stream(api, "timers");
+    this.#stream = streamOf(api, "timers");
   }
 
   async set({ key, at }: Timer): Promise<void> {

@@ -3,7 +3,7 @@ import type { Api } from "../wire/api.ts";
 import { TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
 import type { Write } from "./publishing.ts";
-import { type Payload, Stream } from "./stream.ts";
+import { type Payload, type Stream, streamOf } from "./stream.ts";
 
 /** `<name> <chunks>`, on a message whose body is empty because it was too large. */
 const BLOB_HEADER = "Herdcall-Blob";
@@ -26,7 +26,7 @@ export class Blobs {
   readonly prefix: string;
 
   constructor(api: Api) {
-    this.stream = new Stream(api, "blobs");
+    this.stream = streamOf(api, "blobs");
     this.prefix = `${api.namespace}.blob.`;
   }
 

@@ -12,7 +12,7 @@ import { CODES } from "../wire/errors.ts";
 import { decodeJson, isNewer } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";
 import type { Blobs } from "./blobs.ts";
-import { type Payload, Stream } from "./stream.ts";
+import { type Payload, type Stream, streamOf } from "./stream.ts";
 
 const SUBJECTS = { announces: { stored: "announced", live: "announce" }, usage: { stored: "used", live: "usage" } };
 const PAGE = { records: 100, maxRecords: 1000, bytes: 16 * 1024 * 1024 };
@@ -41,7 +41,7 @@ export class NatsFeed<Record> implements Feed<Record> {
     this.#clock = clock;
     this.#schema = schema;
     this.#subjects = SUBJECTS[kind];
-    this.#stream = new Stream(api, kind);
+    this.#stream = streamOf(api, kind);
     this.#live = new Topics(api.inbox.connection, (_, emit) => emit());
   }
 

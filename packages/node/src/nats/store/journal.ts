@@ -17,7 +17,7 @@ import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
 import { assignedRun, decodeEntry, RecentEntries, RUN_HEADER } from "./entries.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
-import { Stream } from "./stream.ts";
+import { type Stream, streamOf } from "./stream.ts";
 
 const SHORT_STRETCH = 8;
 const RECENT_LOGS = 4096;
@@ -45,7 +45,7 @@ export class NatsJournal implements Journal {
     this.#api = api;
     this.#blobs = blobs;
     this.#consumers = consumers;
-    this.#streams = { root: new Stream(api, "root"), sub: new Stream(api, "sub") };
+    this.#streams = { root: streamOf(api, "root"), sub: streamOf(api, "sub") };
     this.#appended = new Topics(api.inbox.connection, (_, emit) => emit());
   }
 

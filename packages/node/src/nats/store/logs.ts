@@ -6,7 +6,7 @@ import type { LogReader, LogRecord, LogWindow } from "../types.ts";
 import type { Api } from "../wire/api.ts";
 import type { Blobs } from "./blobs.ts";
 import { decodeEntry } from "./entries.ts";
-import { Stream } from "./stream.ts";
+import { type Stream, streamOf } from "./stream.ts";
 
 const MAX_TICKETS_PER_SCAN = 5000;
 
@@ -18,7 +18,7 @@ async function windowStart(stream: Stream, window: LogWindow): Promise<Revision>
 
 /** Reads with direct gets, so it leaves nothing on the server and needs no closing. */
 export async function readLogs(api: Api, blobs: Blobs, consumers: Consumers, window: LogWindow): Promise<LogReader> {
-  const [root, sub] = [new Stream(api, "root"), new Stream(api, "sub")];
+  const [root, sub] = [streamOf(api, "root"), streamOf(api, "sub")];
   const [rootStart, subStart] = await Promise.all([windowStart(root, window), windowStart(sub, window)]);
   const tails = [
     { stream: root, cursor: rootStart },

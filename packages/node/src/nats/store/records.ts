@@ -17,7 +17,7 @@ import { decodeJson, encodeJson } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
 import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
-import { Stream } from "./stream.ts";
+import { type Stream, streamOf } from "./stream.ts";
 
 /** Refused if the subject holds a message, however old. */
 function firstWrite(subject: string, record: unknown): Write {
@@ -44,8 +44,8 @@ export class NatsAnnounces implements Announces {
     const { connection } = api.inbox;
     this.#namespace = api.namespace;
     this.#blobs = blobs;
-    this.#announces = new Stream(api, "announces");
-    this.#usage = new Stream(api, "usage");
+    this.#announces = streamOf(api, "announces");
+    this.#usage = streamOf(api, "usage");
     this.#live = new Topics(connection, (message, emit) => {
       const emitBody = (body: Uint8Array | undefined): void => {
         const announce = Announce.safeParse(decodeJson(body)).data;
@@ -97,7 +97,7 @@ export class NatsArchive implements Archive {
 
   constructor(api: Api, blobs: Blobs) {
     this.#blobs = blobs;
-    this.#stream = new Stream(api, "archive");
+    this.#stream = streamOf(api, "archive");
   }
 
   async save(transcript: Transcript): Promise<void> {

@@ -7,7 +7,7 @@ import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
 import { encodeJson } from "../wire/json.ts";
 import type { Write } from "./publishing.ts";
-import { writeAlone } from "./writer.ts";
+import { writeAlone, Writer } from "./writer.ts";
 
 export interface Payload {
   readonly data: Uint8Array;
@@ -32,16 +32,27 @@ function fromDirect({ data, headers }: Msg): StoredMessage {
   return { seq: Number(headers?.last("Nats-Sequence")), data, headers };
 }
 
+const opened = new WeakMap<Api, { writer: Writer; streams: Partial<Record<StreamKind, Stream>> }>();
+
+/** A stream listens to its connection for as long as that lasts, so there is one of each. They share a writer. */
+export function streamOf(api: Api, kind: StreamKind): Stream {
+  const own = opened.get(api) ?? { writer: new Writer(api.inbox), streams: {} };
+  opened.set(api, own);
+  return (own.streams[kind] ??= new Stream(api, kind, own.writer));
+}
+
 /** One stream. No read of it is stale: a replica's answers are checked against the leader. */
 export class Stream {
   readonly name: string;
   readonly api: Api;
   /** Whether one server holds the only copy. Unknown until the stream has been looked up on this connection. */
   single: boolean | undefined;
+  readonly #writer: Writer;
   #lookUp: Promise<unknown> | undefined;
 
-  constructor(api: Api, kind: StreamKind) {
+  constructor(api: Api, kind: StreamKind, writer: Writer) {
     this.api = api;
+    this.#writer = writer;
     this.name = streamName(api.namespace, kind);
     api.inbox.connection.on("down", () => (this.single = undefined));
   }
@@ -62,7 +73,7 @@ export class Stream {
   write(write: Write): Promise<AppendResult> {
     if (this.single === undefined) return this.isSingle().then(() => this.write(write));
     // Replicas group their syncs by themselves.
-    return this.single ? this.api.writer.write(this.name, write) : writeAlone(this.api.inbox, write);
+    return this.single ? this.#writer.write(this.name, write) : writeAlone(this.api.inbox, write);
   }
 
   /** For writes where a conflict means that it is stored already. */

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { HerdcallError } from "@herdcall/protocol";
 import type { ApiError } from "@nats-io/jetstream";
-import { Writer } from "../store/writer.ts";
 import {
   CODES,
   denied,
@@ -30,12 +29,10 @@ export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Resul
 export class Api {
   readonly inbox: Inbox;
   readonly namespace: string;
-  readonly writer: Writer;
 
   constructor(inbox: Inbox, namespace: string) {
     this.inbox = inbox;
     this.namespace = namespace;
-    this.writer = new Writer(inbox);
   }
 
   /** Resolves to the error's code when that is one of `expected`. */
