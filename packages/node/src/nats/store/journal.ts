@@ -20,7 +20,6 @@ import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts"
 import { type Stream, streamOf } from "./stream.ts";
 
 const SHORT_STRETCH = 8;
-const RECENT_LOGS = 4096;
 
 interface Log {
   readonly id: LogId;
@@ -36,8 +35,6 @@ export class NatsJournal implements Journal {
   readonly #blobs: Blobs;
   readonly #consumers: Consumers;
   readonly #streams: Record<LogKind, Stream>;
-  /** Spares each append the hash of its key. */
-  readonly #recentLogs = new Map<SessionKey, Log>();
   readonly #appended: Topics<void>;
   readonly #relayInfo = new Map<Stream, Promise<ConsumerInfo>>();
 
@@ -50,7 +47,7 @@ export class NatsJournal implements Journal {
   }
 
   async append(entry: Entry): Promise<AppendResult> {
-    const log = this.#logOf(entry.key);
+    const log = this.#log(logIdOf(entry.key));
     const headers: Record<string, string> = { [EXPECTED_SEQUENCE]: String(entry.prev), [EXPECTED_FILTER]: log.filter };
     const runId = assignedRun(entry);
     if (runId && isToken(runId)) headers[RUN_HEADER] = runId;
@@ -69,7 +66,7 @@ export class NatsJournal implements Journal {
   }
 
   async revision(key: SessionKey): Promise<Revision> {
-    const { stream, filter } = this.#logOf(key);
+    const { stream, filter } = this.#log(logIdOf(key));
     return (await stream.last(filter))?.seq ?? 0;
   }
 
@@ -88,7 +85,7 @@ export class NatsJournal implements Journal {
   }
 
   async truncate(key: SessionKey, before: Revision): Promise<void> {
-    const log = this.#logOf(key);
+    const log = this.#log(logIdOf(key));
     // To the server, a purge up to sequence 0 is a purge of everything.
     if (before > 1) await log.stream.purge(log.filter, before);
     if (!(await this.#blobs.stream.last(`${this.#blobs.prefix}${log.id}.>`))) return;
@@ -99,7 +96,7 @@ export class NatsJournal implements Journal {
   }
 
   async relayedThrough(key: SessionKey): Promise<Revision> {
-    const { id, stream } = this.#logOf(key);
+    const { id, stream } = this.#log(logIdOf(key));
     const [revision, { ack_floor: floor }] = await Promise.all([this.revision(key), this.#relay(stream)]);
     const unsure = await stream.next(this.#subject("relay", id), floor.stream_seq);
     return unsure ? Math.min(unsure.seq - 1, revision) : revision;
@@ -128,15 +125,6 @@ export class NatsJournal implements Journal {
   async holds(logId: LogId, revision: Revision): Promise<boolean> {
     const { stream, filter } = this.#log(logId);
     return (await stream.next(filter, revision - 1))?.seq === revision;
-  }
-
-  #logOf(key: SessionKey): Log {
-    let log = this.#recentLogs.get(key);
-    if (!log) {
-      if (this.#recentLogs.size >= RECENT_LOGS) this.#recentLogs.clear();
-      this.#recentLogs.set(key, (log = this.#log(logIdOf(key))));
-    }
-    return log;
   }
 
   #log(id: LogId): Log {
@@ -177,7 +165,7 @@ export class NatsJournal implements Journal {
   }
 
   async *read(key: SessionKey, after: Revision): AsyncGenerator<Stored> {
-    const log = this.#logOf(key);
+    const log = this.#log(logIdOf(key));
     const { id, stream, filter } = log;
     const stretch = await this.#readBack(log, key, after);
     if (stretch) return yield* stretch;
