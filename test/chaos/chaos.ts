@@ -48,7 +48,9 @@ async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptio
     const fault = FAULTS[name];
     const { takes } = fault;
     const machine = dice.pick(machines);
-    const victims = { machine: [machine], nats: [cluster.nats], all: [...machines, cluster.nats] }[takes];
+    const victims: object[] = { machine: [machine], nats: [cluster.nats], all: [...machines, cluster.nats] }[takes];
+    // A node cannot start while its only server is down.
+    if (name === "kill a node" && options.servers === 1) victims.push(cluster.nats);
     for (const victim of victims) await busy.get(victim);
     if (failures.length > 0) break;
 
