@@ -36,6 +36,7 @@ export async function setUp(source: object, env: Record<string, string> = {}) {
         tools: [],
         signal: new AbortController().signal,
         onText: ignore,
+        onProgress: ignore,
         ...request,
       }),
     writeProfiles(agentId: string, content: object | string | Buffer) {

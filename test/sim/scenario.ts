@@ -20,6 +20,7 @@ const ACTIONS = ["spawn", "message", "stop", "kill", "steer", "delete"] as const
 export type ActionKind = (typeof ACTIONS)[number];
 
 export const MODEL = "sim/model";
+const PRICES = { input: 1000, output: 1000, cacheRead: 1000, cacheWrite: 1000 };
 
 /** What a seed decides before anything runs. Each seed turns on only some features, so that they are hit hard. */
 export interface Scenario {
@@ -91,6 +92,7 @@ export function settingsFor(scenario: Scenario): Settings {
     agents: new Map([agent("main"), agent("pinned"), agent("runner")]),
     subagents: { ...SUBAGENT_DEFAULTS, ...scenario.subagents },
     announceRetentionDays: 30,
-    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow: 200_000, priced: true } : undefined),
+    callTimeoutMs: 1_800_000,
+    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow: 200_000, prices: PRICES } : undefined),
   };
 }

@@ -43,7 +43,6 @@ describe("the tool list", () => {
     const { run } = await setUp({ extraTools: [double] });
     expect([await run("double"), await run("double", { n: 4 })]).toEqual(['{"twice":2}', '{"twice":8}']);
     await expect(run("double", { n: "4" })).rejects.toThrow("Invalid arguments for double: n:");
-    await expect(run("double", { _unparsed: "{" })).rejects.toThrow("not a JSON object");
     expect(() => defineTool({ name: "two words", description: "", parameters, run: () => "" })).toThrow("not valid");
   });
 });

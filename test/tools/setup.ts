@@ -7,7 +7,7 @@ import { createWorkspaces } from "@herdcall/node/tools/index";
 import { onTestFinished } from "vitest";
 
 export function context(signal = new AbortController().signal): ToolContext {
-  return { agentId: "main", sessionKey: "agent:main:main", callId: "c1", metadata: {}, signal };
+  return { agentId: "main", sessionKey: "agent:main:main", callId: "c1", maxResultChars: 64_000, metadata: {}, signal };
 }
 
 interface Options {

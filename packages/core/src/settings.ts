@@ -19,7 +19,11 @@ export interface SubagentSettings {
   readonly maxDescendants: number;
   readonly maxTokens?: number;
   readonly maxCostUsd?: number;
+  /** Caps on all that one message to a root causes. Each defaults to the key of the same name above. */
+  readonly perMessage: Partial<MessageCaps>;
 }
+
+export type MessageCaps = Pick<SubagentSettings, "maxSteps" | "maxDescendants" | "maxTokens" | "maxCostUsd">;
 
 export const SUBAGENT_DEFAULTS: SubagentSettings = {
   allowAgents: [],
@@ -34,6 +38,7 @@ export const SUBAGENT_DEFAULTS: SubagentSettings = {
   maxResumes: 3,
   maxSteps: 200,
   maxDescendants: 200,
+  perMessage: {},
 };
 
 /** One layer of tool policy. `allow` is allow-only when it is not empty, and `deny` wins. */
@@ -67,10 +72,16 @@ export interface AgentSettings {
 /** In tokens, for a model whose own is not known. */
 export const DEFAULT_CONTEXT_WINDOW = 128_000;
 
+export const DEFAULT_CALL_TIMEOUT_SECONDS = 1800;
+
+/** USD per million tokens. */
+export type Prices = Readonly<Record<"input" | "output" | "cacheRead" | "cacheWrite", number>>;
+
 export interface ModelFacts {
   readonly ref: string;
   readonly contextWindow: number;
-  readonly priced: boolean;
+  /** Absent for a model with no known price. */
+  readonly prices?: Prices;
 }
 
 /** The part of the config that decisions depend on. It holds no secret and no path. */
@@ -79,6 +90,8 @@ export interface Settings {
   readonly agents: ReadonlyMap<AgentId, AgentSettings>;
   readonly subagents: SubagentSettings;
   readonly announceRetentionDays: number;
+  /** The longest that one model call may take. */
+  readonly callTimeoutMs: number;
   /** Looks up a reference, an alias or a bare name. Every model that the config names is known. */
   findModel(name: string): ModelFacts | undefined;
 }

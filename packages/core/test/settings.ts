@@ -5,6 +5,8 @@ export interface TestSettings extends Partial<SubagentSettings> {
   contextWindow?: number;
 }
 
+const PRICES = { input: 50, output: 500, cacheRead: 5, cacheWrite: 50 };
+
 export const only = (primary: string, ...fallbacks: string[]) => ({ primary, fallbacks });
 
 /** Every `mock/…` model is known, and all but `mock/unpriced` have a price. */
@@ -16,6 +18,10 @@ export function testSettings({ agents, contextWindow = 200_000, ...subagents }: 
     agents: new Map(entries),
     subagents: { ...SUBAGENT_DEFAULTS, ...subagents },
     announceRetentionDays: 30,
-    findModel: (ref) => (ref.startsWith("mock/") ? { ref, contextWindow, priced: ref !== "mock/unpriced" } : undefined),
+    callTimeoutMs: 1_800_000,
+    findModel: (ref) =>
+      ref.startsWith("mock/")
+        ? { ref, contextWindow, prices: ref === "mock/unpriced" ? undefined : PRICES }
+        : undefined,
   };
 }

@@ -7,6 +7,8 @@ export const Usage = z.object({
   cacheRead: z.number(),
   cacheWrite: z.number(),
   costUsd: z.number().optional(),
+  /** Some of it was worked out from the text, because the server did not report it. */
+  estimated: z.boolean().optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 
@@ -16,6 +18,9 @@ export type UsageByModel = z.infer<typeof UsageByModel>;
 
 /** Opaque to us. A provider wants it back with the block that it signed. */
 const signature = z.string().optional();
+
+/** The one key of a tool call whose arguments were not JSON. Running it with `{}` could do what nobody asked for. */
+export const UNPARSED_ARGUMENTS = "_unparsed";
 
 export const ToolCall = z.object({
   type: z.literal("toolCall"),

@@ -168,7 +168,7 @@ function planModel(
 }
 
 function pricedOnly(settings: Settings, { primary, fallbacks }: ModelChoice): ModelChoice {
-  const priced = (ref: string): boolean => settings.findModel(ref)?.priced ?? false;
+  const priced = (ref: string): boolean => settings.findModel(ref)?.prices !== undefined;
   if (priced(primary)) return { primary, fallbacks: fallbacks.filter(priced) };
   throw forbidden(
     `maxCostUsd cannot be enforced, because ${primary} has no price. ` +

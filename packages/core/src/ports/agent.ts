@@ -29,11 +29,28 @@ export interface ModelRequest {
   readonly messages: readonly Message[];
   /** Only a `step` may call them. The announce step lists them too, so that the cached prompt prefix still hits. */
   readonly tools: readonly ToolSpec[];
+  /** What the run's budget has left for the reply, reasoning included. Absent when there is no budget. */
+  readonly maxOutputTokens?: number;
   readonly signal: AbortSignal;
+  /** Streams the reply's visible text to watchers. */
   onText(delta: string): void;
+  /** To be called once the server has accepted the request, and whenever either figure grows. */
+  onProgress(progress: ModelProgress): void;
 }
 
-export type ModelResult =
+/** What an open call has used so far. A call that is cut short is billed by it. */
+export interface ModelProgress {
+  /** All that the model has written: text, reasoning and tool arguments. */
+  readonly outputChars: number;
+  /** What the server has reported, if anything. */
+  readonly usage?: Usage;
+}
+
+/** In `usage`, a count of 0 means that the server reported none. The runtime then estimates it. */
+export type ModelResult = {
+  /** The model's real context window in tokens, when the server has told it. */
+  readonly contextWindow?: number;
+} & (
   | ({ readonly type: "reply" } & Pick<AssistantMessage, "content" | "usage" | "stopReason">)
   | {
       readonly type: "failed";
@@ -43,7 +60,10 @@ export type ModelResult =
       readonly error: string;
       readonly retryAfterMs?: number;
       readonly usage?: Usage;
-    };
+      /** For an overflow, the size of the prompt by the server's own count. */
+      readonly promptTokens?: number;
+    }
+);
 
 export interface Models {
   /** Makes one request, with no retry, and closes it when the signal aborts. A failure is a value. */
@@ -57,6 +77,8 @@ export interface ToolContext {
   readonly runId?: string;
   /** Unique in the cluster, and the same when an idempotent call is run again. */
   readonly callId: string;
+  /** How long a result the model has room for. A longer one is shown in parts. */
+  readonly maxResultChars: number;
   readonly metadata: Metadata;
   readonly signal: AbortSignal;
 }
@@ -80,7 +102,7 @@ export interface Workspaces {
   contextFiles(agentId: AgentId, role: "root" | "subagent"): Promise<readonly ContextFile[]>;
 }
 
-export interface RunnerContext extends Omit<ToolContext, "callId"> {
+export interface RunnerContext extends Omit<ToolContext, "callId" | "maxResultChars"> {
   /** The text that this turn answers: for a sub-agent, its task and any messages sent to it. */
   readonly task: string;
   /** The session so far. */

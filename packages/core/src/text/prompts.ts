@@ -48,3 +48,5 @@ export const SUMMARY_INSTRUCTIONS =
 
 export const UNKNOWN_OUTCOME =
   "The node running this call was lost, so its outcome is unknown. It was not run again. Check before repeating it.";
+
+export const UNREADABLE_ARGUMENTS = "The arguments were cut off or are not a JSON object. Send the call again.";

@@ -71,7 +71,8 @@ async function callOnce(
   const { model } = prompt;
   const began = clock.now();
   const onText = prompt.purpose === "step" ? turn.emitText : (): void => undefined;
-  const result = (await turn.call(() => models.call({ ...prompt, agentId, sessionId, signal, onText }))) ?? ABORTED;
+  const result =
+    (await turn.call(() => models.call({ ...prompt, agentId, sessionId, signal, onText, onProgress() {} }))) ?? ABORTED;
   const timestamp = clock.now();
   // Charged before it is committed: the money is spent either way.
   const exhausted = result.usage && run?.spec.ledgers.length ? await turn.charge(run.spec, result.usage) : undefined;

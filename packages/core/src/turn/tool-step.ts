@@ -1,4 +1,12 @@
-import { errorMessage, HerdcallError, LIMITS, parseInput, SpawnParams, type ToolCall } from "@herdcall/protocol";
+import {
+  errorMessage,
+  HerdcallError,
+  LIMITS,
+  parseInput,
+  SpawnParams,
+  type ToolCall,
+  UNPARSED_ARGUMENTS,
+} from "@herdcall/protocol";
 import { planSpawn } from "../policy/spawn.ts";
 import type { Tool } from "../ports/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
@@ -6,7 +14,7 @@ import type { Step } from "../session/decide/steps.ts";
 import { lineageOf } from "../session/lineage.ts";
 import type { RunningSession } from "../session/state.ts";
 import { clip } from "../text/format.ts";
-import { UNKNOWN_OUTCOME } from "../text/prompts.ts";
+import { UNKNOWN_OUTCOME, UNREADABLE_ARGUMENTS } from "../text/prompts.ts";
 import type { Equipment } from "./equipment.ts";
 import type { SessionTool } from "./session-tools.ts";
 import type { Turn } from "./turn.ts";
@@ -26,6 +34,7 @@ export async function toolStep(
   const tool = tools.byName.get(call.name);
   if (work.callStarted) return turn.commit(failure(UNKNOWN_OUTCOME));
   if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
+  if (UNPARSED_ARGUMENTS in call.arguments) return turn.commit(failure(UNREADABLE_ARGUMENTS));
   // sessions_spawn has nothing to run: the session decides it.
   if (!("idempotent" in tool)) return turn.commit(await spawnStep(turn, session, call, callId));
 
@@ -51,7 +60,7 @@ async function run(
     durationMs: clock.now() - began,
   });
   try {
-    const context = { ...turn.callContext(session), callId };
+    const context = { ...turn.callContext(session), callId, maxResultChars: LIMITS.toolResultChars };
     if ("run" in tool) return finished(await tool.run(call.arguments, context), false);
     return finished(
       JSON.stringify(await tool.answer(call.arguments, { ...context, sessions: turn.sessions, settings })),

@@ -73,7 +73,7 @@ export class Turn {
     }
   }
 
-  callContext({ key, run, turn }: RunningSession): Omit<ToolContext, "callId"> {
+  callContext({ key, run, turn }: RunningSession): Omit<ToolContext, "callId" | "maxResultChars"> {
     const metadata = run?.spec.metadata ?? turn.work.metadata ?? {};
     return { agentId: this.agentId, sessionKey: key, runId: run?.spec.runId, metadata, signal: this.signal };
   }

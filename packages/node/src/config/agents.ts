@@ -43,6 +43,7 @@ export function readSubagents(
     findings.warn([...path, "subagents", "allowAgents"], problem);
   }
   const { maxRestarts, onFailure } = written.supervision ?? {};
+  const { maxSteps, maxDescendants, maxTokens, maxCostUsd } = written.perMessage ?? {};
   return withoutUnset({
     model: choices.choice(written.model, [...path, "subagents", "model"]),
     thinking: written.thinking,
@@ -60,6 +61,7 @@ export function readSubagents(
     maxDescendants: written.maxDescendants,
     maxTokens: written.maxTokens,
     maxCostUsd: written.maxCostUsd,
+    perMessage: written.perMessage && withoutUnset({ maxSteps, maxDescendants, maxTokens, maxCostUsd }),
   });
 }
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { checkChat } from "../channels/check.ts";
 import { defaultModelFromEnv } from "../models/catalog.ts";
 import { type AgentInputs, readAgent, readSubagents } from "./agents.ts";
@@ -87,6 +87,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       subagents,
       announceRetentionDays:
         defaults?.subagents?.announceRetentionDays ?? written.announceRetentionDays ?? DEFAULTS.announceRetentionDays,
+      callTimeoutMs: (written.models?.callTimeoutSeconds ?? DEFAULT_CALL_TIMEOUT_SECONDS) * 1000,
       findModel: (name) => choices.find(name),
     },
     quotas: {

@@ -1,4 +1,4 @@
-import { SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { z } from "zod";
 import { ChatConfig } from "../channels/config.ts";
@@ -93,6 +93,12 @@ const subagents = {
   maxDescendants: withDefault(whole(0), "maxDescendants", "Runs under one depth-1 run"),
   maxTokens: whole(1).describe("For a run and its subtree"),
   maxCostUsd: positive(1e9).describe("For a run and its subtree"),
+  perMessage: section({
+    maxSteps: whole(1).describe("Model calls of the root, over all its turns"),
+    maxDescendants: whole(0).describe("Runs, at any depth"),
+    maxTokens: whole(1).describe("For the root and every run"),
+    maxCostUsd: positive(1e9).describe("For the root and every run"),
+  }).describe("Caps on all that one message to a root causes. Each defaults to the key of the same name beside it"),
   tools: section(toolList).describe("Further policy for sub-agents"),
 };
 
@@ -193,6 +199,7 @@ export const ConfigFile = section({
     stallTimeoutSeconds: positive(86_400).describe(
       `The longest silence of a stream. Default: ${DEFAULTS.stallTimeoutSeconds}`,
     ),
+    callTimeoutSeconds: positive(86_400).describe(`The longest model call. Default: ${DEFAULT_CALL_TIMEOUT_SECONDS}`),
   }),
   auth: section({ order: byName(names).describe("Provider to the ids of its auth profiles, best first") }),
   env: z.record(z.string(), z.unknown(), { error: "must be an object" }).describe("Variables that the process lacks"),

@@ -70,7 +70,7 @@ export async function callModel(
       if (event.type === "text_delta" && !signal.aborted) request.onText(event.delta);
     }
     const message = await events.result();
-    const usage = toUsage(message.usage, endpoint.entry.priced);
+    const usage = toUsage(message.usage, endpoint.entry.prices !== undefined);
     const { stopReason } = message;
     if (!signal.aborted && (stopReason === "stop" || stopReason === "length" || stopReason === "toolUse")) {
       const content = toBlocks(message.content);

@@ -35,21 +35,22 @@ test.each([
 });
 
 test("the config is merged over the catalogue", () => {
-  expect(catalog.find("fast")).toMatchObject({ contextWindow: 5000, priced: true });
+  expect(catalog.find("fast")).toMatchObject({ contextWindow: 5000, prices: { input: 1, output: 5 } });
 });
 
 test("a zero is a price in the config, and no price in the catalogue", () => {
-  expect(["proxy/big/model", "proxy/gpt-4o", "openrouter/auto"].map((name) => catalog.find(name)?.priced)).toEqual([
-    true,
-    false,
-    false,
-  ]);
+  expect(
+    ["proxy/big/model", "proxy/gpt-4o", "openrouter/auto"].map((name) => catalog.find(name)?.prices !== undefined),
+  ).toEqual([true, false, false]);
 });
 
 test("every default model is in the catalogue, with a price", () => {
   for (const [provider] of [...BUILTIN_PROVIDERS].filter(([, { defaultModel }]) => defaultModel)) {
     const ref = defaultModelFromEnv({ [keyVariables(provider)[0] ?? ""]: "key" });
-    expect(catalog.find(ref ?? "")).toMatchObject({ ref: expect.stringMatching(`^${provider}/`), priced: true });
+    expect(catalog.find(ref ?? "")).toMatchObject({
+      ref: expect.stringMatching(`^${provider}/`),
+      prices: expect.any(Object),
+    });
   }
   expect(defaultModelFromEnv({ OPENAI_API_KEY: " " })).toBeUndefined();
 });

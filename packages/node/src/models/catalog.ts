@@ -1,5 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import { DEFAULT_CONTEXT_WINDOW, type ModelFacts } from "@herdcall/core";
+import { DEFAULT_CONTEXT_WINDOW, type ModelFacts, type Prices } from "@herdcall/core";
 import type { Env, ModelConfig, ModelsConfig, ProviderConfig } from "../config/types.ts";
 import { BUILTIN_PROVIDERS, keyFromEnv } from "./providers.ts";
 
@@ -54,8 +54,21 @@ export function describeModel(models: ModelsConfig, listed: Listings, ref: strin
     configured,
     listed: listing,
     contextWindow: configured?.contextWindow ?? listing?.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
-    // The catalogue writes zero for a price that it does not know. A zero in the config means free.
-    priced: (configured?.cost?.input ?? configured?.cost?.output) !== undefined || (listing?.cost.output ?? 0) > 0,
+    prices: pricesOf(configured, listing),
+  };
+}
+
+/** Cached tokens with no price of their own count as input, so that a budget errs on the safe side. */
+function pricesOf(configured: ModelConfig | undefined, listed: Model<Api> | undefined): Prices | undefined {
+  // The catalogue writes zero for a price that it does not know. A zero in the config means free.
+  if ((configured?.cost?.input ?? configured?.cost?.output) === undefined && !listed?.cost.output) return undefined;
+  const price = (kind: keyof Prices): number | undefined => configured?.cost?.[kind] ?? listed?.cost[kind];
+  const input = price("input") ?? 0;
+  return {
+    input,
+    output: price("output") ?? 0,
+    cacheRead: price("cacheRead") ?? input,
+    cacheWrite: price("cacheWrite") ?? input,
   };
 }
 
@@ -96,8 +109,8 @@ export async function createCatalog(models: ModelsConfig, named: readonly string
 
   const facts = new Map<string, ModelFacts>();
   const factsOf = (name: string): ModelFacts => {
-    const { ref, contextWindow, priced } = describeModel(models, listed, name);
-    return { ref, contextWindow, priced };
+    const { ref, contextWindow, prices } = describeModel(models, listed, name);
+    return { ref, contextWindow, prices };
   };
 
   return {

@@ -1,6 +1,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { HerdcallError } from "@herdcall/protocol";
-import type { Env, ModelApi, ModelCost } from "../config/types.ts";
+import type { Env, ModelApi } from "../config/types.ts";
 import type { ModelEntry } from "./catalog.ts";
 import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./providers.ts";
 
@@ -39,6 +39,8 @@ const PLAIN_EFFORT = { supportsMidConvoEffort: false };
 /** What the many servers that imitate Chat Completions have in common. */
 const PLAIN_COMPLETIONS = { supportsStore: false, maxTokensField: "max_tokens" };
 
+const NO_PRICES = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
 export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
   const { provider, providerConfig, configured, listed } = entry;
   const name = provider.toLowerCase();
@@ -71,7 +73,8 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
     // Given 0 it makes no guess, but then it always sends a cap.
     contextWindow: maxTokens > 0 ? 0 : Number.MAX_SAFE_INTEGER,
     maxTokens: Math.min(maxTokens, Math.ceil(entry.contextWindow * REPLY_SHARE)),
-    cost: pricesOf(entry),
+    // The catalogue's own entry may have higher prices for long prompts.
+    cost: (!configured?.cost && listed?.cost) || (entry.prices ?? NO_PRICES),
     compat: {
       ...(isPlain && PLAIN_COMPLETIONS),
       ...traits?.compat,
@@ -105,17 +108,4 @@ function usualApi({ provider, listed }: ModelEntry, hasOwnUrl: boolean, isOffici
   if (api === "openai-responses" && !isOfficial) return "openai-completions";
   // A provider's models may differ in API, each under its own path, so a given URL implies the provider's main API.
   return listed && !hasOwnUrl && listed.api in DEFAULT_MAX_TOKENS ? (listed.api as ModelApi) : api;
-}
-
-/** Cached tokens with no price of their own count as input, so that a budget errs on the safe side. */
-function pricesOf({ configured, listed }: ModelEntry): Model<Api>["cost"] {
-  if (!configured?.cost && listed) return listed.cost;
-  const price = (kind: keyof ModelCost): number | undefined => configured?.cost?.[kind] ?? listed?.cost[kind];
-  const input = price("input") ?? 0;
-  return {
-    input,
-    output: price("output") ?? 0,
-    cacheRead: price("cacheRead") ?? input,
-    cacheWrite: price("cacheWrite") ?? input,
-  };
 }

@@ -1,8 +1,7 @@
 import type * as pi from "@earendil-works/pi-ai";
 import type { ModelRequest } from "@herdcall/core";
-import type { Block, Message, Usage } from "@herdcall/protocol";
+import { type Block, type Message, UNPARSED_ARGUMENTS, type Usage } from "@herdcall/protocol";
 import { customAlphabet } from "nanoid";
-import { UNPARSED_ARGUMENTS } from "../tools/unparsed-arguments.ts";
 
 /** pi-ai wants the field on each message, and no request depends on it. */
 const NO_USAGE: pi.Usage = {

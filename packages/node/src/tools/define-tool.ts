@@ -1,7 +1,6 @@
 import type { Tool, ToolContext } from "@herdcall/core";
 import { HerdcallError, parseInput } from "@herdcall/protocol";
 import { z } from "zod";
-import { refuseUnparsed } from "./unparsed-arguments.ts";
 
 export interface ToolDefinition<Parameters extends z.ZodType> {
   /** Up to 64 letters, digits, `_` and `-`, starting with a letter or `_`. */
@@ -36,7 +35,6 @@ export function defineTool<Parameters extends z.ZodType>(definition: ToolDefinit
     parameters: schema,
     idempotent,
     async run(args, context) {
-      refuseUnparsed(args);
       const result = await definition.run(parseInput(parameters, args, `arguments for ${name}`), context);
       return typeof result === "string" ? result : (JSON.stringify(result) ?? "(no output)");
     },

@@ -5,7 +5,6 @@ import type { McpServerConfig, Secret } from "../config/types.ts";
 import { VERSION } from "../runtime/version.ts";
 import { mcpToolName } from "./mcp-tool-name.ts";
 import { bounded, head } from "./output.ts";
-import { refuseUnparsed } from "./unparsed-arguments.ts";
 
 /** Long enough for `npx` to install a server. */
 const CONNECT_TIMEOUT_MS = 60_000;
@@ -145,7 +144,6 @@ export class McpServer {
   }
 
   async #call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string> {
-    refuseUnparsed(args);
     const client = await unlessAborted(this.#connect(), signal);
     if (!client) throw signal.reason as Error;
     let result: CallToolResult;
