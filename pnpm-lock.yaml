@@ -331,6 +331,12 @@ importers:
       html-to-text:
         specifier: 10.0.1
         version: 10.0.1
+      http-proxy-agent:
+        specifier: 9.1.0
+        version: 9.1.0
+      https-proxy-agent:
+        specifier: 9.1.0
+        version: 9.1.0
       ipaddr.js:
         specifier: 2.5.0
         version: 2.5.0
