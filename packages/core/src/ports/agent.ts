@@ -50,6 +50,8 @@ export interface ModelProgress {
 export type ModelResult = {
   /** The model's real context window in tokens, when the server has told it. */
   readonly contextWindow?: number;
+  /** For the user: how the request differed from what was asked for, such as a thinking level that was dropped. */
+  readonly note?: string;
 } & (
   | ({ readonly type: "reply" } & Pick<AssistantMessage, "content" | "usage" | "stopReason">)
   | {

@@ -7,7 +7,7 @@ import { describeModel, loadListings } from "./catalog.ts";
 import { type Endpoint, resolveEndpoint } from "./endpoint.ts";
 import { summarize } from "./failure.ts";
 
-async function findEndpoint(config: Config, ref: string): Promise<Endpoint> {
+export async function findEndpoint(config: Config, ref: string): Promise<Endpoint> {
   if (!ref.includes("/"))
     throw new HerdcallError("config", `The model "${ref}" names no provider. Write provider/model.`);
   return resolveEndpoint(describeModel(config.models, await loadListings(), ref), config.env);
