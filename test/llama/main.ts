@@ -86,7 +86,9 @@ async function startHerd({ config, cwd }: Scene) {
     rootTurns: async (): Promise<TurnUsage[]> => (await call("usage")).usage,
     toolResultsOf: async ({ childSessionKey }: Announce): Promise<string[]> =>
       (await history(childSessionKey)).flatMap((message) => (message.role === "toolResult" ? message.content : [])),
-    [Symbol.asyncDispose]: async () => void (await node.kill()),
+    async [Symbol.asyncDispose]() {
+      await node.kill();
+    },
   };
 }
 
