@@ -67,6 +67,11 @@ export function seconds(value: string): number {
   throw new InvalidArgumentError("It must be a number of seconds from 0 to 999999.");
 }
 
+export function positiveSeconds(value: string): number {
+  if (Number(value) > 0) return seconds(value);
+  throw new InvalidArgumentError("It must be a number of seconds above 0.");
+}
+
 export function dollars(value: string): number {
   if (/^\d*\.?\d+$/.test(value) && Number(value) > 0) return Number(value);
   throw new InvalidArgumentError("It must be an amount above 0, such as 0.50.");

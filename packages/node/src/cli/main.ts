@@ -2,7 +2,18 @@
 // Each command is imported when it runs, so that `--help` loads nothing but commander.
 import { Command, Option } from "commander";
 import { VERSION } from "../runtime/version.ts";
-import { agentList, atLeast, dollars, json, notBlank, port, seconds, withLocation, withSession } from "./flags.ts";
+import {
+  agentList,
+  atLeast,
+  dollars,
+  json,
+  notBlank,
+  port,
+  positiveSeconds,
+  seconds,
+  withLocation,
+  withSession,
+} from "./flags.ts";
 import { exit, fail, quietOnClosedPipe } from "./process.ts";
 
 const MODEL_HELP = "replace the default model, as provider/model or an alias";
@@ -113,6 +124,18 @@ withLocation(config.command("apply"))
   .description("set a live cluster's lane quotas and announce retention from the config")
   .addOption(json())
   .action(async (flags) => (await import("./commands/config.ts")).apply(flags));
+
+const models = program
+  .command("models")
+  .usage("check [model]")
+  .description("try the models with a few tiny real calls");
+withLocation(models.command("check"))
+  .description("try text, a tool call and the cache; report the window, usage, cost and remedies")
+  .argument("[model]", "provider/model, or an alias (default: every model that the agents use)", notBlank)
+  .option("--agent <id>", "only this agent's models, with its credentials", notBlank)
+  .option("--timeout <seconds>", "how long each call may take", positiveSeconds, 60)
+  .addOption(json())
+  .action(async (model, flags) => (await import("./commands/models.ts")).check(model, flags));
 
 program
   .command("nats-server")
