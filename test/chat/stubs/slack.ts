@@ -19,7 +19,8 @@ export async function startSlack() {
     if (headers.authorization !== `Bearer ${opens ? APP_TOKEN : BOT_TOKEN}`) {
       return { json: { ok: false, error: "invalid_auth" } };
     }
-    if (opens) return { json: { ok: true, url: `ws://${headers.host}/link` } };
+    if (opens)
+      return { json: { ok: true, url: `${headers.host!.startsWith("127.") ? "ws" : "wss"}://${headers.host}/link` } };
     if (url.pathname === "/api/auth.test") return { json: { ok: true, user_id: "UBOT" } };
     const answer = stub.onSend?.();
     if (!answer) stub.sent.push(Object.fromEntries(new URLSearchParams(body)));

@@ -5,6 +5,7 @@ import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Config } from "../config/types.ts";
 import type { Backend } from "../nats/types.ts";
+import { fetchFor } from "../runtime/proxy.ts";
 import { commandSenders, senderLists } from "./access.ts";
 import { type AccountConfig, accountsOf, DEFAULT_ACCOUNT } from "./accounts.ts";
 import { createChannel } from "./channel.ts";
@@ -59,7 +60,7 @@ export async function openChannels({ config, backend: { values }, log }: Channel
     const own = log.child({ channel: account.service, accountId: account.id });
     const { defaultAgent } = config.settings;
     const receive = createReceiver({ account, chat, defaultAgent, sessions: currentSessions, log: own });
-    return { credentials, values, receive, log: own };
+    return { credentials, env: config.env, values, receive, log: own };
   }
 
   /** Any node with a channel may be handed any of its messages, so a node has all of a channel or none. */
@@ -93,7 +94,9 @@ export async function openChannels({ config, backend: { values }, log }: Channel
     const enabled = Object.entries(chat.channels.webhook ?? {}).filter(([, settings]) => settings.enabled !== false);
     if (enabled.length === 0) return;
     await open("webhook", async () => {
-      const byName = new Map(enabled.map(([name, settings]) => [name, createWebhook(name, settings, credentials)]));
+      const byName = new Map(
+        enabled.map(([name, settings]) => [name, createWebhook(name, settings, credentials, fetchFor(config.env))]),
+      );
       return ({ to }) => byName.get(to) ?? refuseUnknown(`channels.webhook.${to}`);
     });
   }

@@ -2,6 +2,7 @@ import type { Outgoing } from "@herdcall/core";
 import type { Route } from "@herdcall/protocol";
 import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
+import type { Env } from "../config/types.ts";
 import type { SharedValues } from "../nats/types.ts";
 import type { Credentials } from "./credentials.ts";
 
@@ -48,6 +49,8 @@ export interface Bot extends Sender {
 
 export interface BotContext {
   readonly credentials: Credentials;
+  /** Names the proxies. */
+  readonly env: Env;
   readonly receive: Receive;
   readonly values: SharedValues;
   readonly log: Logger;

@@ -1,5 +1,6 @@
 import { createHmac, hash } from "node:crypto";
 import { HerdcallError } from "@herdcall/protocol";
+import type { Fetch } from "../runtime/proxy.ts";
 import type { WebhookConfig } from "./config.ts";
 import type { Credentials } from "./credentials.ts";
 import { ChatError, isTransientStatus, retryAfterMs } from "./errors.ts";
@@ -19,7 +20,7 @@ function headersFor(body: string, idempotencyKey: string, secret: string | undef
   return { ...headers, "webhook-signature": `v1,${signature}` };
 }
 
-export function createWebhook(name: string, settings: WebhookConfig, credentials: Credentials): Sender {
+export function createWebhook(name: string, settings: WebhookConfig, credentials: Credentials, fetch: Fetch): Sender {
   const key = `channels.webhook.${name}`;
   const url = credentials.required(`${key}.url`, settings.url);
   const secret = settings.secret && credentials.required(`${key}.secret`, settings.secret);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Fetch } from "../../runtime/proxy.ts";
 import { REQUEST_TIMEOUT_MS } from "../channel.ts";
 import { ChatError, isTransientStatus, retryAfterMs } from "../errors.ts";
 
@@ -14,10 +15,12 @@ export interface Call {
 /** The few calls of the client-server API that a bot needs. */
 export class MatrixClient {
   readonly #base: string;
+  readonly #send: Fetch;
   readonly #token: string;
   readonly #tokenKey: string;
 
-  constructor(homeserver: string, token: string, tokenKey: string) {
+  constructor(homeserver: string, token: string, tokenKey: string, fetch: Fetch) {
+    this.#send = fetch;
     this.#base = `${homeserver.replace(/\/+$/, "")}/_matrix/client/v3`;
     this.#token = token;
     this.#tokenKey = tokenKey;
@@ -40,7 +43,7 @@ export class MatrixClient {
     const url = new URL(`${this.#base}/${path.map(encodeURIComponent).join("/")}`);
     url.search = new URLSearchParams(query).toString();
     const timeout = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
-    return fetch(url, {
+    return this.#send(url, {
       method,
       headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
       ...(body !== undefined && { body: JSON.stringify(body) }),

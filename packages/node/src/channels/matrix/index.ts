@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { HerdcallError, type Route } from "@herdcall/protocol";
 import { z } from "zod";
+import { fetchFor } from "../../runtime/proxy.ts";
 import { type AccountConfig, fallbackVariable } from "../accounts.ts";
 import type { MatrixConfig } from "../config.ts";
 import { MissingCredential } from "../credentials.ts";
@@ -29,7 +30,7 @@ export function createBot(account: AccountConfig<MatrixConfig>, context: BotCont
       `${key}.homeserver must be a URL with no password in it, such as https://matrix.example.org.`,
     );
   }
-  const client = new MatrixClient(homeserver, token, tokenKey);
+  const client = new MatrixClient(homeserver, token, tokenKey, fetchFor(context.env));
   const me = remember(async () => WhoAmI.parse(await client.call(["account", "whoami"])).user_id);
   const sync = new MatrixSync(client, account, me, context);
 

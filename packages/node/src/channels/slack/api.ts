@@ -5,6 +5,8 @@ import {
   WebAPIRateLimitedError,
   type WebClientOptions,
 } from "@slack/web-api";
+import type { Env } from "../../config/types.ts";
+import { fetchFor } from "../../runtime/proxy.ts";
 import { REQUEST_TIMEOUT_MS } from "../channel.ts";
 import { ChatError, describeError } from "../errors.ts";
 
@@ -44,9 +46,10 @@ export const silentLogger: Logger = {
 };
 
 /** One try per call: retries are the outbox's, and outlive this process. */
-export function clientOptions(apiUrl: string | undefined): WebClientOptions {
+export function clientOptions(apiUrl: string | undefined, env: Env): WebClientOptions {
   return {
     ...(apiUrl !== undefined && { slackApiUrl: apiUrl }),
+    fetch: fetchFor(env),
     logger: silentLogger,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,

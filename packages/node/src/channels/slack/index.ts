@@ -17,7 +17,7 @@ export function createBot(account: AccountConfig<SlackConfig>, context: BotConte
   const { credentials } = context;
   const botTokenKey = `${key}.botToken`;
   const botToken = credentials.required(botTokenKey, settings.botToken, fallbackVariable(account, "SLACK_BOT_TOKEN"));
-  const web = new WebClient(botToken, clientOptions(settings.apiUrl));
+  const web = new WebClient(botToken, clientOptions(settings.apiUrl, context.env));
   const me = remember(() => web.auth.test().catch(rethrowFor(botTokenKey)));
 
   async function handle(payload: unknown): Promise<void> {
@@ -62,7 +62,7 @@ export function createBot(account: AccountConfig<SlackConfig>, context: BotConte
   return {
     ...bot,
     async verify() {
-      const app = new WebClient(appToken, clientOptions(settings.apiUrl));
+      const app = new WebClient(appToken, clientOptions(settings.apiUrl, context.env));
       await Promise.all([me(), app.apps.connections.open({}).catch(rethrowFor(appTokenKey))]);
     },
     async listen(signal) {

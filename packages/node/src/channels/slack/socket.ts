@@ -1,5 +1,6 @@
 import { addAbortListener } from "node:events";
 import { SocketModeClient } from "@slack/socket-mode";
+import { dispatcherFor } from "../../runtime/proxy.ts";
 import { repeat } from "../repeat.ts";
 import type { BotContext } from "../types.ts";
 import { classify, clientOptions, silentLogger } from "./api.ts";
@@ -31,12 +32,15 @@ export function listenOnSocket(options: SocketOptions, context: BotContext, sign
   }
 
   return repeat("Socket Mode", context, signal, async () => {
+    const dispatcher = await dispatcherFor(context.env);
+    if (signal.aborted) return;
     // The client's own reconnection ends in an unhandled rejection when Slack is unreachable.
     const client = new SocketModeClient({
       appToken: options.appToken,
       autoReconnectEnabled: false,
       logger: silentLogger,
-      clientOptions: clientOptions(options.apiUrl),
+      clientOptions: clientOptions(options.apiUrl, context.env),
+      dispatcher,
     });
     client.on("slack_event", (envelope: Envelope) => void take(envelope));
     const closed = new Promise((resolve) => client.once("disconnected", resolve));

@@ -3,6 +3,7 @@ import { errorMessage, type Route } from "@herdcall/protocol";
 import { Api, GrammyError, HttpError } from "grammy";
 import { resolvePath } from "../../config/paths.ts";
 import { secretOf } from "../../config/secret.ts";
+import { agentFor } from "../../runtime/proxy.ts";
 import { type AccountConfig, fallbackVariable } from "../accounts.ts";
 import { REQUEST_TIMEOUT_MS } from "../channel.ts";
 import type { TelegramConfig } from "../config.ts";
@@ -30,8 +31,10 @@ type GrammySignal = Parameters<Api["getMe"]>[0];
 
 export function createBot(account: AccountConfig<TelegramConfig>, context: BotContext): Bot {
   const { key, token } = readToken(account, context.credentials);
+  const apiRoot = account.settings.apiRoot?.replace(/\/+$/, "") ?? "https://api.telegram.org";
   const api = new Api(token, {
-    apiRoot: account.settings.apiRoot?.replace(/\/+$/, ""),
+    apiRoot,
+    baseFetchConfig: { agent: agentFor(new URL(apiRoot), context.env) },
     timeoutSeconds: LONG_POLL_SECONDS + 10,
   });
   const rethrow = (error: unknown): never => {
