@@ -53,23 +53,28 @@ test("a server's tools work beside a broken server, and survive a crash", async 
   expect(() => process.kill(pid(), 0)).toThrow("ESRCH");
 });
 
-test("a server over HTTP is used again after it restarts", async () => {
+test.each([
+  ["streamableHttp", "/mcp"],
+  ["sse", "/sse"],
+  // Nothing in this address says which transport it has.
+  ["sse", "/SSE"],
+])("a %s server at %s is used again after it restarts", async (transport, path) => {
   // Given a port, the server would listen on every interface. So it gets a socket file, behind a relay on loopback.
   let socketFile = "";
   const relay = createServer((socket) => void pipeline(socket, connect(socketFile), socket, () => {}));
   await once(relay.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void relay.close());
-  const url = `http://127.0.0.1:${(relay.address() as AddressInfo).port}/mcp`;
+  const url = `http://127.0.0.1:${(relay.address() as AddressInfo).port}${path}`;
   const { run, outside } = await setUp({ config: { mcp: { servers: { web: { url } } } } });
   const start = async (name: string) => {
     socketFile = join(outside, name);
-    const server = spawn(process.execPath, [EVERYTHING, "streamableHttp"], {
+    const server = spawn(process.execPath, [EVERYTHING, transport], {
       env: { PORT: socketFile },
       stdio: ["ignore", "ignore", "pipe"],
     });
     onTestFinished(() => void server.kill("SIGKILL"));
     await new Promise<void>((resolve) =>
-      server.stderr.on("data", (chunk) => String(chunk).includes("listening") && resolve()),
+      server.stderr.on("data", (chunk) => /listening|running/.test(String(chunk)) && resolve()),
     );
     return server;
   };
@@ -79,6 +84,8 @@ test("a server over HTTP is used again after it restarts", async () => {
   first.kill("SIGKILL");
   await once(first, "exit");
   await start("second");
-  await expect(run("web__echo", { message: "lost" })).rejects.toThrow('The MCP server "web" failed');
+  // The end of an SSE stream shows at once that the session is gone. Otherwise a call finds it out.
+  if (transport !== "sse")
+    await expect(run("web__echo", { message: "lost" })).rejects.toThrow('The MCP server "web" failed');
   expect(await run("web__echo", { message: "two" })).toContain("two");
 });

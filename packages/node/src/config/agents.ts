@@ -1,5 +1,5 @@
 import { join, sep } from "node:path";
-import type { AgentSettings, SubagentSettings, ToolLayer } from "@herdcall/core";
+import type { AgentSettings, SubagentSettings } from "@herdcall/core";
 import { type AgentId, HerdcallError, normalizeAgentId, TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { readConfinement } from "./confinement.ts";
 import type { Findings, Path } from "./findings.ts";
@@ -15,7 +15,6 @@ export interface AgentInputs {
   readonly roster: Roster;
   readonly choices: ModelChoices;
   readonly tools: ToolsSection;
-  readonly mcpFilters: readonly ToolLayer[];
   /** Where relative paths start. */
   readonly baseDir: string;
   readonly cwd: string;
@@ -91,7 +90,7 @@ export function readAgent(
   agent: Scope,
   inputs: AgentInputs,
 ): { settings: AgentSettings; config: AgentConfig } {
-  const { roster, choices, tools, mcpFilters, baseDir, cwd, stateDir, findings } = inputs;
+  const { roster, choices, tools, baseDir, cwd, stateDir, findings } = inputs;
   const { path, section } = agent;
   const { defaults } = roster;
 
@@ -118,7 +117,7 @@ export function readAgent(
       ...choices.forAgent(agent),
       thinking: section.thinkingDefault ?? defaults.section.thinkingDefault,
       subagents: readSubagents(agent, inputs),
-      ...readToolLayers({ id, agentScopes, toolScopes, confinement, mcpFilters }, findings),
+      ...readToolLayers({ id, agentScopes, toolScopes, confinement }, findings),
     },
     config: {
       id,

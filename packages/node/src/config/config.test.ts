@@ -357,7 +357,8 @@ test("MCP servers come from either key, and one that is off needs no variables",
     mcp: { servers: { notes: { command: "sh", args: ["-c", "echo $HOME", 1], env: { _PORT: 80 } } } },
     mcpServers: { web: { url: "http://localhost:1/mcp" }, off: { enabled: false, url: "${GONE}" } },
   });
-  expect(Object.fromEntries(mcpServers)).toEqual({
+  expect(Object.keys(Object.fromEntries(mcpServers))).toEqual(["notes", "web"]);
+  expect(Object.fromEntries(mcpServers)).toMatchObject({
     notes: { command: "sh", args: ["-c", "echo $HOME", "1"], env: { _PORT: expect.anything() }, cwd: "/project" },
     web: { url: "http://localhost:1/mcp", headers: {} },
   });

@@ -59,9 +59,9 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
     { roster, providers, onlyDeclared, override, fromEnv: defaultModelFromEnv(env) },
     findings,
   );
-  const mcp = readMcpServers(written, baseDir, findings);
+  const mcpServers = readMcpServers(written, baseDir, findings);
   const tools = written.tools ?? {};
-  const inputs: AgentInputs = { roster, choices, tools, mcpFilters: mcp.filters, baseDir, cwd, stateDir, findings };
+  const inputs: AgentInputs = { roster, choices, tools, baseDir, cwd, stateDir, findings };
   const subagents = { ...SUBAGENT_DEFAULTS, ...readSubagents(roster.defaults, inputs) };
   const agents = [...roster.agents].map(([id, agent]) => readAgent(id, agent, inputs));
   for (const [provider, fault] of providers.unusable) {
@@ -99,7 +99,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
     authOrder: new Map(
       Object.entries(written.auth?.order ?? {}).map(([provider, ids]) => [provider.toLowerCase(), ids]),
     ),
-    mcpServers: mcp.servers,
+    mcpServers,
     chat,
   };
   return { config, errors: [...findings.errors] };

@@ -186,6 +186,8 @@ const mcpServer = z.preprocess(
     cwd: text,
     url: z.url({ protocol: /^https?$/, error: "must be an http or https URL" }),
     headers: strings,
+    transport: text.describe('"sse" tries the older HTTP+SSE transport first'),
+    type: text.describe("The same as transport"),
     toolFilter: section({ include: names, exclude: names }),
   }),
 );

@@ -100,11 +100,3 @@ test("a provider's policy binds a session that may call it, if only as a fallbac
   );
   expect(verdicts).toEqual([undefined, "tools.byProvider.cloud/x"]);
 });
-
-test("an MCP server's filter binds its own tools only", async () => {
-  const servers = { notes: { command: "notes", toolFilter: { include: ["get_*"], exclude: ["get_keys"] } } };
-  const { settings } = await loadConfig(optionsOf({}, { mcp: { servers } }));
-  const layers = settings.agents.get("a")?.toolLayers ?? [];
-  const tools = ["notes__get_page", "notes__get_keys", "notes__delete", "other__delete", "read"];
-  expect(tools.filter((tool) => !denyingLayer(layers, tool))).toEqual(["notes__get_page", "other__delete", "read"]);
-});

@@ -7,6 +7,7 @@ import {
   type ToolLayer,
 } from "@herdcall/core";
 import type { AgentId } from "@herdcall/protocol";
+import { plainToolName } from "../tools/mcp-tool-name.ts";
 import { type Confinement, lastSet } from "./confinement.ts";
 import { type Findings, keyOf, type Path } from "./findings.ts";
 import type { Scope } from "./roster.ts";
@@ -47,7 +48,9 @@ function listLayer(policy: Policy | undefined, path: Path, findings: Findings): 
   warnOfSlips(allow, [...path, "allow"], findings);
   warnOfSlips(deny, [...path, "deny"], findings);
   if (allow.length + deny.length === 0) return [];
-  return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny }];
+  // A denial may spell an MCP tool as its server does.
+  const denied = deny.map((name) => (name.includes("__") ? plainToolName(name) : name));
+  return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny: denied }];
 }
 
 function nestedLayers(section: ToolsSection["subagents"], path: Path, findings: Findings): ToolLayer[] {
@@ -97,11 +100,10 @@ export interface LayerInputs {
   /** `tools`, then that of each agent scope. */
   readonly toolScopes: readonly Scope<ToolsSection>[];
   readonly confinement: Confinement;
-  readonly mcpFilters: readonly ToolLayer[];
 }
 
 export function readToolLayers(
-  { id, agentScopes, toolScopes, confinement, mcpFilters }: LayerInputs,
+  { id, agentScopes, toolScopes, confinement }: LayerInputs,
   findings: Findings,
 ): Pick<AgentSettings, "toolLayers" | "subagentToolLayers"> {
   const inSandbox = sandboxLayers(agentScopes, toolScopes, findings);
@@ -117,7 +119,6 @@ export function readToolLayers(
     ]),
     ...(confinement.sandboxed ? inSandbox : []),
     ...confinement.layers,
-    ...mcpFilters,
   ];
   const subagentToolLayers = [
     ...toolScopes.flatMap(({ path, section }) => nestedLayers(section.subagents, [...path, "subagents"], findings)),

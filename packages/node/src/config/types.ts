@@ -62,14 +62,26 @@ export interface AgentConfig {
   readonly exec: "off" | "sandboxed" | "unsandboxed-fallback";
 }
 
-export type McpServerConfig =
+/** Globs over the names that a server gives its tools. An empty `include` admits all. */
+export interface ToolFilter {
+  readonly include: readonly string[];
+  readonly exclude: readonly string[];
+}
+
+export type McpServerConfig = { readonly filter: ToolFilter } & (
   | {
       readonly command: string;
       readonly args: readonly string[];
       readonly env: Readonly<Record<string, Secret>>;
       readonly cwd?: string;
     }
-  | { readonly url: string; readonly headers: Readonly<Record<string, Secret>> };
+  | {
+      readonly url: string;
+      readonly headers: Readonly<Record<string, Secret>>;
+      /** The older HTTP+SSE transport is tried first. */
+      readonly sse: boolean;
+    }
+);
 
 export interface Config {
   /** Absent when there is no file. */

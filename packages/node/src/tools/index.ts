@@ -6,6 +6,7 @@ import { ContextFiles } from "./context-files.ts";
 import { execTool } from "./exec.ts";
 import { Folder } from "./folder.ts";
 import { grepTool } from "./grep.ts";
+import { offerMcpTools } from "./mcp-offer.ts";
 import { McpServer } from "./mcp-server.ts";
 import { lsTool, readTool } from "./read.ts";
 import { findSandbox } from "./sandbox.ts";
@@ -38,7 +39,7 @@ export function createWorkspaces({
   const toolsByAgent = new Map<AgentId, Promise<readonly Tool[]>>();
   const contextByWorkspace = new Map<string, ContextFiles>();
   const servers = [...config.mcpServers].map(
-    ([name, server]) => new McpServer(name, server, log, () => toolsByAgent.clear()),
+    ([name, server]) => new McpServer(name, server, config.env, log, () => toolsByAgent.clear()),
   );
   let firstConnections: Promise<unknown> | undefined;
   let sandbox: Promise<string | undefined> | undefined;
@@ -58,6 +59,7 @@ export function createWorkspaces({
 
   async function listTools(agent: AgentConfig): Promise<readonly Tool[]> {
     const access = agent.workspaceAccess;
+    const settings = config.settings.agents.get(agent.id);
     const openFolder = async (): Promise<Folder> => {
       const folder = await Folder.open(agent.workspace(), secrets);
       await folder.create();
@@ -73,7 +75,7 @@ export function createWorkspaces({
         ? [execTool({ openFolder, access, bwrap, searchPath: config.env.PATH, closed: closing.signal })]
         : []),
       webFetchTool(),
-      ...servers.flatMap((server) => server.tools),
+      ...(settings ? offerMcpTools(servers, settings, extraTools, log) : []),
       ...extraTools,
     ];
     return [...new Map(tools.map((tool) => [tool.name, tool])).values()];

@@ -1,24 +1,29 @@
 import { type Logger, type Tool, unlessAborted } from "@herdcall/core";
-import { errorMessage, HerdcallError } from "@herdcall/protocol";
-import type { CallToolResult, Client, Tool as ListedTool, Transport } from "@modelcontextprotocol/client";
-import type { McpServerConfig, Secret } from "../config/types.ts";
-import { VERSION } from "../runtime/version.ts";
-import { mcpToolName } from "./mcp-tool-name.ts";
-import { bounded, head } from "./output.ts";
+import { HerdcallError } from "@herdcall/protocol";
+import type { CallToolResult, Client, Tool as Definition } from "@modelcontextprotocol/client";
+import { describeError } from "../channels/errors.ts";
+import { isTree } from "../config/findings.ts";
+import type { Env, McpServerConfig, Secret } from "../config/types.ts";
+import { fetchFor } from "../runtime/proxy.ts";
+import type { Target } from "./mcp-connection.ts";
+import { type ListedTool, readListing, shortened } from "./mcp-listing.ts";
+import { bounded } from "./output.ts";
 
-/** Long enough for `npx` to install a server. */
-const CONNECT_TIMEOUT_MS = 60_000;
 const CALL_TIMEOUT_MS = 300_000;
 const MAX_RETRY_DELAY_MS = 60_000;
-const MAX_DESCRIPTION_CHARS = 2000;
 const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+
+/** Loaded on first use, so that a node with no MCP servers starts without the SDK. */
+const connections = () => import("./mcp-connection.ts");
 
 /** One configured MCP server. It connects when first needed, and again after it has gone away. */
 export class McpServer {
-  /** The last list that the server gave. It outlives a connection, so that prompts stay stable through a restart. */
+  readonly name: string;
+  /** The last list that the server gave, under its own names. It outlives a connection, so that prompts stay stable. */
   tools: readonly Tool[] = [];
+  instructions = "";
 
-  readonly #name: string;
+  readonly #env: Env;
   readonly #config: McpServerConfig;
   readonly #log: Logger;
   readonly #onChange: () => void;
@@ -26,13 +31,15 @@ export class McpServer {
   #connection?: Promise<Client>;
   #client?: Client;
   #listed = "";
+  #listings = 0;
   #stderr = "";
   #failures = 0;
   #retryAt = 0;
   #closed = false;
 
-  constructor(name: string, config: McpServerConfig, log: Logger, onChange: () => void) {
-    this.#name = name;
+  constructor(name: string, config: McpServerConfig, env: Env, log: Logger, onChange: () => void) {
+    this.name = name;
+    this.#env = env;
     this.#config = config;
     this.#log = log;
     this.#onChange = onChange;
@@ -52,28 +59,31 @@ export class McpServer {
     this.#connection ??= this.#open().catch((error: unknown) => {
       this.#connection = undefined;
       this.#retryAt = Date.now() + Math.min(1000 * 2 ** this.#failures++, MAX_RETRY_DELAY_MS);
-      const cause = this.#redact(errorMessage(error));
+      const cause = this.#describe(error);
       if (!this.#closed) {
-        const fields = { server: this.#name, cause, stderr: this.#redact(this.#stderr).slice(-500) };
+        const fields = { server: this.name, cause, stderr: this.#redact(this.#stderr).slice(-500) };
         this.#log.warn(fields, "an MCP server cannot be reached; check its entry in the config");
       }
-      throw new HerdcallError("unavailable", `The MCP server "${this.#name}" cannot be reached: ${cause}`);
+      throw new HerdcallError("unavailable", `The MCP server "${this.name}" cannot be reached: ${cause}`);
     });
     return this.#connection;
   }
 
   async #open(): Promise<Client> {
-    const { Client } = await import("@modelcontextprotocol/client");
-    const transport = await this.#transport();
-    if (this.#closed) throw new Error("the node is closing");
-    const onChanged = (_: unknown, listed: ListedTool[] | null): void => {
-      if (listed) this.#adopt(listed);
-    };
-    const client = new Client({ name: "herdcall", version: VERSION }, { listChanged: { tools: { onChanged } } });
-    this.#client = client;
+    const { connect } = await connections();
+    const client = await connect(this.#target(), {
+      onClient: (opening) => {
+        if (this.#closed) throw new Error("the node is closing");
+        this.#client = opening;
+      },
+      onToolsChanged: (changed) => {
+        this.#list(changed).catch((error: unknown) =>
+          this.#warn({ cause: this.#describe(error) }, "an MCP server's new tools cannot be listed"),
+        );
+      },
+    });
     try {
-      await client.connect(transport, { timeout: CONNECT_TIMEOUT_MS });
-      this.#adopt((await client.listTools(undefined, { timeout: CONNECT_TIMEOUT_MS })).tools);
+      await this.#list(client);
     } catch (error) {
       await client.close();
       throw error;
@@ -87,27 +97,20 @@ export class McpServer {
     if (this.#client === client) this.#connection = this.#client = undefined;
   }
 
-  async #transport(): Promise<Transport> {
+  #target(): Target {
     const config = this.#config;
     if ("url" in config) {
-      const { StreamableHTTPClientTransport } = await import("@modelcontextprotocol/client");
-      return new StreamableHTTPClientTransport(new URL(config.url), {
-        requestInit: { headers: this.#reveal(config.headers) },
-      });
+      return {
+        url: new URL(config.url),
+        headers: this.#reveal(config.headers),
+        sse: config.sse,
+        fetch: fetchFor(this.#env),
+      };
     }
-    // Besides `env`, the client passes on only a few harmless variables such as PATH and HOME.
-    const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
     const { command, args, cwd } = config;
-    const transport = new StdioClientTransport({
-      command,
-      args: [...args],
-      cwd,
-      env: this.#reveal(config.env),
-      stderr: "pipe",
-    });
     this.#stderr = "";
-    transport.stderr?.on("data", (chunk: Buffer) => (this.#stderr = (this.#stderr + chunk.toString()).slice(-8000)));
-    return transport;
+    const onStderr = (text: string): void => void (this.#stderr = (this.#stderr + text).slice(-8000));
+    return { command, args: [...args], cwd, env: this.#reveal(config.env), onStderr };
   }
 
   #reveal(values: Readonly<Record<string, Secret>>): Record<string, string> {
@@ -126,54 +129,61 @@ export class McpServer {
     return [...this.#secrets].reduce((rest, secret) => rest.replaceAll(secret, "[redacted]"), text);
   }
 
-  #adopt(listed: readonly ListedTool[]): void {
-    const sorted = listed.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-    const fingerprint = JSON.stringify(sorted);
+  /** A protocol error may keep its details in `data`. */
+  #describe(error: unknown): string {
+    const data = error instanceof Error && error.name === "ProtocolError" && "data" in error ? error.data : undefined;
+    return this.#redact(describeError(error) + (data === undefined ? "" : ` ${JSON.stringify(data)}`));
+  }
+
+  #warn(fields: object, message: string): void {
+    if (!this.#closed) this.#log.warn({ server: this.name, ...fields }, message);
+  }
+
+  async #list(client: Client): Promise<void> {
+    const turn = ++this.#listings;
+    const { listed, cutShort } = await (await connections()).listTools(client);
+    // A slow listing must not replace one that was asked for later.
+    if (turn !== this.#listings && this.#listed !== "") return;
+    const warnings: Parameters<Logger["warn"]>[] = [];
+    const tools = readListing(listed, this.#config.filter, (...warning) => warnings.push(warning));
+    if (cutShort) warnings.push([{ cause: this.#describe(cutShort) }, "an MCP server listed only some of its tools"]);
+    const instructions = shortened(this.#redact(client.getInstructions() ?? ""));
+    const fingerprint = JSON.stringify([tools, instructions, warnings], (key, value: unknown) =>
+      key === "serverSchema" ? undefined : value,
+    );
     if (fingerprint === this.#listed) return;
     this.#listed = fingerprint;
-    this.tools = sorted.map(
-      ({ name, description = name, inputSchema: { $schema: _, ...parameters }, annotations }) => ({
-        name: mcpToolName(this.#name, name.replaceAll("*", "_")),
-        description: head(description, MAX_DESCRIPTION_CHARS),
-        parameters: { properties: {}, ...parameters },
-        idempotent: annotations?.readOnlyHint === true,
-        run: (args, { signal }) => this.#call(name, args, signal),
-      }),
-    );
+    for (const [fields, message] of warnings) this.#warn(fields, message);
+    this.instructions = instructions;
+    this.tools = tools.map((tool) => {
+      const { name, description, parameters, idempotent } = tool;
+      return { name, description, parameters, idempotent, run: (args, { signal }) => this.#call(tool, args, signal) };
+    });
     this.#onChange();
   }
 
-  async #call(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<string> {
+  async #call(tool: ListedTool, args: Record<string, unknown>, signal: AbortSignal): Promise<string> {
     const client = await unlessAborted(this.#connect(), signal);
     if (!client) throw signal.reason as Error;
     let result: CallToolResult;
     try {
-      result = await client.callTool({ name, arguments: args }, { signal, timeout: CALL_TIMEOUT_MS });
+      // The newest revision repeats in HTTP headers the arguments that the server's own schema marks.
+      const { name, serverSchema } = tool;
+      const toolDefinition = { name, inputSchema: isTree(serverSchema) ? serverSchema : {} } as Definition;
+      result = await client.callTool(
+        { name, arguments: tool.restoreNames(args) },
+        { signal, timeout: CALL_TIMEOUT_MS, toolDefinition },
+      );
     } catch (error) {
       signal.throwIfAborted();
-      // An HTTP server that has restarted closes nothing: it just no longer knows our session.
-      const { SdkHttpError } = await import("@modelcontextprotocol/client");
-      if (error instanceof SdkHttpError || error instanceof TypeError) {
+      if ((await connections()).isConnectionLost(error)) {
         this.#forget(client);
         await client.close();
       }
-      throw new HerdcallError(
-        "unavailable",
-        bounded(`The MCP server "${this.#name}" failed: ${this.#redact(errorMessage(error))}`),
-      );
+      throw new HerdcallError("unavailable", bounded(`The MCP server "${this.name}" failed: ${this.#describe(error)}`));
     }
-    const text = bounded(this.#redact(resultText(result)));
+    const text = bounded(this.#redact(result.content.map((part) => (part.type === "text" ? part.text : "")).join("")));
     if (result.isError) throw new HerdcallError("invalid", text);
     return text;
   }
-}
-
-function resultText({ content, structuredContent }: CallToolResult): string {
-  const parts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return `[Resource ${part.uri}]`;
-    if (part.type !== "resource") return `[${part.mimeType} omitted]`;
-    return "text" in part.resource ? part.resource.text : `[Binary resource ${part.resource.uri} omitted]`;
-  });
-  return parts.join("\n") || JSON.stringify(structuredContent) || "(no output)";
 }

@@ -1,8 +1,19 @@
 import { hash } from "node:crypto";
 
-/** `<server>__<tool>`, in the 64 plain characters that every provider accepts. A `*` in a policy's pattern is kept. */
-export function mcpToolName(server: string, tool: string): string {
-  const full = `${server}__${tool}`;
-  const plain = full.replaceAll(/[^\w*-]/g, "_").replace(/^(?=[\d-])/, "_");
-  return plain.length <= 64 ? plain : `${plain.slice(0, 55)}_${hash("sha256", full).slice(0, 8)}`;
+const MAX_NAME_CHARS = 64;
+
+/** A name in the characters that every provider accepts. A `*` in a policy's pattern is kept. */
+export function plainToolName(name: string): string {
+  return name.replaceAll(/[^\w*-]/g, "_").replace(/^(?=[\d-])/, "_");
+}
+
+/** The name, cut to make room for eight characters that stand for `identity`. */
+export function hashedToolName(name: string, identity: string): string {
+  return `${plainToolName(name).slice(0, MAX_NAME_CHARS - 9)}_${hash("sha256", identity).slice(0, 8)}`;
+}
+
+/** What `<server>__<tool>` is offered as, unless another tool has that name. */
+export function mcpToolName(full: string): string {
+  const plain = plainToolName(full);
+  return plain.length <= MAX_NAME_CHARS ? plain : hashedToolName(full, full);
 }

@@ -1,0 +1,114 @@
+import {
+  type AgentSettings,
+  BUILT_IN_TOOLS,
+  denyingLayer,
+  layersFor,
+  type Logger,
+  type Tool,
+  type ToolLayer,
+} from "@herdcall/core";
+import type { McpServer } from "./mcp-server.ts";
+import { hashedToolName, mcpToolName, plainToolName } from "./mcp-tool-name.ts";
+
+/** The most tools that OpenAI, Groq and DeepSeek take in a request. */
+const MAX_TOOLS = 128;
+
+type Server = Pick<McpServer, "name" | "tools" | "instructions">;
+
+interface Named {
+  readonly server: Server;
+  readonly tool: Tool;
+  /** The other names by which a policy may know it. */
+  readonly aliases: readonly string[];
+}
+
+/** Gives each tool a name of its own. Of two that want the same, one that needs no respelling keeps it. */
+function nameTools(servers: readonly Server[], taken: Set<string>, log: Logger): Named[] {
+  const wanted = servers.flatMap((server) =>
+    server.tools.map((tool) => {
+      const full = `${server.name}__${tool.name.replaceAll("*", "_")}`;
+      return {
+        server,
+        tool,
+        full,
+        usual: mcpToolName(full),
+        isExact: mcpToolName(full) === `${server.name}__${tool.name}`,
+      };
+    }),
+  );
+  const owners = new Map<string, (typeof wanted)[number]>();
+  for (const one of [...wanted.filter(({ isExact }) => isExact), ...wanted]) {
+    if (!taken.has(one.usual) && !owners.has(one.usual)) owners.set(one.usual, one);
+  }
+  return wanted.map((one) => {
+    const { server, tool, full, usual } = one;
+    const name = owners.get(usual) === one ? usual : hashedToolName(full, JSON.stringify([server.name, tool.name]));
+    if (name !== usual)
+      log.warn({ server: server.name, tool: tool.name, name }, "an MCP tool is renamed, as another has its name");
+    return { server, tool: { ...tool, name }, aliases: [usual, plainToolName(full)].filter((alias) => alias !== name) };
+  });
+}
+
+/** Policy is applied later, by the offered name alone, and so would miss a denial of one of the others. */
+function escapes({ tool, aliases }: Named, layer: ToolLayer): boolean {
+  const denials = [{ ...layer, allow: [] }];
+  return aliases.some((alias) => denyingLayer(denials, alias)) && !denyingLayer([layer], tool.name);
+}
+
+/** The MCP tools of one agent, few enough to go into a request beside the built-in ones and `extraTools`. */
+export function offerMcpTools(
+  servers: readonly Server[],
+  agent: Pick<AgentSettings, "id" | "toolLayers" | "subagentToolLayers">,
+  extraTools: readonly Tool[],
+  log: Logger,
+): Tool[] {
+  const taken = new Set([...BUILT_IN_TOOLS, ...extraTools.map(({ name }) => name)]);
+  const layers = [...agent.toolLayers, ...agent.subagentToolLayers];
+  const binding = layersFor(agent.toolLayers, []);
+  const permitted = nameTools(servers, taken, log).filter((named) => {
+    if (denyingLayer(binding, named.tool.name)) return false;
+    const policy = layers.find((layer) => escapes(named, layer))?.source;
+    if (policy !== undefined)
+      log.warn(
+        { agentId: agent.id, tool: named.tool.name, policy },
+        "a renamed MCP tool is left out, as its own name is denied",
+      );
+    return policy === undefined;
+  });
+
+  // Tools that every session may use come first, and servers take turns, so that a large one crowds out no other.
+  const isDenied = ({ tool }: Named): number => Number(denyingLayer(layers, tool.name) !== undefined);
+  const byServer = [...Map.groupBy(permitted, ({ server }) => server).values()].map((own) =>
+    own.toSorted((a, b) => isDenied(a) - isDenied(b)),
+  );
+  const ranked = byServer
+    .flatMap((own) => own.map((named, turn) => ({ named, turn })))
+    .toSorted((a, b) => a.turn - b.turn)
+    .map(({ named }) => named);
+  const leftOut = new Set(ranked.slice(Math.max(0, MAX_TOOLS - taken.size)));
+  if (leftOut.size > 0) {
+    const fields = {
+      agentId: agent.id,
+      count: leftOut.size,
+      tools: [...leftOut].slice(0, 200).map(({ tool }) => tool.name),
+    };
+    log.warn(
+      fields,
+      `MCP tools are left out, as a model takes ${MAX_TOOLS} tools at most; choose with toolFilter or tools.allow`,
+    );
+  }
+
+  const firsts = new Set(byServer.map(([first]) => first));
+  return permitted
+    .filter((named) => !leftOut.has(named))
+    .map((named) => (firsts.has(named) ? withInstructions(named) : named.tool));
+}
+
+/** A server's instructions go with one of its tools, so that they reach only sessions that can use the server. */
+function withInstructions({ server, tool }: Named): Tool {
+  if (!server.instructions) return tool;
+  return {
+    ...tool,
+    description: `${tool.description}\n\nThe server "${server.name}" says of all its tools: ${server.instructions}`,
+  };
+}
