@@ -5,6 +5,7 @@ export * from "./ports/index.ts";
 export type * from "./sessions/api.ts";
 export * from "./settings.ts";
 export { formatCost, formatCount, formatDuration, runIcon } from "./text/format.ts";
+export { FLAWS, type Reading, readReply } from "./text/reply.ts";
 export { startHost } from "./host/host.ts";
 export { createSessions } from "./sessions/service.ts";
 export { parseSlash } from "./sessions/slash.ts";

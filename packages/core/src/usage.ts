@@ -12,6 +12,10 @@ function addCost(a: number | undefined, b: number | undefined): number | undefin
   return a === undefined ? b : a + (b ?? 0);
 }
 
+function estimatedIfAny(...parts: { readonly estimated?: boolean }[]): { estimated?: true } {
+  return parts.some(({ estimated }) => estimated) ? { estimated: true } : {};
+}
+
 export function addUsage(a: Usage, b: Usage): Usage {
   return {
     input: a.input + b.input,
@@ -19,6 +23,7 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cacheRead: a.cacheRead + b.cacheRead,
     cacheWrite: a.cacheWrite + b.cacheWrite,
     costUsd: addCost(a.costUsd, b.costUsd),
+    ...estimatedIfAny(a, b),
   };
 }
 
@@ -30,7 +35,13 @@ export function addModelUsage(byModel: UsageByModel, model: string, usage: Usage
 export function totalsOf(byModel: UsageByModel): Totals {
   const usage = Object.values(byModel).reduce(addUsage, NO_USAGE);
   const totalTokens = tokensOf(usage);
-  return { inputTokens: totalTokens - usage.output, outputTokens: usage.output, totalTokens, costUsd: usage.costUsd };
+  return {
+    inputTokens: totalTokens - usage.output,
+    outputTokens: usage.output,
+    totalTokens,
+    costUsd: usage.costUsd,
+    ...estimatedIfAny(usage),
+  };
 }
 
 export function addSubtree(a: Subtree, b: Subtree): Subtree {
@@ -40,5 +51,6 @@ export function addSubtree(a: Subtree, b: Subtree): Subtree {
     outputTokens: a.outputTokens + b.outputTokens,
     totalTokens: a.totalTokens + b.totalTokens,
     costUsd: addCost(a.costUsd, b.costUsd),
+    ...estimatedIfAny(a, b),
   };
 }

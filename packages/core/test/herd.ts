@@ -26,6 +26,8 @@ type Reply = string | Block[] | ModelResult;
 export interface HerdOptions extends TestSettings {
   quota?: number;
   tools?: Tool[];
+  /** The reply to the announce step. */
+  announce?: (call: Call) => Reply;
   script: (call: Call) => Reply | Promise<Reply>;
 }
 
@@ -47,7 +49,13 @@ export const tool = (name: string, run: Tool["run"], idempotent = false): Tool =
 });
 
 /** Real hosts over the in-memory ports, in virtual time. */
-export function createHerd({ quota = 8, tools = [], script, ...settings }: HerdOptions) {
+export function createHerd({
+  quota = 8,
+  tools = [],
+  script,
+  announce = ({ task }) => `result of ${task}`,
+  ...settings
+}: HerdOptions) {
   const clock = new VirtualClock();
   const ids = createSeededIds(7);
   const cluster = createMemoryCluster({ clock, quotas: { main: 32, subagent: quota } });
@@ -64,7 +72,7 @@ export function createHerd({ quota = 8, tools = [], script, ...settings }: HerdO
       const step = messages.filter(({ role }) => role === "assistant").length;
       const seen = { ...request, node: nodeId, task, step, last: textOf(messages.at(-1)!), at: clock.now() };
       calls.push(seen);
-      const reply = request.purpose === "announce" ? `result of ${task}` : await script(seen);
+      const reply = request.purpose === "announce" ? announce(seen) : await script(seen);
       if (typeof reply === "string")
         return { type: "reply", content: [{ type: "text", text: reply }], usage: USAGE, stopReason: "stop" };
       return Array.isArray(reply) ? { type: "reply", content: reply, usage: USAGE, stopReason: "toolUse" } : reply;

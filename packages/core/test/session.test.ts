@@ -82,10 +82,10 @@ const scenarios: Scenario[] = [
     lines: ["post 17.02: Status: success"],
   },
   {
-    name: "when the follow-up reply is blank, the announce is posted as it is",
+    name: "when the follow-up reply is blank, the model is asked again",
     given: [spawn("a"), reports("a"), start()],
-    when: [reply(" ")],
-    lines: ["post 17.02: Status: success"],
+    when: [reply(" "), reply("Here it is")],
+    lines: ["post 17.02: Here it is"],
   },
   {
     name: "announces that arrive during a turn share the next one",

@@ -90,7 +90,7 @@ describe("a run", () => {
     const herd = startHerd({
       maxSteps: 30,
       tools: [tool("sh", () => Promise.reject(new Error("429")))],
-      script: () => [use("sh")],
+      script: ({ step }) => [use("sh", { step })],
     });
     expect(await herd.announceOf(await herd.spawn("loop"))).toMatchObject({
       status: "error",

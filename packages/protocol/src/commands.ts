@@ -19,7 +19,7 @@ const target = z.string().min(1).max(LIMITS.sessionKeyChars);
 /** The commands that any client may send to a session. */
 export const PublicCommand = z.discriminatedUnion("type", [
   command("message", { id, text: Text, route: Route.optional(), metadata: Metadata.optional() }),
-  command("spawn", { id, params: SpawnParams, route: Route.optional() }),
+  command("spawn", { id, params: SpawnParams, route: Route.optional(), byModel: z.boolean().optional() }),
   command("stop", { id, by }),
   command("kill", { id, target, by }),
   command("steer", { id, target, text: Text, route: Route.optional() }),
@@ -98,7 +98,11 @@ export const REPLIES = {
   lost: done,
   checkBranch: z.object({ active: z.boolean(), stoppedBy: z.string().optional() }),
   reserve: z.object({ refusal: z.string().optional() }),
-  charge: z.object({ exhausted: z.string().optional() }),
+  charge: z.object({
+    exhausted: z.string().optional(),
+    tokensLeft: z.number().optional(),
+    costLeftUsd: z.number().optional(),
+  }),
   tick: done,
   unpark: done,
   claimPost: z.object({ post: Post.extend({ sentParts: z.number() }).optional() }),

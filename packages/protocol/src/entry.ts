@@ -17,6 +17,8 @@ export const Input = z.object({
   metadata: z.record(z.string(), z.unknown()).optional(),
   /** Posted in place of the reply when the turn fails. */
   fallback: z.string().optional(),
+  /** For an announce, the `origin` of its run. */
+  origin: z.string().optional(),
 });
 export type Input = z.infer<typeof Input>;
 
@@ -63,7 +65,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("runEnding", { outcome: Outcome }),
   variant("runEnded", { byHolder: z.boolean() }),
   variant("reserved", { id: z.string() }),
-  variant("charged", { id: z.string(), tokens: z.number(), costUsd: z.number() }),
+  variant("charged", { id: z.string(), tokens: z.number(), costUsd: z.number(), origin: z.string().optional() }),
 
   variant("childSpawned", Assignment.pick({ spec: true, generation: true, steers: true }).shape),
   variant("childSteered", { runId: z.string(), steer: Steer }),

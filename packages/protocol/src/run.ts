@@ -106,7 +106,7 @@ export type RunLimits = z.infer<typeof RunLimits>;
 /** A session above a run, with the child of that session through which the run descends. */
 const Ancestor = z.object({ key: z.string(), branch: z.string() });
 
-/** A run, this one or one above it, that caps the spending of its subtree. */
+/** What caps the spending of a subtree: this run, one above it, or the root with an `origin` for `runId`. */
 const Ledger = z.object({ key: z.string(), runId: z.string(), capsCost: z.boolean() });
 
 /** The spawn record. Everything about a run is decided at spawn, so that any node can carry it out. */
@@ -119,6 +119,8 @@ export const RunSpec = z.object({
   ledgers: z.array(Ledger),
   /** The root session's turn whose model spawned this run or its first ancestor. Absent for a spawn from outside. */
   rootTurnId: z.string().optional(),
+  /** For a run that a root's model started: names the message whose caps it shares. */
+  origin: z.string().optional(),
   task: z.string(),
   label: z.string(),
   /** Absent for an agent that a runner stands in for. */
@@ -166,6 +168,8 @@ export const Totals = z.object({
   outputTokens: z.number(),
   totalTokens: z.number(),
   costUsd: z.number().optional(),
+  /** Some of the tokens were worked out from the text, because a server did not report them. */
+  estimated: z.boolean().optional(),
 });
 export type Totals = z.infer<typeof Totals>;
 

@@ -65,7 +65,7 @@ export function startHost(options: HostOptions): Host {
   const stopAnswering = turns.serveQuestions();
   const intakes: Cancel[] = [
     ...Lane.options.map((lane) => tickets.lane(lane, { room: () => turns.room(lane), take: takeTurn })),
-    tickets.relay({ room: errandRoom, take: onEntry(({ entry }) => relay.carryOut(entry)) }),
+    tickets.relay({ room: errandRoom, take: onEntry(({ entry, revision }) => relay.carryOut(entry, revision)) }),
     tickets.timers({ room: errandRoom, take: (ticket) => handle(ticket, fire(ticket.work)) }),
     ...hostedAgents.flatMap((agentId) => [
       turns.serveOffers(agentId, takeTurn),

@@ -4,12 +4,14 @@ import {
   type Entry,
   errorMessage,
   PostResult,
+  type Report,
   requesterLogId,
   Route,
   type SessionKey,
 } from "@herdcall/protocol";
 import { z } from "zod";
-import { type Channel, POST_TIMEOUT_MS, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
+import { type Channel, POST_TIMEOUT_MS, type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
+import { withLateUsage } from "../session/report.ts";
 import { askHolder } from "../sessions/holders.ts";
 import type { Router } from "../sessions/router.ts";
 import { Actor } from "./actor.ts";
@@ -33,7 +35,7 @@ export class Relay {
     this.#archiver = new Archiver(host, router, (key, effect) => this.#perform(key, effect));
   }
 
-  async carryOut({ key, effects, at }: Entry): Promise<void> {
+  async carryOut({ key, effects, at }: Entry, revision: Revision): Promise<void> {
     // The child of so old an assignment may have come and gone, tombstone and all.
     const isOld = this.#host.clock.now() - at > TOMBSTONE_MS / 4;
     const perform = async (effect: Effect): Promise<void> => {
@@ -41,11 +43,27 @@ export class Relay {
         const { active } = await this.#router.send(key, { type: "checkBranch", runId: effect.assignment.spec.runId });
         if (!active) return;
       }
-      await this.#perform(key, effect);
+      const followsAbort = effect.type === "report" && effects.some(({ type }) => type === "abort");
+      await this.#perform(
+        key,
+        followsAbort ? { ...effect, report: await this.#withLastCall(key, revision, effect.report) } : effect,
+      );
     };
     const { first = [], last = [] } = Object.groupBy(effects, ({ type }) => (GOES_LAST.has(type) ? "last" : "first"));
     await Promise.all(first.map(perform));
     await Promise.all(last.map(perform));
+  }
+
+  /** The node that ran an aborted turn logs the bill of its open call after the entry that ended the run. */
+  async #withLastCall(key: SessionKey, after: Revision, report: Report): Promise<Report> {
+    let billed = report;
+    for await (const stored of this.#host.journal.read(key, after)) {
+      for (const event of stored.type === "entry" ? stored.entry.events : []) {
+        if (event.type === "runAssigned") return billed;
+        if (event.type === "spent") billed = withLateUsage(billed, event.model, event.usage);
+      }
+    }
+    return billed;
   }
 
   /** Gives up the work that an unreadable entry stood for, so that it wedges neither its queue nor its parent. */

@@ -4,7 +4,7 @@ import { applyEntry, markDamaged } from "../session/evolve/index.ts";
 import { type Session, vacantSession } from "../session/state.ts";
 
 /** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
-const SNAPSHOT_VERSION = 2;
+const SNAPSHOT_VERSION = 3;
 const MIN_ENTRIES_PER_SNAPSHOT = 100;
 /** A larger state is saved less often, which keeps the cost of snapshots per entry constant. */
 const SNAPSHOT_CHARS_PER_ENTRY = 2000;

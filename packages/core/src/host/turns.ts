@@ -6,8 +6,10 @@ import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session
 import type { Sessions } from "../sessions/api.ts";
 import { askHolder, HolderQuestion } from "../sessions/holders.ts";
 import { ASK_TIMEOUT_MS } from "../sessions/router.ts";
+import { ANNOUNCES_SHARE } from "../turn/room.ts";
 import { runTurn } from "../turn/run-turn.ts";
 import { Turn } from "../turn/turn.ts";
+import { Windows } from "../turn/windows.ts";
 import type { Actor } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
 import type { Directory } from "./directory.ts";
@@ -25,6 +27,8 @@ interface Held {
   readonly abort: AbortController;
   /** This node has asked to start the turn, and the log may name it as the holder. */
   claimed: boolean;
+  /** Settles once the turn has committed its last step. */
+  running?: Promise<void>;
 }
 
 /** Runs the turns whose lane tickets reach this node, or finds them a host. */
@@ -32,6 +36,7 @@ export class Turns {
   readonly #host: HostOptions;
   readonly #directory: Directory;
   readonly #sessions: Sessions;
+  readonly #windows: Windows;
   readonly #held = new Map<string, Held>();
   readonly #counts: Record<Lane, number> = { main: 0, subagent: 0 };
   #draining = false;
@@ -40,6 +45,7 @@ export class Turns {
     this.#host = host;
     this.#directory = directory;
     this.#sessions = sessions;
+    this.#windows = new Windows(host.settings, host.clock);
   }
 
   get counts(): Readonly<Record<Lane, number>> {
@@ -51,11 +57,15 @@ export class Turns {
   }
 
   serveQuestions(): Cancel {
-    return this.#host.bus.serve(addresses.holder(this.#host.nodeId), (body) => {
+    return this.#host.bus.serve(addresses.holder(this.#host.nodeId), async (body) => {
       const question = HolderQuestion.safeParse(body).data;
       const held = question && this.#held.get(question.ticket);
-      if (question?.abort) held?.abort.abort();
-      return Promise.resolve({ running: held !== undefined && held.claimed && !held.abort.signal.aborted });
+      if (held && question.abort) {
+        held.abort.abort();
+        // The asker goes on to report the run, so the bill of the call that is cut short must be in the log first.
+        await held.running?.catch(() => undefined);
+      }
+      return { running: held !== undefined && held.claimed && !held.abort.signal.aborted };
     });
   }
 
@@ -133,6 +143,7 @@ export class Turns {
       host: this.#host,
       router: this.#directory,
       sessions: this.#sessions,
+      windows: this.#windows,
       actor,
       fence,
       signal: abort.signal,
@@ -141,7 +152,12 @@ export class Turns {
     held.claimed = true;
     // Asked beside the start, so that it adds no wait. Stopping a sibling may be what freed this slot.
     const [{ started }, stoppedBy] = await Promise.all([
-      actor.submit({ type: "start", fence: seen, node: this.#host.nodeId }),
+      actor.submit({
+        type: "start",
+        fence: seen,
+        node: this.#host.nodeId,
+        announceTokens: this.#announceTokens(session),
+      }),
       turn.branchStoppedBy(session),
     ]);
     held.claimed = started;
@@ -153,10 +169,17 @@ export class Turns {
       if (turn.inCall && !isHeldBy(actor.session, fence)) abort.abort();
     });
     try {
-      await runTurn(turn);
+      await (held.running = runTurn(turn));
     } finally {
       stopWatching();
     }
+  }
+
+  #announceTokens({ key, run }: OpenSession): number {
+    const agentId = agentIdOf(key);
+    if (this.#host.runners.has(agentId)) return Infinity;
+    const model = run?.spec.model ?? this.#host.settings.agents.get(agentId)?.model;
+    return ANNOUNCES_SHARE * this.#windows.of(model?.primary);
   }
 
   async #finish(session: OpenSession, ticket: string): Promise<Disposal> {

@@ -14,6 +14,7 @@ import {
 import { isLive, type OpenSession } from "../session/state.ts";
 import type { AgentSettings, Settings, SubagentSettings } from "../settings.ts";
 import { oneLine } from "../text/format.ts";
+import { messageLedgers } from "./message-caps.ts";
 import { allowsModel, chooseModel } from "./models.ts";
 
 const DEFAULT_LABEL_CHARS = 48;
@@ -64,7 +65,12 @@ export function assertRoomForChild(settings: Settings, session: OpenSession): vo
 }
 
 /** Applies every rule of a spawn. It throws `forbidden` for a limit or allow-list, and `invalid` for a bad argument. */
-export function planSpawn(settings: Settings, session: OpenSession, params: SpawnParams): SpawnPlan {
+export function planSpawn(
+  settings: Settings,
+  session: OpenSession,
+  params: SpawnParams,
+  { byModel = false, origin }: { readonly byModel?: boolean; readonly origin?: string } = {},
+): SpawnPlan {
   assertRoomForChild(settings, session);
   const requester = agentOf(settings, session);
   const target = chooseAgent(settings, requester, params.agentId);
@@ -75,8 +81,13 @@ export function planSpawn(settings: Settings, session: OpenSession, params: Spaw
   const cap = <Key extends Cap>(key: Key): number | SubagentSettings[Key] =>
     lowest(target.subagents[key], requester.subagents[key]) ?? settings.subagents[key];
 
+  const configured = setting("runTimeoutSeconds");
+  const asked = params.runTimeoutSeconds ?? params.timeoutSeconds ?? configured;
+  // A model may only lower the operator's limit, and 0 is the highest of all.
+  const timeoutSeconds = byModel && configured > 0 ? Math.min(asked || Infinity, configured) : asked;
+
   const limits: RunLimits = {
-    timeoutMs: Math.ceil((params.runTimeoutSeconds ?? params.timeoutSeconds ?? setting("runTimeoutSeconds")) * 1000),
+    timeoutMs: Math.ceil(timeoutSeconds * 1000),
     queueTimeoutMs: Math.ceil(setting("queueTimeoutSeconds") * 1000),
     maxSteps: cap("maxSteps"),
     maxResumes: setting("maxResumes"),
@@ -91,7 +102,8 @@ export function planSpawn(settings: Settings, session: OpenSession, params: Spaw
     target === requester ? parent?.model : undefined,
     target.model,
   ]);
-  const capsCost = limits.maxCostUsd !== undefined || parent?.ledgers.some((ledger) => ledger.capsCost);
+  const ledgers = parent?.ledgers ?? messageLedgers(settings, session.key, origin);
+  const capsCost = limits.maxCostUsd !== undefined || ledgers.some((ledger) => ledger.capsCost);
   return {
     agentId: target.id,
     warning,

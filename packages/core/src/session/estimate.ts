@@ -1,19 +1,33 @@
 import type { Block, Message } from "@herdcall/protocol";
 
-const CHARS_PER_TOKEN = 4;
+/** Counted in UTF-8, so that scripts which take a token for each character are not taken for a quarter of that. */
+export const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
 
-function blockChars(block: Block): number {
-  if (block.type === "toolCall") return JSON.stringify(block.arguments).length;
-  return block.type === "text" ? block.text.length : block.thinking.length;
+export function tokensIn(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
+
+/** How many of the text's first characters come to about this many tokens. */
+export function charsWithin(text: string, tokens: number): number {
+  const sample = text.slice(0, Math.max(1, tokens) * BYTES_PER_TOKEN);
+  return Math.min(sample.length, Math.floor((sample.length * tokens) / Math.max(1, tokensIn(sample))));
+}
+
+function blockText(block: Block): string {
+  if (block.type === "toolCall") return block.name + JSON.stringify(block.arguments);
+  return block.type === "text" ? block.text : block.thinking;
+}
+
+export function tokensInBlocks(blocks: readonly Block[]): number {
+  return blocks.reduce((sum, block) => sum + tokensIn(blockText(block)), 0);
 }
 
 /** A rough count. The provider's own count corrects it after each call. */
 export function estimateTokens(messages: readonly Message[]): number {
-  let chars = 0;
+  let tokens = messages.length * TOKENS_PER_MESSAGE;
   for (const message of messages) {
-    if (message.role !== "assistant") chars += message.content.length;
-    else for (const block of message.content) chars += blockChars(block);
+    tokens += message.role === "assistant" ? tokensInBlocks(message.content) : tokensIn(message.content);
   }
-  return Math.ceil(chars / CHARS_PER_TOKEN) + messages.length * TOKENS_PER_MESSAGE;
+  return tokens;
 }

@@ -1,7 +1,7 @@
-import { agentIdOf, type Effect, LIMITS, type Report } from "@herdcall/protocol";
+import { agentIdOf, type Effect, LIMITS, type Report, type Usage } from "@herdcall/protocol";
 import { historyReference } from "../text/announce.ts";
 import { clip } from "../text/format.ts";
-import { addSubtree, totalsOf } from "../usage.ts";
+import { addModelUsage, addSubtree, totalsOf } from "../usage.ts";
 import type { Env } from "./decide/draft.ts";
 import { lineageOf } from "./lineage.ts";
 import type { OpenSession } from "./state.ts";
@@ -27,4 +27,9 @@ export function reportOf(
     transcriptPath: env.transcriptPath(agentIdOf(key), sessionId),
   };
   return { type: "report", to: lineageOf(spec).requester, report };
+}
+
+export function withLateUsage(report: Report, model: string, usage: Usage): Report {
+  const subtree = addSubtree(report.subtree, { runs: 0, ...totalsOf({ [model]: usage }) });
+  return { ...report, byModel: addModelUsage(report.byModel, model, usage), subtree };
 }

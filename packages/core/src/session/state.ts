@@ -16,9 +16,11 @@ import type {
   Totals,
   TurnResult,
   UsageByModel,
+  UserMessage,
 } from "@herdcall/protocol";
 import { type Answers, NO_ANSWERS } from "./answers.ts";
 import { EMPTY_INBOX, type Inbox } from "./inbox.ts";
+import type { Repeats } from "./repeats.ts";
 
 /** A session's state is the fold of its log. It is immutable, and plain JSON so that it can be a snapshot. */
 export type Session = VacantSession | OpenSession;
@@ -46,10 +48,16 @@ export interface OpenSession {
   readonly attempt: number;
   /** The holder of the last turn that was cut short, which may not know yet. */
   readonly interrupted?: Holder;
+  /** That turn's work, for the bill of the call that it had open. */
+  readonly interruptedWork?: Pick<Work, "id" | "metadata">;
   readonly inbox: Inbox;
   /** What the model sees: the transcript since its last compaction. */
   readonly context: readonly Message[];
   readonly contextTokens: number;
+  /** What a compaction keeps word for word: a run's task and steers, or the last messages that a root was sent. */
+  readonly instructions: readonly UserMessage[];
+  /** For a root, what each message that is still at work has used, by origin. */
+  readonly tallies: Readonly<Record<string, Tally>>;
 
   readonly children: Children;
   readonly outbox: readonly PendingPost[];
@@ -85,7 +93,12 @@ export interface Work {
   readonly inputs: readonly Input[];
   readonly route?: Route;
   readonly metadata?: Metadata;
+  /** For a root, the message whose caps the turn shares. */
+  readonly origin?: string;
   readonly steps: number;
+  /** Replies in a row that were no answer. */
+  readonly misses: number;
+  readonly repeats: Repeats;
   readonly byModel: UsageByModel;
   /** The tool calls that have no result yet. They run in order. */
   readonly calls: readonly ToolCall[];
@@ -121,7 +134,20 @@ export interface RunRecord {
   readonly notes: readonly string[];
   /** As a ledger: the spawns of its subtree, and what each turn of the subtree has spent. */
   readonly reserved: readonly string[];
-  readonly charges: Readonly<Record<string, { readonly tokens: number; readonly costUsd: number }>>;
+  readonly charges: Charges;
+}
+
+export type Charges = Readonly<Record<string, { readonly tokens: number; readonly costUsd: number }>>;
+
+/** What one message to a root has used so far. A run's spending, and its descendants, are added when it ends. */
+export interface Tally {
+  /** Model replies of the root. */
+  readonly steps: number;
+  readonly runs: number;
+  readonly tokens: number;
+  readonly costUsd: number;
+  /** Spending as it happens. Only charged when `perMessage` caps it. */
+  readonly charges: Charges;
 }
 
 export interface Children {
@@ -176,9 +202,12 @@ export function blankSession(key: SessionKey, sessionId: string): OpenSession {
     turn: { phase: "idle" },
     attempt: 0,
     interrupted: undefined,
+    interruptedWork: undefined,
     inbox: EMPTY_INBOX,
     context: [],
     contextTokens: 0,
+    instructions: [],
+    tallies: {},
     children: { spawned: 0, active: [], ended: [], archived: [], nextArchiveAt: undefined },
     outbox: [],
     timerAt: undefined,
@@ -190,6 +219,11 @@ export function blankSession(key: SessionKey, sessionId: string): OpenSession {
 
 export function workOf(turn: Turn): Work | undefined {
   return turn.phase === "idle" ? undefined : turn.work;
+}
+
+/** Names the turn's next tool call. It is unique in the cluster, and the same after a crash. */
+export function callIdOf({ id, steps, calls }: Work): string {
+  return `${id}-${steps}-${calls.length}`;
 }
 
 /** Whether the run's outcome is still open. */

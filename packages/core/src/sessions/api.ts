@@ -31,6 +31,11 @@ export interface MessageOptions extends Routed {
   readonly commands?: boolean;
 }
 
+export interface SpawnOptions extends Routed {
+  /** The parameters were written by a model, so they may only lower the configured limits. */
+  readonly byModel?: boolean;
+}
+
 export interface StopOptions extends Repeatable {
   /** Named in the notes of the stopped runs. */
   readonly by?: string;
@@ -64,7 +69,7 @@ export interface Sessions {
   /** Empty while the message is unanswered. */
   reply(key: SessionKey, messageId: string, options?: WaitOptions): Promise<TurnResult>;
   /** Bad parameters and refusals are results. `notify` defaults to `post`. */
-  spawn(key: SessionKey, params: SpawnParams, options?: Routed): Promise<SpawnResult>;
+  spawn(key: SessionKey, params: SpawnParams, options?: SpawnOptions): Promise<SpawnResult>;
   /** Stops the session's turn and every descendant, and for a sub-agent its run. */
   stop(key: SessionKey, options?: StopOptions): Promise<Stopped>;
   /** Stops one child with its descendants, or each child for `all`. */

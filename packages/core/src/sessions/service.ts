@@ -22,7 +22,16 @@ import type { Store, System } from "../ports/index.ts";
 import { noSuchSubagent } from "../session/decide/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import { Bell } from "../waiting.ts";
-import type { MessageOptions, Routed, RunTree, Sessions, StopOptions, WaitOptions, WatchOptions } from "./api.ts";
+import type {
+  MessageOptions,
+  Routed,
+  RunTree,
+  Sessions,
+  SpawnOptions,
+  StopOptions,
+  WaitOptions,
+  WatchOptions,
+} from "./api.ts";
 import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
 import { askHolder } from "./holders.ts";
 import { remoteRouter, type Router } from "./router.ts";
@@ -80,10 +89,14 @@ export class SessionService implements Sessions {
     return this.#until(key, options, look, isAnswered);
   }
 
-  async spawn(key: SessionKey, params: SpawnParams, { id: givenId, route }: Routed = {}): Promise<SpawnResult> {
+  async spawn(
+    key: SessionKey,
+    params: SpawnParams,
+    { id: givenId, route, byModel }: SpawnOptions = {},
+  ): Promise<SpawnResult> {
     const id = givenId ?? this.#newId();
     try {
-      const command = parseInput(PublicCommand, { type: "spawn", id, params, route }, "spawn");
+      const command = parseInput(PublicCommand, { type: "spawn", id, params, route, byModel }, "spawn");
       const refusal = isSubagentKey(checked(key)) && (await this.#reserve(key, id));
       if (refusal) throw new HerdcallError("forbidden", refusal);
       const send = (): Promise<SpawnResult> => this.#router.send(key, command) as Promise<SpawnResult>;

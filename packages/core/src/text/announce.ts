@@ -1,20 +1,17 @@
-import { agentIdOf, type Announce, ANNOUNCE_SKIP, LIMITS, type Report, type RunSpec } from "@herdcall/protocol";
+import { agentIdOf, type Announce, LIMITS, type Report, type RunSpec } from "@herdcall/protocol";
 import { lineageOf } from "../session/lineage.ts";
 import { totalsOf } from "../usage.ts";
 import { clip, formatDuration, formatTotals, oneLine } from "./format.ts";
+import { isSilenceToken } from "./reply.ts";
 
 const MAX_NOTES_CHARS = 2000;
-
-export function isSkip(reply: string): boolean {
-  return reply.trim() === ANNOUNCE_SKIP;
-}
 
 export function buildAnnounce(spec: RunSpec, report: Report, stopped: boolean): Announce {
   const { outcome, byModel, subtree, transcriptPath, endedAt } = report;
   const { root, requester, parentRunId, depth } = lineageOf(spec);
   const startedAt = report.startedAt ?? endedAt;
-  const skipped = outcome.status === "success" && isSkip(outcome.result ?? report.output);
-  const said = [outcome.result, report.output].find((text) => text && !isSkip(text));
+  const skipped = outcome.status === "success" && isSilenceToken(outcome.result ?? report.output);
+  const said = [outcome.result, report.output].find((text) => text && !isSilenceToken(text));
   const nothing = outcome.status === "success" ? "(no output)" : "(not available)";
   const result = clip(said?.trim() ?? nothing, LIMITS.resultChars, historyReference(spec.sessionKey));
   const notes = oneLine(outcome.notes.join(" "), MAX_NOTES_CHARS);

@@ -17,8 +17,8 @@ export function formatCost(usd: number): string {
   return `$${usd.toFixed(usd >= 0.01 ? 2 : 4)}`;
 }
 
-export function formatTotals({ totalTokens, inputTokens, outputTokens, costUsd }: Totals): string {
-  const tokens = `tokens ${formatCount(totalTokens)} (in ${formatCount(inputTokens)} / out ${formatCount(outputTokens)})`;
+export function formatTotals({ totalTokens, inputTokens, outputTokens, costUsd, estimated }: Totals): string {
+  const tokens = `tokens ${formatCount(totalTokens)} (in ${formatCount(inputTokens)} / out ${formatCount(outputTokens)})${estimated ? " estimated" : ""}`;
   return costUsd === undefined ? tokens : `${tokens} • est ${formatCost(costUsd)}`;
 }
 

@@ -1,58 +1,45 @@
-import type { AssistantMessage } from "@herdcall/protocol";
+import { AssistantMessage, describeIssues, Usage } from "@herdcall/protocol";
 import { backoffMs } from "../backoff.ts";
 import type { ModelRequest, ModelResult } from "../ports/index.ts";
+import { estimateTokens, tokensIn } from "../session/estimate.ts";
 import type { RunningSession } from "../session/state.ts";
+import type { Prices } from "../settings.ts";
 import { clip } from "../text/format.ts";
-import { tokensOf } from "../usage.ts";
-import { sleep } from "../waiting.ts";
-import type { Equipment } from "./equipment.ts";
+import { NO_USAGE, tokensOf } from "../usage.ts";
+import { sleep, unlessAborted } from "../waiting.ts";
 import { LimitReached } from "./limit-reached.ts";
-import type { Turn } from "./turn.ts";
+import { Meter, TOKENS_PER_PRICE } from "./meter.ts";
+import type { BudgetLeft, Turn } from "./turn.ts";
 
 const MAX_RETRIES = 3;
 const RETRY_BACKOFF = { firstMs: 500, maxMs: 8000 };
 /** A provider that asks for a longer wait than this is given up on. */
 const MAX_RETRY_AFTER_MS = 300_000;
 const MAX_ERROR_CHARS = 1000;
+/** More than prose averages, so that a server which keeps to the cap ends its reply by itself. */
+const MAX_CHARS_PER_TOKEN = 5;
 
-export type Prompt = Pick<ModelRequest, "purpose" | "system" | "messages" | "tools">;
+export type Prompt = Pick<ModelRequest, "model" | "thinking" | "purpose" | "system" | "messages" | "tools">;
 
-type Failure = Extract<ModelResult, { type: "failed" }>;
+export type Failure = Extract<ModelResult, { type: "failed" }>;
 
 export type Completion = { readonly type: "reply"; readonly message: AssistantMessage } | Failure;
 
 const ABORTED: Failure = { type: "failed", reason: "aborted", error: "The call was aborted." };
 
-/** Asks the turn's model, with retries, and then each of its fallbacks. */
-export async function callModel(
-  turn: Turn,
-  session: RunningSession,
-  equipment: Equipment,
-  prompt: Prompt,
-): Promise<Completion> {
-  for (;;) {
-    const [model, next] = equipment.models;
-    if (model === undefined) {
-      const error = `Agent ${turn.agentId} has no model that it may use. Set its model, or a provider's API key.`;
-      return { type: "failed", reason: "fatal", error };
-    }
-    const result = await withRetries(turn, () =>
-      callOnce(turn, session, { ...prompt, model, thinking: equipment.thinking }),
-    );
-    if (result.type === "reply" || result.reason === "aborted" || result.reason === "overflow" || !next) return result;
-    equipment.models.shift();
-    turn.host.log.warn(
-      { sessionKey: session.key, runId: session.run?.spec.runId, model, next, error: result.error },
-      "falling back to the next model",
-    );
-    await turn.commit({ type: "noted", note: `Model changed from ${model} to ${next}: ${result.error}` });
-  }
+const toolTokens = new WeakMap<Prompt["tools"], number>();
+
+export function estimatePrompt({ system, tools, messages }: Pick<Prompt, "system" | "tools" | "messages">): number {
+  const forTools = toolTokens.get(tools) ?? tokensIn(JSON.stringify(tools));
+  toolTokens.set(tools, forTools);
+  return tokensIn(system) + forTools + estimateTokens(messages);
 }
 
-async function withRetries(turn: Turn, call: () => Promise<Completion>): Promise<Completion> {
+/** Asks one model, and asks again after a failure that may pass. A failed call's tokens are committed here. */
+export async function callModel(turn: Turn, session: RunningSession, prompt: Prompt): Promise<Completion> {
   const { clock, ids } = turn.host;
   for (let retries = 0; ; retries++) {
-    const result = await call();
+    const result = await callWithinBudget(turn, session, prompt);
     if (result.type === "reply" || result.reason !== "transient" || retries === MAX_RETRIES) return result;
     const waitMs = result.retryAfterMs ?? backoffMs(RETRY_BACKOFF, retries, ids.random());
     if (waitMs > MAX_RETRY_AFTER_MS) return result;
@@ -61,35 +48,98 @@ async function withRetries(turn: Turn, call: () => Promise<Completion>): Promise
   }
 }
 
-async function callOnce(
-  turn: Turn,
-  { sessionId, run }: RunningSession,
-  prompt: Prompt & Pick<ModelRequest, "model" | "thinking">,
-): Promise<Completion> {
-  const { clock, models } = turn.host;
-  const { agentId, signal } = turn;
+async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Prompt): Promise<Completion> {
+  const { clock, settings } = turn.host;
   const { model } = prompt;
+  const before = await turn.charge(session);
+  if (before.exhausted) throw new LimitReached(before.exhausted);
+
+  const prices = settings.findModel(model)?.prices;
+  const meter = new Meter(prices, () => estimatePrompt(prompt));
   const began = clock.now();
-  const onText = prompt.purpose === "step" ? turn.emitText : (): void => undefined;
-  const result =
-    (await turn.call(() => models.call({ ...prompt, agentId, sessionId, signal, onText, onProgress() {} }))) ?? ABORTED;
+  const { result, cutOff } = await callWithinBounds(turn, session, prompt, meter, outputAllowed(before, prices));
   const timestamp = clock.now();
+  if (result?.contextWindow) turn.windows.learn(model, result.contextWindow);
+
+  const usage = meter.bill(result && { ...result, usage: Usage.safeParse(result.usage).data ?? NO_USAGE });
   // Charged before it is committed: the money is spent either way.
-  const exhausted = result.usage && run?.spec.ledgers.length ? await turn.charge(run.spec, result.usage) : undefined;
-  if (result.type === "reply") {
-    const { content, usage, stopReason } = result;
-    const message = {
+  const { exhausted } = tokensOf(usage) > 0 ? await turn.charge(session, usage) : before;
+  if (result?.note) await turn.commit({ type: "noted", note: clip(result.note, MAX_ERROR_CHARS) });
+
+  let failure = cutOff ?? ABORTED;
+  if (result?.type === "failed") failure = cutOff ?? result;
+  else if (result) {
+    const { content, stopReason } = result;
+    const durationMs = timestamp - began;
+    // Checked as the log will be when it is read back, since one unreadable entry would end the run.
+    const parsed = AssistantMessage.safeParse({
       role: "assistant",
       content,
       model,
       usage,
       stopReason,
-      durationMs: timestamp - began,
+      durationMs,
       timestamp,
-    } as const;
-    return { type: "reply", message };
+    });
+    if (parsed.success) return { type: "reply", message: parsed.data };
+    const error = `${model} sent a malformed reply (${describeIssues(parsed.error)}).`;
+    failure = { type: "failed", reason: "transient", error };
   }
-  if (result.usage && tokensOf(result.usage) > 0) await turn.commit({ type: "spent", model, usage: result.usage });
+  if (tokensOf(usage) > 0) await turn.commit({ type: "spent", model, usage });
   if (exhausted) throw new LimitReached(exhausted);
-  return { ...result, error: clip(result.error, MAX_ERROR_CHARS) };
+  return { ...failure, error: clip(failure.error, MAX_ERROR_CHARS) };
+}
+
+/** The most output that the budgets can still pay for, if there are any. */
+function outputAllowed({ tokensLeft, costLeftUsd }: BudgetLeft, prices: Prices | undefined): number | undefined {
+  const affordable = prices?.output ? (costLeftUsd * TOKENS_PER_PRICE) / prices.output : Infinity;
+  const tokens = Math.ceil(Math.min(tokensLeft, affordable));
+  return tokens < Infinity ? tokens : undefined;
+}
+
+/** Makes the request, and closes it when it passes its time or its output, whatever the server makes of those. */
+async function callWithinBounds(
+  turn: Turn,
+  { sessionId }: RunningSession,
+  prompt: Prompt,
+  meter: Meter,
+  maxOutputTokens: number | undefined,
+): Promise<{ result?: ModelResult; cutOff?: Failure }> {
+  const { clock, models, settings } = turn.host;
+  const closing = new AbortController();
+  const outcome: { result?: ModelResult; cutOff?: Failure } = {};
+  const close = (): void => closing.abort();
+  const cut = (error: string): void => {
+    outcome.cutOff ??= { type: "failed", reason: "fatal", error };
+    close();
+  };
+  const request: ModelRequest = {
+    ...prompt,
+    agentId: turn.agentId,
+    sessionId,
+    maxOutputTokens,
+    signal: closing.signal,
+    onText: prompt.purpose === "step" ? turn.emitText : (): void => undefined,
+    onProgress(progress) {
+      meter.record(progress);
+      const isOver = maxOutputTokens !== undefined && progress.outputChars > maxOutputTokens * MAX_CHARS_PER_TOKEN;
+      if (isOver) cut(`${prompt.model} wrote more than its budget had left.`);
+    },
+  };
+
+  const { callTimeoutMs } = settings;
+  const cancelTimer = clock.after(callTimeoutMs, () =>
+    cut(
+      `${prompt.model} had not finished after ${callTimeoutMs / 1000}s. If it is only slow, raise models.callTimeoutSeconds.`,
+    ),
+  );
+  turn.signal.addEventListener("abort", close);
+  try {
+    // The result is kept even when the turn has just been stopped, as it says what to bill.
+    await turn.call(async () => (outcome.result = await unlessAborted(models.call(request), closing.signal)));
+  } finally {
+    cancelTimer();
+    turn.signal.removeEventListener("abort", close);
+  }
+  return { ...outcome };
 }

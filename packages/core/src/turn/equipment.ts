@@ -6,7 +6,8 @@ import type { Tool, ToolSpec } from "../ports/index.ts";
 import type { OpenSession } from "../session/state.ts";
 import type { AgentSettings, ToolLayer } from "../settings.ts";
 import { type Role, roleOf, systemPrompt } from "../text/prompts.ts";
-import { type SessionTool, sessionTools } from "./session-tools.ts";
+import { readMore } from "./excerpts.ts";
+import { type SessionTool, sessionTools, specOf } from "./session-tools.ts";
 import type { Turn } from "./turn.ts";
 
 interface Toolset {
@@ -21,6 +22,10 @@ export interface Equipment {
   readonly thinking?: Thinking;
   /** The model to use, then its fallbacks. One that has failed is dropped for the rest of the turn. */
   readonly models: string[];
+  /** The longest prompt to send that model, in estimated tokens, once the estimate has proved too low. */
+  promptLimit: number;
+  /** Why that model's last summary failed. It is not asked for another until a prompt overflows. */
+  summaryFailure?: string;
 }
 
 export async function equip(turn: Turn, session: OpenSession): Promise<Equipment> {
@@ -40,6 +45,7 @@ export async function equip(turn: Turn, session: OpenSession): Promise<Equipment
     tools: toolsetFor(agent, role, models, workTools),
     thinking: spec ? spec.thinking : agent.thinking,
     models,
+    promptLimit: Infinity,
   };
 }
 
@@ -59,9 +65,6 @@ function toolsetFor(agent: AgentSettings, role: Role, models: readonly string[],
 /** A denied tool is left out of both lists, so it is neither offered nor run. */
 function applyPolicy(layers: readonly ToolLayer[], role: Role, workTools: readonly Tool[]): Toolset {
   const permitted = [...workTools, ...sessionTools(role)].filter(({ name }) => !denyingLayer(layers, name));
-  const byName = new Map(permitted.map((tool) => [tool.name, tool]));
-  return {
-    byName,
-    specs: [...byName.values()].map(({ name, description, parameters }) => ({ name, description, parameters })),
-  };
+  const offered = new Map(permitted.map((tool) => [tool.name, tool]));
+  return { byName: new Map([[readMore.name, readMore], ...offered]), specs: [...offered.values()].map(specOf) };
 }

@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { Runner, RunnerContext } from "../ports/index.ts";
 import type { Step } from "../session/decide/steps.ts";
 import type { RunningSession } from "../session/state.ts";
+import { RUNNER } from "../text/reply.ts";
 import { NO_USAGE } from "../usage.ts";
 import { LimitReached } from "./limit-reached.ts";
 import type { Turn } from "./turn.ts";
@@ -23,7 +24,7 @@ export async function runnerStep(turn: Turn, session: RunningSession, runner: Ru
   const { run, context: messages } = session;
   const { inputs, checkpoint } = session.turn.work;
   const enforceBudget = async (usage = NO_USAGE): Promise<void> => {
-    const exhausted = run && (await turn.charge(run.spec, usage));
+    const { exhausted } = await turn.charge(session, usage);
     if (!exhausted) return;
     // Committed here, so that the run ends even if the runner swallows the error.
     await turn.commit({ type: "failed", cause: "limit", error: exhausted });
@@ -56,13 +57,13 @@ export async function runnerStep(turn: Turn, session: RunningSession, runner: Ru
       const message: AssistantMessage = {
         role: "assistant",
         content: [{ type: "text", text }],
-        model: "runner",
+        model: RUNNER,
         usage: NO_USAGE,
         stopReason: "stop",
         durationMs: timestamp - began,
         timestamp,
       };
-      return { type: "replied", message, final: true };
+      return { type: "replied", message };
     } catch (error) {
       return { type: "failed", cause: "failure", error: errorMessage(error) };
     }

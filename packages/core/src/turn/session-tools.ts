@@ -1,4 +1,12 @@
-import { HerdcallError, parseInput, type RunView, SpawnParams, Text, type Transcript } from "@herdcall/protocol";
+import {
+  HerdcallError,
+  type Message,
+  parseInput,
+  type RunView,
+  SpawnParams,
+  Text,
+  type Transcript,
+} from "@herdcall/protocol";
 import { z } from "zod";
 import { agentOf, spawnableAgents } from "../policy/spawn.ts";
 import type { ToolContext, ToolSpec } from "../ports/index.ts";
@@ -15,12 +23,18 @@ const HISTORY_MESSAGE_CHARS = 4000;
 interface Context extends ToolContext {
   readonly sessions: Sessions;
   readonly settings: Settings;
+  /** The caller's own context. */
+  readonly messages: readonly Message[];
 }
 
 /** A tool over the caller's own subtree. Its commands carry the call's id, so it is safe to run again. */
 export interface SessionTool extends ToolSpec {
   readonly idempotent: true;
   answer(args: Record<string, unknown>, context: Context): Promise<unknown>;
+}
+
+export function specOf({ name, description, parameters }: ToolSpec): ToolSpec {
+  return { name, description, parameters };
 }
 
 function describe(name: string, description: string, schema: z.ZodObject): ToolSpec {
@@ -34,7 +48,7 @@ function dropBounds({ jsonSchema }: { jsonSchema: Record<string, unknown> }): vo
     delete jsonSchema[key];
 }
 
-function tool<Schema extends z.ZodObject>(
+export function sessionTool<Schema extends z.ZodObject>(
   name: string,
   description: string,
   schema: Schema,
@@ -81,7 +95,7 @@ const sessionsSpawn: ToolSpec = describe(
   SpawnParams.omit({ metadata: true, timeoutSeconds: true }),
 );
 
-const subagents = tool(
+const subagents = sessionTool(
   "subagents",
   "List, kill or steer the sub-agents that you spawned.",
   z.object({
@@ -102,7 +116,7 @@ const subagents = tool(
   },
 );
 
-const sessionsList = tool(
+const sessionsList = sessionTool(
   "sessions_list",
   "List the sub-agent sessions below you, at every depth.",
   z.object({ limit: z.number().int().min(1).optional() }),
@@ -113,7 +127,7 @@ const sessionsList = tool(
   },
 );
 
-const sessionsHistory = tool(
+const sessionsHistory = sessionTool(
   "sessions_history",
   "Read the last messages of a session below you, archived or not.",
   z.object({
@@ -128,9 +142,10 @@ const sessionsHistory = tool(
     const transcript = await context.sessions.history(sessionKey);
     if (!transcript || ![...transcript.ancestors, sessionKey].includes(context.sessionKey))
       throw outOfReach(sessionKey);
-    if (index === undefined) return { sessionKey, ...lastMessages(transcript, limit, includeTools) };
+    const pageChars = Math.min(HISTORY_PAGE_CHARS, context.maxResultChars);
+    if (index === undefined) return { sessionKey, ...lastMessages(transcript, limit, includeTools, pageChars) };
     const text = logLines(transcript, true).find((line) => line.index === index)?.text ?? "";
-    const end = offset + HISTORY_PAGE_CHARS;
+    const end = offset + pageChars;
     return {
       sessionKey,
       index,
@@ -140,19 +155,19 @@ const sessionsHistory = tool(
   },
 );
 
-function lastMessages(transcript: Transcript, limit: number, includeTools: boolean): object {
+function lastMessages(transcript: Transcript, limit: number, includeTools: boolean, pageChars: number): object {
   const lines = logLines(transcript, includeTools);
   const messages: object[] = [];
   let chars = 0;
   for (const { index, role, text } of lines.slice(-limit).toReversed()) {
-    const shown = clip(text, HISTORY_MESSAGE_CHARS, `pass index: ${index} for the rest`);
-    if ((chars += shown.length) > HISTORY_PAGE_CHARS) break;
+    const shown = clip(text, Math.min(HISTORY_MESSAGE_CHARS, pageChars), `pass index: ${index} for the rest`);
+    if ((chars += shown.length) > pageChars && messages.length > 0) break;
     messages.unshift({ index, role, text: shown });
   }
   return { messages, truncated: messages.length < lines.length };
 }
 
-const sessionsSend = tool(
+const sessionsSend = sessionTool(
   "sessions_send",
   "Send a message to a session below you. A live one reads it at its next step; an ended one begins a new run.",
   z.object({ sessionKey: z.string().optional(), label: z.string().optional(), message: Text }),
@@ -168,7 +183,7 @@ const sessionsSend = tool(
   },
 );
 
-const agentsList = tool(
+const agentsList = sessionTool(
   "agents_list",
   "List the agent ids that you may spawn as.",
   z.object({}),

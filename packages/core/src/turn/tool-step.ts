@@ -8,14 +8,15 @@ import {
   UNPARSED_ARGUMENTS,
 } from "@herdcall/protocol";
 import { planSpawn } from "../policy/spawn.ts";
-import type { Tool } from "../ports/index.ts";
+import type { Tool, ToolContext } from "../ports/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import type { Step } from "../session/decide/steps.ts";
 import { lineageOf } from "../session/lineage.ts";
-import type { RunningSession } from "../session/state.ts";
+import { callIdOf, type RunningSession } from "../session/state.ts";
 import { clip } from "../text/format.ts";
 import { UNKNOWN_OUTCOME, UNREADABLE_ARGUMENTS } from "../text/prompts.ts";
 import type { Equipment } from "./equipment.ts";
+import { maxResultChars } from "./room.ts";
 import type { SessionTool } from "./session-tools.ts";
 import type { Turn } from "./turn.ts";
 
@@ -26,12 +27,12 @@ const ModelSpawnParams = SpawnParams.omit({ metadata: true }).strip();
 export async function toolStep(
   turn: Turn,
   session: RunningSession,
-  { tools }: Equipment,
+  equipment: Equipment,
   call: ToolCall,
 ): Promise<void> {
   const { work } = session.turn;
-  const callId = `${work.id}-${work.steps}-${work.calls.length}`;
-  const tool = tools.byName.get(call.name);
+  const callId = callIdOf(work);
+  const tool = equipment.tools.byName.get(call.name);
   if (work.callStarted) return turn.commit(failure(UNKNOWN_OUTCOME));
   if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
   if (UNPARSED_ARGUMENTS in call.arguments) return turn.commit(failure(UNREADABLE_ARGUMENTS));
@@ -40,7 +41,8 @@ export async function toolStep(
 
   // Recorded first, so that after a crash the call is never run again.
   if (!tool.idempotent) await turn.commit({ type: "toolStarted" });
-  const step = await turn.call(() => run(turn, session, tool, call, callId));
+  const context = { ...turn.callContext(session), callId, maxResultChars: maxResultChars(turn, session, equipment) };
+  const step = await turn.call(() => run(turn, session, tool, call, context));
   if (step) await turn.commit(step);
 }
 
@@ -49,7 +51,7 @@ async function run(
   session: RunningSession,
   tool: Tool | SessionTool,
   call: ToolCall,
-  callId: string,
+  context: ToolContext,
 ): Promise<Step> {
   const { clock, settings } = turn.host;
   const began = clock.now();
@@ -60,12 +62,10 @@ async function run(
     durationMs: clock.now() - began,
   });
   try {
-    const context = { ...turn.callContext(session), callId, maxResultChars: LIMITS.toolResultChars };
     if ("run" in tool) return finished(await tool.run(call.arguments, context), false);
-    return finished(
-      JSON.stringify(await tool.answer(call.arguments, { ...context, sessions: turn.sessions, settings })),
-      false,
-    );
+    const { sessions } = turn;
+    const answer = await tool.answer(call.arguments, { ...context, sessions, settings, messages: session.context });
+    return finished(typeof answer === "string" ? answer : JSON.stringify(answer), false);
   } catch (error) {
     return finished(errorMessage(error), true);
   }
@@ -77,8 +77,10 @@ function failure(content: string): Step {
 
 async function spawnStep(turn: Turn, session: RunningSession, call: ToolCall, callId: string): Promise<Step> {
   try {
-    // Models fill in the parameters that they mean to leave out with null.
-    const given = Object.fromEntries(Object.entries(call.arguments).filter(([, value]) => value !== null));
+    // Models fill in the parameters that they mean to leave out with null or 0.
+    const given = Object.fromEntries(
+      Object.entries(call.arguments).filter(([, value]) => value !== null && value !== 0),
+    );
     const params = parseInput(ModelSpawnParams, given, "arguments");
     const top = session.run && lineageOf(session.run.spec).top;
     if (top && top.key !== session.key) {

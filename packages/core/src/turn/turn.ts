@@ -1,6 +1,7 @@
-import { addresses, agentIdOf, type AgentId, type RunSpec, type Usage } from "@herdcall/protocol";
+import { addresses, agentIdOf, type AgentId, type Usage } from "@herdcall/protocol";
 import type { Actor } from "../host/actor.ts";
 import type { HostOptions } from "../host/api.ts";
+import { messageLedgers } from "../policy/message-caps.ts";
 import type { Cancel, ToolContext } from "../ports/index.ts";
 import type { Step } from "../session/decide/steps.ts";
 import { type Fence, isHeldBy, type OpenSession, type RunningSession } from "../session/state.ts";
@@ -8,14 +9,25 @@ import type { Sessions } from "../sessions/api.ts";
 import type { Router } from "../sessions/router.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 import { unlessAborted } from "../waiting.ts";
+import type { Windows } from "./windows.ts";
 
 /** Streamed text goes to watchers in pieces this far apart. */
 const TEXT_INTERVAL_MS = 25;
+
+export interface BudgetLeft {
+  /** Names a budget that is used up. */
+  readonly exhausted?: string;
+  readonly tokensLeft: number;
+  readonly costLeftUsd: number;
+}
+
+const NO_BUDGET: BudgetLeft = { tokensLeft: Infinity, costLeftUsd: Infinity };
 
 export interface TurnOptions {
   readonly host: HostOptions;
   readonly router: Router;
   readonly sessions: Sessions;
+  readonly windows: Windows;
   readonly actor: Actor;
   readonly fence: Fence;
   readonly signal: AbortSignal;
@@ -27,6 +39,7 @@ export class Turn {
   readonly host: HostOptions;
   readonly router: Router;
   readonly sessions: Sessions;
+  readonly windows: Windows;
   readonly signal: AbortSignal;
   readonly agentId: AgentId;
   /** A model, tool or runner call is open. */
@@ -42,6 +55,7 @@ export class Turn {
     this.host = options.host;
     this.router = options.router;
     this.sessions = options.sessions;
+    this.windows = options.windows;
     this.signal = options.signal;
     this.agentId = agentIdOf(options.actor.key);
   }
@@ -89,15 +103,22 @@ export class Turn {
     return stopped && (stopped.stoppedBy ?? "the end of a run above it");
   }
 
-  /** Charges the run's ledgers, and returns the note of one that is exhausted. With no usage, it only asks. */
-  async charge({ ledgers }: RunSpec, usage: Usage = NO_USAGE): Promise<string | undefined> {
+  /** Charges every budget that the turn falls under, and returns what the tightest have left. With no usage, it only asks. */
+  async charge(session: RunningSession, usage: Usage = NO_USAGE): Promise<BudgetLeft> {
+    const ledgers =
+      session.run?.spec.ledgers ?? messageLedgers(this.host.settings, session.key, session.turn.work.origin);
+    if (ledgers.length === 0) return NO_BUDGET;
     this.#spent = addUsage(this.#spent, usage);
     const { ticket, attempt } = this.#options.fence;
     const total = { id: `${ticket}-${attempt}`, tokens: tokensOf(this.#spent), costUsd: this.#spent.costUsd ?? 0 };
     const answers = await Promise.all(
       ledgers.map(({ key, runId }) => this.router.send(key, { type: "charge", runId, ...total })),
     );
-    return answers.find(({ exhausted }) => exhausted)?.exhausted;
+    return {
+      exhausted: answers.find(({ exhausted }) => exhausted)?.exhausted,
+      tokensLeft: Math.min(...answers.map(({ tokensLeft = Infinity }) => tokensLeft)),
+      costLeftUsd: Math.min(...answers.map(({ costLeftUsd = Infinity }) => costLeftUsd)),
+    };
   }
 
   readonly emitText = (delta: string): void => {

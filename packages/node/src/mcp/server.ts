@@ -64,7 +64,7 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     "spawn",
     { description: "Start a sub-agent on a task. Returns its runId without waiting.", inputSchema: INPUTS.spawn },
     async (params) => {
-      const result = await sessions.spawn(sessionKey, params);
+      const result = await sessions.spawn(sessionKey, params, { byModel: true });
       return { ...json(result), isError: result.status !== "accepted" };
     },
   );

@@ -21,24 +21,32 @@ export function readTool(openFolder: () => Promise<Folder>): Tool {
       limit: z.int().min(1).optional().describe("Number of lines"),
     }),
     idempotent: true,
-    async run({ path, offset = 1, limit = DEFAULT_LINES }, { signal }) {
+    async run({ path, offset = 1, limit = DEFAULT_LINES }, { signal, maxResultChars }) {
       const folder = await openFolder();
       return folder.at(path, (real) =>
         folder.withFile(real, (file, size) =>
-          readPage(file, Math.max(offset, 1), limit, signal).catch((error: unknown) => {
-            if (!(error instanceof BinaryFile)) throw error;
-            throw new HerdcallError(
-              "invalid",
-              `${path} is a binary file of ${size} bytes, and cannot be read as text.`,
-            );
-          }),
+          readPage(file, Math.max(offset, 1), limit, Math.min(maxResultChars, MAX_OUTPUT_CHARS), signal).catch(
+            (error: unknown) => {
+              if (!(error instanceof BinaryFile)) throw error;
+              throw new HerdcallError(
+                "invalid",
+                `${path} is a binary file of ${size} bytes, and cannot be read as text.`,
+              );
+            },
+          ),
         ),
       );
     },
   });
 }
 
-async function readPage(file: FileHandle, first: number, limit: number, signal: AbortSignal): Promise<string> {
+async function readPage(
+  file: FileHandle,
+  first: number,
+  limit: number,
+  maxChars: number,
+  signal: AbortSignal,
+): Promise<string> {
   const page: string[] = [];
   let number = 0;
   let chars = 0;
@@ -46,10 +54,13 @@ async function readPage(file: FileHandle, first: number, limit: number, signal: 
     for (const line of lines) {
       if (++number < first) continue;
       chars += line.length + 1;
-      if (page.length < limit && chars <= MAX_OUTPUT_CHARS) {
+      if (page.length < limit && chars <= maxChars) {
         page.push(line);
       } else if (page.length > 0) {
         return `${page.join("\n")}\n[Output cut after line ${number - 1}. Read on with offset ${number}.]`;
+      } else if (line.length <= MAX_OUTPUT_CHARS) {
+        // The runtime shows a result that is still too long in parts, so nothing of the line is lost.
+        page.push(line);
       } else {
         return `${head(line, MAX_OUTPUT_CHARS)}\n[Output cut inside line ${number}, which is too long. The next line is at offset ${number + 1}.]`;
       }

@@ -1,7 +1,7 @@
 import { agentIdOf, type Outcome, type RunId, type TurnResult } from "@herdcall/protocol";
 import { totalsOf } from "../../usage.ts";
 import { reportOf } from "../report.ts";
-import { type ActiveChild, isLive, workOf } from "../state.ts";
+import { type ActiveChild, isLive, type Work, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
 
 export const UNREADABLE = "An entry of this session's log could not be read.";
@@ -37,11 +37,17 @@ export function failPendingCalls(draft: Draft, reason: string): void {
 }
 
 export function endTurn(draft: Draft, result: TurnResult & { readonly cutShort?: boolean }): void {
-  const { key, run, turn } = draft.session;
+  const { run, turn } = draft.session;
   const work = workOf(turn);
   draft.emit({ type: "turnEnded", ...result });
-  if (run || !work || Object.keys(work.byModel).length === 0) return;
+  if (!run && work) billTurn(draft, work);
+}
+
+/** Orders the usage record of a root's turn. */
+export function billTurn(draft: Draft, work: Pick<Work, "id" | "byModel" | "metadata">): void {
+  const { key } = draft.session;
   const { id: turnId, byModel, metadata = {} } = work;
+  if (Object.keys(byModel).length === 0) return;
   const whose = { turnId, sessionKey: key, agentId: agentIdOf(key), metadata };
   draft.order({ type: "usage", usage: { v: 1, ...whose, endedAt: draft.env.now, ...totalsOf(byModel), byModel } });
 }

@@ -119,7 +119,7 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
     case "message":
       return message(draft, command);
     case "spawn":
-      return spawn(draft, command.params, command.route);
+      return spawn(draft, command.params, command);
     case "stop":
       return stop(draft, command.by);
     case "kill":
@@ -174,7 +174,7 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
       return;
 
     case "start":
-      return { started: start(draft, command.fence, command.node) };
+      return { started: start(draft, command) };
     case "park":
       return park(draft, command.fence);
     case "step":

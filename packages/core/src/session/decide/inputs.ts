@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Assignment, HerdcallError, LIMITS, type PublicCommand, type Replies } from "@herdcall/protocol";
 import { agentOf } from "../../policy/spawn.ts";
 import { taskPrompt, userMessage } from "../../text/prompts.ts";
+import { tokensIn } from "../estimate.ts";
 import { sameRoute, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, stopRun, UNREADABLE } from "./ending.ts";
@@ -41,17 +43,29 @@ export function assign(draft: Draft, { spec, generation, notBefore, steers, stop
 }
 
 /**
- * Moves waiting inputs into the context. Announces wait for the start of a turn, and an input from another
- * conversation for a turn of its own, since a turn has one reply.
+ * Moves waiting inputs into the context. Announces wait for the start of a turn, and for a later one if there are more
+ * than the model can read at once. A turn has one reply and one bill, so an input with another route or other
+ * metadata waits for a turn of its own.
  */
-export function drainInbox(draft: Draft, moment: "turnStart" | "betweenSteps"): void {
-  let route = workOf(draft.session.turn)?.route;
+export function drainInbox(draft: Draft, moment: "turnStart" | "betweenSteps", announceTokens = Infinity): void {
+  const work = workOf(draft.session.turn);
+  let route = work?.route;
+  let metadata = work?.inputs.length ? (work.metadata ?? {}) : undefined;
+  let tokensLeft = announceTokens;
   const ids: string[] = [];
   for (const input of draft.session.inbox.inputs) {
-    if (moment === "betweenSteps" && input.message.kind === "announce") continue;
-    if (input.wakes && input.route) {
-      if (route && !sameRoute(route, input.route)) continue;
-      route = input.route;
+    const isAnnounce = input.message.kind === "announce";
+    if (isAnnounce && moment === "betweenSteps") continue;
+    if (input.wakes) {
+      if (route && input.route && !sameRoute(route, input.route)) continue;
+      if (metadata && !isDeepStrictEqual(metadata, input.metadata ?? {})) continue;
+      if (isAnnounce) {
+        const isFirst = tokensLeft === announceTokens;
+        tokensLeft -= tokensIn(input.message.content);
+        if (tokensLeft < 0 && !isFirst) continue;
+      }
+      route ??= input.route;
+      metadata ??= input.metadata ?? {};
     }
     ids.push(input.id);
   }

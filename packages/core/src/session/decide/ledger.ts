@@ -1,6 +1,8 @@
 import type { PeerCommand, Replies, RunId } from "@herdcall/protocol";
+import { hitMessageCap, ownCaps } from "../../policy/message-caps.ts";
+import type { MessageCaps } from "../../settings.ts";
 import { formatCost } from "../../text/format.ts";
-import { isLive } from "../state.ts";
+import { type Charges, isLive } from "../state.ts";
 import type { Draft } from "./draft.ts";
 
 /** Counts a spawn against a depth-1 run's `maxDescendants`. */
@@ -16,22 +18,40 @@ export function reserve(draft: Draft, { runId, id }: { runId: RunId; id: string 
   return {};
 }
 
+interface Budget extends Pick<MessageCaps, "maxTokens" | "maxCostUsd"> {
+  readonly charges: Charges;
+}
+
+/** A sub-agent keeps the budget of its run, and a root that of each message. */
+function budgetOf({ session, env }: Draft, ledgerId: string): Budget | undefined {
+  const { key, run, tallies } = session;
+  if (run) return run.spec.runId === ledgerId ? { ...run.spec.limits, charges: run.charges } : undefined;
+  const tally = tallies[ledgerId];
+  return tally && { ...ownCaps(env.settings, key), charges: tally.charges };
+}
+
 /** Each charge is a turn's running total, so repeats and late arrivals change nothing. */
 export function charge(draft: Draft, command: Extract<PeerCommand, { type: "charge" }>): Replies["charge"] {
   const { runId, id, tokens, costUsd } = command;
-  if (draft.session.run?.spec.runId !== runId) return {};
-  const before = draft.session.run.charges[id] ?? { tokens: 0, costUsd: 0 };
-  if (tokens > before.tokens || costUsd > before.costUsd) draft.emit({ type: "charged", id, tokens, costUsd });
+  const { run } = draft.session;
+  const budget = budgetOf(draft, runId);
+  if (!budget) return {};
+  const before = budget.charges[id] ?? { tokens: 0, costUsd: 0 };
+  const hasGrown = tokens > before.tokens || costUsd > before.costUsd;
+  if (hasGrown) draft.emit({ type: "charged", id, tokens, costUsd, origin: run ? undefined : runId });
 
-  const { charges, spec } = draft.session.run;
-  const { maxTokens = Infinity, maxCostUsd = Infinity } = spec.limits;
-  const total = (field: "tokens" | "costUsd"): number => Object.values(charges).reduce((sum, c) => sum + c[field], 0);
+  const { maxTokens, maxCostUsd } = budget;
+  const charges = Object.values(hasGrown ? { ...budget.charges, [id]: { tokens, costUsd } } : budget.charges);
+  const total = (field: "tokens" | "costUsd"): number => charges.reduce((sum, each) => sum + each[field], 0);
+  const [used, spent] = [total("tokens"), total("costUsd")];
   const whose = `run ${runId.slice(0, 8)} and its subtree`;
-  if (total("tokens") >= maxTokens) {
-    return { exhausted: `Hit maxTokens (${maxTokens}): ${whose} used ${total("tokens")}.` };
+  if (maxTokens !== undefined && used >= maxTokens) {
+    if (run) return { exhausted: `Hit maxTokens (${maxTokens}): ${whose} used ${used}.` };
+    return { exhausted: hitMessageCap("maxTokens", maxTokens, `the use of ${used} tokens`) };
   }
-  if (total("costUsd") >= maxCostUsd) {
-    return { exhausted: `Hit maxCostUsd (${maxCostUsd}): ${whose} spent ${formatCost(total("costUsd"))}.` };
+  if (maxCostUsd !== undefined && spent >= maxCostUsd) {
+    if (run) return { exhausted: `Hit maxCostUsd (${maxCostUsd}): ${whose} spent ${formatCost(spent)}.` };
+    return { exhausted: hitMessageCap("maxCostUsd", maxCostUsd, `a cost of ${formatCost(spent)}`) };
   }
-  return {};
+  return { tokensLeft: maxTokens && maxTokens - used, costLeftUsd: maxCostUsd && maxCostUsd - spent };
 }

@@ -12,8 +12,9 @@ import {
   type SpawnResult,
   type Steer,
 } from "@herdcall/protocol";
+import { messageLedgers, spawnRefusal } from "../../policy/message-caps.ts";
 import { assertRoomForChild, planSpawn } from "../../policy/spawn.ts";
-import type { EndedChild } from "../state.ts";
+import { callIdOf, type EndedChild, type Work, workOf } from "../state.ts";
 import { findChild } from "../targets.ts";
 import type { Draft } from "./draft.ts";
 import { sendAssignment } from "./ending.ts";
@@ -36,7 +37,7 @@ function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers
     ...blueprint,
     runId,
     ancestors: [...(run?.spec.ancestors ?? []), { key, branch: runId }],
-    ledgers: [...(run?.spec.ledgers ?? []), ...own],
+    ledgers: [...(run?.spec.ledgers ?? messageLedgers(draft.env.settings, key, blueprint.origin)), ...own],
     rootTurnId: run ? run.spec.rootTurnId : blueprint.rootTurnId,
     createdAt: draft.env.now,
   };
@@ -51,13 +52,23 @@ export function refusedSpawn(error: unknown): SpawnResult {
   return { status: error.code === "forbidden" ? "forbidden" : "error", error: error.message };
 }
 
-export function spawn(draft: Draft, params: SpawnParams, route: Route | undefined, turnId?: string): SpawnResult {
+interface Spawner {
+  readonly route?: Route;
+  readonly byModel?: boolean;
+  /** The turn whose model asks, if it is this session's own. */
+  readonly turn?: Work;
+}
+
+export function spawn(draft: Draft, params: SpawnParams, { route, byModel, turn }: Spawner): SpawnResult {
   const { key, run } = draft.session;
   try {
-    const { agentId, warning, ...plan } = planSpawn(draft.env.settings, draft.session, params);
+    const { agentId, warning, ...plan } = planSpawn(draft.env.settings, draft.session, params, {
+      byModel,
+      origin: turn?.origin,
+    });
     const sessionKey = childSessionKey(key, agentId, draft.env.ids.uuid());
     const blueprint = { ...plan, sessionKey, sessionId: draft.env.ids.uuid(), route: run ? run.spec.route : route };
-    const { runId } = startRun(draft, { ...blueprint, rootTurnId: turnId }, 1, []);
+    const { runId } = startRun(draft, { ...blueprint, rootTurnId: turn?.id, origin: turn?.origin }, 1, []);
     return { status: "accepted", runId, childSessionKey: sessionKey, ...(warning && { warning }) };
   } catch (error) {
     return refusedSpawn(error);
@@ -69,7 +80,7 @@ export function rerun(
   draft: Draft,
   child: Pick<EndedChild, "spec" | "generation">,
   task: string,
-  route?: Route,
+  change: Pick<RunSpec, "route" | "origin" | "metadata">,
 ): RunSpec {
   assertRoomForChild(draft.env.settings, draft.session);
   // A deeper session cannot reach its tree's ledger from here, so whoever steers reserves there first and tells it.
@@ -77,8 +88,17 @@ export function rerun(
   if (run && run.spec.ancestors.length > 1 && !run.reserved.includes(child.spec.runId)) {
     throw new HerdcallError("forbidden", "No further run could be counted against this tree's maxDescendants.");
   }
-  const blueprint = { ...child.spec, task, route: route ?? child.spec.route, rootTurnId: undefined };
+  const blueprint = { ...child.spec, task, origin: undefined, rootTurnId: undefined, ...change };
   return startRun(draft, blueprint, child.generation + 1, []);
+}
+
+/** A run that a root's model begins by a message to an ended child is that turn's work, as a spawn would be. */
+function askedByRootTurn({ session, env }: Draft, commandId: string): Pick<RunSpec, "origin" | "metadata"> {
+  const work = workOf(session.turn);
+  if (session.run || !work || commandId !== callIdOf(work)) return {};
+  const refusal = spawnRefusal(env.settings, session, work);
+  if (refusal) throw new HerdcallError("forbidden", refusal);
+  return { origin: work.origin, metadata: work.metadata };
 }
 
 export function steer(draft: Draft, command: Extract<PublicCommand, { type: "steer" }>): Replies["steer"] {
@@ -95,8 +115,10 @@ export function steer(draft: Draft, command: Extract<PublicCommand, { type: "ste
       `${label} has been archived and takes no more messages. Spawn a new sub-agent.`,
     );
   }
-  if (latest.where === "ended")
-    return { ...steered, runId: rerun(draft, latest.child, text, route).runId, newRun: true };
+  if (latest.where === "ended") {
+    const change = { route: route ?? latest.child.spec.route, ...askedByRootTurn(draft, id) };
+    return { ...steered, runId: rerun(draft, latest.child, text, change).runId, newRun: true };
+  }
   if (latest.child.stoppedBy !== undefined) {
     throw new HerdcallError("busy", `${label} is being stopped. Send the message again once it has ended.`);
   }

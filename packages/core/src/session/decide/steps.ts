@@ -1,43 +1,38 @@
-import {
-  type AssistantMessage,
-  LIMITS,
-  type SpawnParams,
-  textOf,
-  toolCallsOf,
-  type Usage,
-  type UserMessage,
-} from "@herdcall/protocol";
-import { historyReference, isSkip } from "../../text/announce.ts";
-import { clip } from "../../text/format.ts";
-import { ANNOUNCE_PROMPT, userMessage } from "../../text/prompts.ts";
-import { isSilent } from "../evolve/turn.ts";
-import { awaitsTicket, type Fence, isHeldBy, type Run, type Work, workOf } from "../state.ts";
+import type { AssistantMessage, SpawnParams, Usage, UserMessage } from "@herdcall/protocol";
+import { awaitsTicket, type Fence, isHeldBy, isLive, workOf } from "../state.ts";
 import { expireRun } from "./deadlines.ts";
 import type { Draft } from "./draft.ts";
-import { addToolResult, endRun, endTurn, failPendingCalls, interruptTurn, stopRun } from "./ending.ts";
+import { billTurn, endRun, interruptTurn, stopRun } from "./ending.ts";
 import { drainInbox } from "./inputs.ts";
-import { queuePost } from "./outbox.ts";
-import { spawn } from "./spawning.ts";
+import { failed, postFailure, replied } from "./replies.ts";
+import { finishTool, spawnByTool, type ToolOutcome } from "./tool-results.ts";
 
 /** What the holder of a turn has to record. */
 export type Step =
-  /** With `final`, no announce step follows. */
-  | { readonly type: "replied"; readonly message: AssistantMessage; readonly final?: boolean }
+  /** With `isLastTry`, a reply that is no answer fails the turn. Otherwise the model is asked again. */
+  | { readonly type: "replied"; readonly message: AssistantMessage; readonly isLastTry?: boolean }
   | { readonly type: "failed"; readonly error: string; readonly cause: "failure" | "limit" }
   | { readonly type: "spent"; readonly model: string; readonly usage: Usage }
   | { readonly type: "noted"; readonly note: string }
   | { readonly type: "compacted"; readonly summary: UserMessage; readonly keep: number }
   | { readonly type: "checkpointed"; readonly data: unknown }
   | { readonly type: "toolStarted" }
-  | { readonly type: "toolFinished"; readonly content: string; readonly isError: boolean; readonly durationMs: number }
+  | ({ readonly type: "toolFinished" } & ToolOutcome)
   | { readonly type: "toolSpawn"; readonly params: SpawnParams }
   | { readonly type: "branchStopped"; readonly by: string }
   | { readonly type: "released" };
 
+interface Start {
+  /** Names the attempt that the sender saw, so that only one of two takers wins. */
+  readonly fence: Fence;
+  readonly node: string;
+  /** How much of its children's results the model has room for in one turn. Default: all. */
+  readonly announceTokens?: number;
+}
+
 /** Commands from the node that holds a lane ticket to its own activation. They never cross a wire. */
 export type TurnCommand =
-  /** `fence` names the attempt that the sender saw, so that only one of two takers wins. */
-  | { readonly type: "start"; readonly fence: Fence; readonly node: string }
+  | ({ readonly type: "start" } & Start)
   | { readonly type: "park"; readonly fence: Fence }
   | { readonly type: "step"; readonly fence: Fence; readonly step: Step };
 
@@ -46,7 +41,7 @@ function isAsSeen(draft: Draft, { ticket, attempt }: Fence): boolean {
 }
 
 /** Returns whether the sender now holds the turn. */
-export function start(draft: Draft, fence: Fence, node: string): boolean {
+export function start(draft: Draft, { fence, node, announceTokens }: Start): boolean {
   expireRun(draft, draft.env.now);
   const { turn, run } = draft.session;
   if (!isAsSeen(draft, fence)) return false;
@@ -59,7 +54,7 @@ export function start(draft: Draft, fence: Fence, node: string): boolean {
   const waitedMs = turn.phase === "queued" ? Math.max(0, draft.env.now - turn.since) : 0;
   draft.emit({ type: "turnStarted", node, resumed: turn.phase === "running", waitedMs });
   const work = workOf(turn);
-  if (!work) drainInbox(draft, "turnStart");
+  if (!work) drainInbox(draft, "turnStart", announceTokens);
   else if (work.calls.length === 0 && work.checkpoint === undefined) drainInbox(draft, "betweenSteps");
   return true;
 }
@@ -80,20 +75,17 @@ export function giveUp(draft: Draft, note: string): void {
 export function step(draft: Draft, fence: Fence, taken: Step): void {
   const { session } = draft;
   // A holder that was stopped or replaced may still be working. Only the current one counts.
-  if (!isHeldBy(session, fence)) return;
+  if (!isHeldBy(session, fence)) return billInterruptedCall(draft, fence, taken);
+  const { work } = session.turn;
   switch (taken.type) {
     case "replied":
-      return replied(draft, session.turn.work, taken.message, taken.final ?? false);
+      return replied(draft, work, taken.message, taken.isLastTry ?? false);
     case "failed":
-      return failed(draft, session.turn.work, taken.error, taken.cause);
+      return failed(draft, work, taken.error, taken.cause);
     case "toolFinished":
-      return finishTool(draft, taken.content, taken.isError, taken.durationMs);
-    case "toolSpawn": {
-      // The spawn and its tool result share an entry, so a crash can neither lose nor double it.
-      const { id, route, metadata } = session.turn.work;
-      const result = spawn(draft, { notify: "turn", ...taken.params, metadata }, route, id);
-      return finishTool(draft, JSON.stringify(result), result.status !== "accepted");
-    }
+      return finishTool(draft, work, taken);
+    case "toolSpawn":
+      return spawnByTool(draft, work, taken.params);
     case "branchStopped":
       return stopRun(draft, taken.by);
     case "released":
@@ -105,77 +97,12 @@ export function step(draft: Draft, fence: Fence, taken: Step): void {
   }
 }
 
-function finishTool(draft: Draft, content: string, isError: boolean, durationMs = 0): void {
-  addToolResult(draft, content, isError, durationMs);
-  if (workOf(draft.session.turn)?.calls.length === 0) drainInbox(draft, "betweenSteps");
-}
-
-function replied(draft: Draft, work: Work, message: AssistantMessage, final: boolean): void {
-  const { run } = draft.session;
-  const reply = textOf(message);
-  if (run?.phase === "announcing") {
-    const content = message.content.filter((block) => block.type !== "toolCall");
-    draft.emit({ type: "messageAdded", message: { ...message, content } });
-    const result = clip(reply.trim(), LIMITS.resultChars, historyReference(draft.session.key));
-    return succeed(draft, run.lastText, result || undefined);
-  }
-
-  draft.emit({ type: "messageAdded", message });
-  const truncated = message.stopReason === "length";
-  if (toolCallsOf(message).length > 0) {
-    if (!truncated) return;
-    return failPendingCalls(draft, "Not run: the reply hit the output limit, so the arguments may be incomplete.");
-  }
-  if (run) {
-    if (truncated) draft.emit({ type: "noted", note: "A reply was cut at the model's output limit." });
-    return concludeRun(draft, run, reply, final);
-  }
-  endTurn(draft, { reply });
-  // Only NO_REPLY is a choice to stay silent. A model that says nothing has failed to pass the results on.
-  if (reply.trim() === "") return postAnnounces(draft, work);
-  if (!work.route || isSilent(reply)) return;
-  const runIds = work.inputs.flatMap(({ message: { runId } }) => runId ?? []);
-  queuePost(draft, { id: work.id, route: work.route, text: reply, runIds });
-}
-
-/** A sub-agent's reply is its last only when it has read everything and no child is still to report. */
-function concludeRun(draft: Draft, { spec }: Run, reply: string, final: boolean): void {
-  const { inbox, children } = draft.session;
-  if (inbox.inputs.length > 0 || children.active.length > 0) return endTurn(draft, { reply });
-  if (final || !spec.announceStep || isSkip(reply)) return succeed(draft, reply, undefined);
-  draft.emit({ type: "announcing" });
-  draft.emit({ type: "messageAdded", message: userMessage("prompt", ANNOUNCE_PROMPT, draft.env.now) });
-}
-
-function succeed(draft: Draft, reply: string, result: string | undefined, notes: string[] = []): void {
-  endTurn(draft, { reply });
-  endRun(draft, { status: "success", result, notes }, { byHolder: true });
-}
-
-function failed(draft: Draft, work: Work, error: string, cause: "failure" | "limit"): void {
-  const { run } = draft.session;
-  if (run?.phase === "announcing") {
-    return succeed(draft, run.lastText, undefined, [`No announce step, so this is the final reply. ${error}`]);
-  }
-  failPendingCalls(draft, `Not run. ${error}`);
-  endTurn(draft, { error });
-  if (run) endRun(draft, { status: "error", cause, notes: [error] }, { byHolder: true });
-  else postFailure(draft, work, error);
-}
-
-function postAnnounces(draft: Draft, { route, inputs }: Work): void {
-  if (!route) return;
-  for (const { fallback, message } of inputs) {
-    if (fallback && message.runId)
-      queuePost(draft, { id: message.runId, route, text: fallback, runIds: [message.runId] });
-  }
-}
-
-/** When a root's turn fails, its announces go out as they are, and a person who asked is told why. */
-function postFailure(draft: Draft, work: Work, error: string): void {
-  const { id, route, inputs } = work;
-  postAnnounces(draft, work);
-  if (route && inputs.some(({ message }) => message.kind === "message")) {
-    queuePost(draft, { id, route, text: `⚠️ ${error}`, runIds: [] });
-  }
+/** The call that a stop or a timeout cut short has no effect on the session, but its tokens were used all the same. */
+function billInterruptedCall(draft: Draft, fence: Fence, taken: Step): void {
+  const { run, interrupted, interruptedWork: work } = draft.session;
+  if (!work || interrupted?.ticket !== fence.ticket || (taken.type !== "spent" && taken.type !== "replied")) return;
+  const { model, usage } = taken.type === "spent" ? taken : taken.message;
+  // The turn's own usage record has gone out, so this call gets another.
+  if (!run) billTurn(draft, { ...work, id: `${work.id}-${fence.attempt}`, byModel: { [model]: usage } });
+  else if (!isLive(run)) draft.emit({ type: "spent", model, usage });
 }

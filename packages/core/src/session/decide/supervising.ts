@@ -51,7 +51,8 @@ export function report(draft: Draft, received: Report): void {
 function rerunForUnheard(draft: Draft, child: ActiveChild, { heard }: Report): string[] {
   const unheard = child.steers.filter(({ id }) => !heard.includes(id));
   try {
-    if (unheard.length > 0) rerun(draft, child, unheard.map(({ text }) => text).join("\n\n"));
+    if (unheard.length > 0)
+      rerun(draft, child, unheard.map(({ text }) => text).join("\n\n"), { origin: child.spec.origin });
     return [];
   } catch (error) {
     if (!(error instanceof HerdcallError)) throw error;
@@ -60,14 +61,14 @@ function rerunForUnheard(draft: Draft, child: ActiveChild, { heard }: Report): s
 }
 
 function announce(draft: Draft, { spec }: ActiveChild, record: Announce): void {
-  const { runId, sessionKey: childSessionKey, route, metadata } = spec;
+  const { runId, sessionKey: childSessionKey, route, metadata, origin } = spec;
   const { run, children } = draft.session;
   const quiet = record.skipped || record.stopped;
   const wakes = !quiet && (run !== undefined || spec.notify === "turn");
   const siblingsLeft = children.active.filter(({ stoppedBy }) => stoppedBy === undefined).length;
   const text = announceForParent(record, siblingsLeft);
   const message = { ...userMessage("announce", text, draft.env.now), runId, childSessionKey };
-  const followUp = wakes && !run ? { route, metadata, fallback: route && record.text } : undefined;
+  const followUp = wakes && !run ? { route, metadata, origin, fallback: route && record.text } : undefined;
 
   draft.emit({ type: "received", input: { id: `announce-${runId}`, message, wakes, ...followUp } });
   draft.order({ type: "announce", announce: record });

@@ -1,6 +1,7 @@
 import { LIMITS, type RunId, type RunSpec } from "@herdcall/protocol";
 import { addSubtree } from "../../usage.ts";
 import type { ActiveChild, Children, EndedChild, OpenSession } from "../state.ts";
+import { withTally } from "../tallies.ts";
 import { type Evolvers, keepLast, withRun } from "./common.ts";
 
 export const TASK_EXCERPT_CHARS = 200;
@@ -37,7 +38,8 @@ export const children: Evolvers<
   childSpawned: (session, { spec, generation, steers }) => {
     const { spawned, active, ended } = session.children;
     const child: ActiveChild = { index: spawned + 1, restarts: 0, spec, generation, steers };
-    const next = withChildren(session, { spawned: child.index, active: [...active, child] });
+    const tallied = withTally(session, spec.origin, ({ runs }) => ({ runs: runs + 1 }));
+    const next = withChildren(tallied, { spawned: child.index, active: [...active, child] });
     if (generation === 1) return next;
     // The session lives on in its new run, so its earlier runs no longer set its archive time.
     const earlier = (other: EndedChild): EndedChild =>
@@ -64,7 +66,12 @@ export const children: Evolvers<
     const { index, restarts, generation } = child;
     const spec = withTaskExcerpt(child.spec);
     const archiveAt = endedAt + (spec.cleanup === "delete" ? 0 : spec.archiveAfterMs);
-    const next = withChildren(session, {
+    const tallied = withTally(session, spec.origin, ({ runs, tokens, costUsd }) => ({
+      runs: runs + subtree.runs - 1,
+      tokens: tokens + subtree.totalTokens,
+      costUsd: costUsd + (subtree.costUsd ?? 0),
+    }));
+    const next = withChildren(tallied, {
       active: active.filter((other) => other !== child),
       ended: ended.concat({
         index,

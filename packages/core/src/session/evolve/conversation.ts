@@ -1,8 +1,20 @@
-import { type Input, LIMITS, type Message, textOf, toolCallsOf, type Usage } from "@herdcall/protocol";
+import {
+  type AssistantMessage,
+  type Input,
+  LIMITS,
+  type Message,
+  textOf,
+  toolCallsOf,
+  type Usage,
+  type UserMessage,
+} from "@herdcall/protocol";
+import { readReply } from "../../text/reply.ts";
 import { addModelUsage, tokensOf } from "../../usage.ts";
 import { estimateTokens } from "../estimate.ts";
 import { inboxOf, withInput } from "../inbox.ts";
-import type { OpenSession } from "../state.ts";
+import { NO_REPEATS, withResult } from "../repeats.ts";
+import { type OpenSession, workOf } from "../state.ts";
+import { originOfTurn, withTally } from "../tallies.ts";
 import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
 
 function withMessages(session: OpenSession, messages: readonly Message[], reportedTokens = 0): OpenSession {
@@ -12,9 +24,37 @@ function withMessages(session: OpenSession, messages: readonly Message[], report
 
 function withSpending(session: OpenSession, model: string, usage: Usage): OpenSession {
   if (tokensOf(usage) === 0 && !usage.costUsd) return session;
-  return session.run
-    ? withRun(session, (run) => ({ byModel: addModelUsage(run.byModel, model, usage) }))
-    : withWork(session, (work) => ({ byModel: addModelUsage(work.byModel, model, usage) }));
+  if (session.run) return withRun(session, (run) => ({ byModel: addModelUsage(run.byModel, model, usage) }));
+  const tallied = withTally(session, workOf(session.turn)?.origin, ({ tokens, costUsd }) => ({
+    tokens: tokens + tokensOf(usage),
+    costUsd: costUsd + (usage.costUsd ?? 0),
+  }));
+  return withWork(tallied, (work) => ({ byModel: addModelUsage(work.byModel, model, usage) }));
+}
+
+function withReply(session: OpenSession, message: AssistantMessage): OpenSession {
+  const { type, text } = readReply(message);
+  const spent = withSpending(withMessages(session, [message], tokensOf(message.usage)), message.model, message.usage);
+  const tallied = withTally(spent, workOf(session.turn)?.origin, ({ steps }) => ({ steps: steps + 1 }));
+  const next = withWork(tallied, (work) => ({
+    steps: work.steps + 1,
+    misses: type === "noAnswer" ? work.misses + 1 : 0,
+    calls: toolCallsOf(message),
+    resumes: 0,
+  }));
+  const said = type === "silence" ? text || textOf(message) : text;
+  return withRun(next, (run) => ({
+    steps: run.steps + 1,
+    lastText: run.phase === "active" && /\S/.test(said) ? said : run.lastText,
+  }));
+}
+
+/** A new run begins the list afresh, and so does a root's turn that a person started. */
+function instructionsAfter(session: OpenSession, taken: readonly UserMessage[]): readonly UserMessage[] {
+  const given = taken.filter(({ kind }) => kind === "task" || kind === "message");
+  if (given.length === 0) return session.instructions;
+  const isFresh = session.run ? given.some(({ kind }) => kind === "task") : !workOf(session.turn)?.inputs.length;
+  return isFresh ? given : session.instructions.concat(given);
 }
 
 export function messageIdsOf(inputs: readonly Input[]): string[] {
@@ -33,11 +73,18 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
     const waking = taken.filter((input) => input.wakes);
     const inbox = inboxOf(session.inbox.inputs.filter((input) => !wanted.has(input.id)));
     const messages = taken.map((input) => input.message);
-    return withWork(withMessages({ ...session, inbox }, messages), (work) => ({
+    const instructions = instructionsAfter(
+      session,
+      waking.map((input) => input.message),
+    );
+    const next = withWork(withMessages({ ...session, inbox, instructions }, messages), (work) => ({
       inputs: work.inputs.concat(waking),
+      origin: session.run ? undefined : originOfTurn(session, work.id, work.inputs.concat(waking)),
+      repeats: NO_REPEATS,
       route: work.route ?? waking.find((input) => input.route)?.route,
       metadata: work.metadata ?? waking.find((input) => input.metadata)?.metadata,
     }));
+    return withTally(next, workOf(next.turn)?.origin, () => ({}));
   },
 
   silenced: (session, { error }) => ({
@@ -52,16 +99,12 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
 
   messageAdded: (session, { message }) => {
     if (message.role === "user") return withMessages(session, [message]);
-    if (message.role === "toolResult") {
-      const next = withMessages(session, [message]);
-      return withWork(next, (work) => ({ calls: work.calls.slice(1), callStarted: false, resumes: 0 }));
-    }
-    const spent = withSpending(withMessages(session, [message], tokensOf(message.usage)), message.model, message.usage);
-    const next = withWork(spent, (work) => ({ steps: work.steps + 1, calls: toolCallsOf(message), resumes: 0 }));
-    const text = textOf(message);
-    return withRun(next, (run) => ({
-      steps: run.steps + 1,
-      lastText: run.phase === "active" && /\S/.test(text) ? text : run.lastText,
+    if (message.role === "assistant") return withReply(session, message);
+    return withWork(withMessages(session, [message]), ({ calls, repeats }) => ({
+      calls: calls.slice(1),
+      callStarted: false,
+      resumes: 0,
+      repeats: withResult(repeats, calls, message.content),
     }));
   },
 

@@ -1,6 +1,7 @@
 import { NO_RUNS } from "../../usage.ts";
 import { EMPTY_INBOX } from "../inbox.ts";
-import type { OpenSession, RunPhase, RunRecord } from "../state.ts";
+import type { Charges, OpenSession, RunPhase, RunRecord } from "../state.ts";
+import { withTally } from "../tallies.ts";
 import { type Evolvers, withRun } from "./common.ts";
 
 const UNSTARTED: Omit<RunRecord, "spec" | "generation"> = {
@@ -47,6 +48,10 @@ export const run: Evolvers<
 
   reserved: (session, { id }) => withRun(session, ({ reserved }) => ({ reserved: [...reserved, id] })),
 
-  charged: (session, { id, tokens, costUsd }) =>
-    withRun(session, ({ charges }) => ({ charges: { ...charges, [id]: { tokens, costUsd } } })),
+  charged: (session, { id, tokens, costUsd, origin }) => {
+    const add = ({ charges }: { charges: Charges }): { charges: Charges } => ({
+      charges: { ...charges, [id]: { tokens, costUsd } },
+    });
+    return session.run ? withRun(session, add) : withTally(session, origin, add);
+  },
 };

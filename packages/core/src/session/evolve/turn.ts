@@ -1,14 +1,27 @@
 import { LIMITS, NO_REPLY } from "@herdcall/protocol";
+import { NO_REPEATS } from "../repeats.ts";
 import { type Work, workOf } from "../state.ts";
+import { withoutSpentTallies } from "../tallies.ts";
 import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
 import { messageIdsOf } from "./conversation.ts";
 
 function freshWork(id: string): Work {
-  const unset = { route: undefined, metadata: undefined, checkpoint: undefined };
-  return { id, inputs: [], steps: 0, byModel: {}, calls: [], callStarted: false, resumes: 0, ...unset };
+  const unset = { route: undefined, metadata: undefined, origin: undefined, checkpoint: undefined };
+  return {
+    id,
+    inputs: [],
+    steps: 0,
+    misses: 0,
+    repeats: NO_REPEATS,
+    byModel: {},
+    calls: [],
+    callStarted: false,
+    resumes: 0,
+    ...unset,
+  };
 }
 
-export function isSilent(reply: string): boolean {
+function isSilent(reply: string): boolean {
   return ["", NO_REPLY].includes(reply.trim());
 }
 
@@ -58,17 +71,21 @@ export const turn: Evolvers<
     const ended = session.turn;
     const result = { reply, error };
     const messageIds = messageIdsOf(workOf(ended)?.inputs ?? []);
-    return {
+    const interruption = cutShort &&
+      ended.phase === "running" && {
+        interrupted: { node: ended.node, ticket: ended.ticket },
+        interruptedWork: { id: ended.work.id, metadata: ended.work.metadata },
+      };
+    return withoutSpentTallies({
       ...session,
+      ...interruption,
       turn: { phase: "idle" },
-      interrupted:
-        cutShort && ended.phase === "running" ? { node: ended.node, ticket: ended.ticket } : session.interrupted,
       replies:
         messageIds.length > 0
           ? keepLast(session.replies, [{ messageIds, result }], LIMITS.rememberedReplies)
           : session.replies,
       lastTurn: error === undefined && isSilent(reply ?? "") ? session.lastTurn : result,
-    };
+    });
   },
 
   toolStarted: (session) => withWork(session, () => ({ callStarted: true })),

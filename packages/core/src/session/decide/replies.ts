@@ -1,0 +1,113 @@
+// What a model's reply, or its failure to give one, does to a turn.
+import { ANNOUNCE_SKIP, type AssistantMessage, LIMITS, NO_REPLY, toolCallsOf } from "@herdcall/protocol";
+import { historyReference } from "../../text/announce.ts";
+import { clip } from "../../text/format.ts";
+import { ANNOUNCE_PROMPT, askAgainPrompt, userMessage } from "../../text/prompts.ts";
+import { FLAWS, type Flaw, type Reading, readReply, RUNNER } from "../../text/reply.ts";
+import type { Run, Work } from "../state.ts";
+import { openOrigins } from "../tallies.ts";
+import type { Draft } from "./draft.ts";
+import { endRun, endTurn, failPendingCalls } from "./ending.ts";
+import { queuePost } from "./outbox.ts";
+
+export function replied(draft: Draft, work: Work, message: AssistantMessage, isLastTry: boolean): void {
+  const { run } = draft.session;
+  const reading = readReply(message);
+  if (run?.phase === "announcing") return announced(draft, run, message, reading);
+
+  draft.emit({ type: "messageAdded", message });
+  if (reading.type === "calls") return;
+  if (reading.type === "noAnswer") {
+    const saidNothing = reading.flaw === "blank" || reading.flaw === "reasoning";
+    if (saidNothing && mayWaitInSilence(draft, work)) return endTurn(draft, { reply: NO_REPLY });
+    return askAgain(draft, work, message, reading.flaw, isLastTry);
+  }
+  if (run) return concludeRun(draft, run, message, reading);
+  endTurn(draft, { reply: reading.type === "silence" ? NO_REPLY : reading.text });
+  if (reading.type === "silence" || !work.route) return;
+  // Only a runner can answer with nothing, and then it has not passed the results on.
+  if (reading.text.trim() === "") return postAnnounces(draft, work);
+  const runIds = work.inputs.flatMap(({ message: { runId } }) => runId ?? []);
+  queuePost(draft, { id: work.id, route: work.route, text: reading.text, runIds });
+}
+
+function hasMoreToRead({ session: { inbox, children } }: Draft): boolean {
+  return inbox.inputs.length > 0 || children.active.length > 0;
+}
+
+/** A model is told to end its turn once it has delegated, and many do so without a word. */
+function mayWaitInSilence(draft: Draft, work: Work): boolean {
+  const { run, children } = draft.session;
+  if (run) return hasMoreToRead(draft);
+  const spawned = [...children.active, ...children.ended].some(({ spec }) => spec.rootTurnId === work.id);
+  return spawned && work.inputs.every(({ message }) => message.kind !== "announce");
+}
+
+function askAgain(draft: Draft, work: Work, message: AssistantMessage, flaw: Flaw, isLastTry: boolean): void {
+  if (isLastTry) {
+    const remedy = flaw === "cutOff" ? "Ask for less, or raise the model's maxTokens." : "Try `herdcall models check`.";
+    const error = `${message.model} gave no answer in ${work.misses + 1} tries: its reply ${FLAWS[flaw]}. ${remedy}`;
+    return failed(draft, work, error, "failure");
+  }
+  if (toolCallsOf(message).length > 0) {
+    return failPendingCalls(draft, "Not run: the reply hit the output limit, so the arguments may be incomplete.");
+  }
+  draft.emit({ type: "messageAdded", message: userMessage("prompt", askAgainPrompt(flaw), draft.env.now) });
+}
+
+/** A sub-agent's reply is its last only when it has read everything and no child is still to report. */
+function concludeRun(draft: Draft, { spec }: Run, { model }: AssistantMessage, { type, text }: Reading): void {
+  if (hasMoreToRead(draft)) return endTurn(draft, { reply: type === "silence" ? NO_REPLY : text });
+  if (type === "silence") return succeed(draft, ANNOUNCE_SKIP, ANNOUNCE_SKIP);
+  if (model === RUNNER || !spec.announceStep) return succeed(draft, text, undefined);
+  draft.emit({ type: "announcing" });
+  draft.emit({ type: "messageAdded", message: userMessage("prompt", ANNOUNCE_PROMPT, draft.env.now) });
+}
+
+/** The run has its answer already, so anything but a better one leaves that as the result. */
+function announced(draft: Draft, run: Run, message: AssistantMessage, reading: Reading): void {
+  const content = message.content.filter((block) => block.type !== "toolCall");
+  draft.emit({ type: "messageAdded", message: { ...message, content } });
+  if (reading.type === "silence") return succeed(draft, run.lastText, ANNOUNCE_SKIP);
+  if (reading.type === "answer") {
+    const result = clip(reading.text.trim(), LIMITS.resultChars, historyReference(draft.session.key));
+    return succeed(draft, run.lastText, result);
+  }
+  skipAnnounceStep(draft, run, `Its reply ${reading.type === "noAnswer" ? FLAWS[reading.flaw] : "called a tool"}.`);
+}
+
+function skipAnnounceStep(draft: Draft, run: Run, cause: string): void {
+  succeed(draft, run.lastText, undefined, [`No announce step, so this is the final reply. ${cause}`]);
+}
+
+function succeed(draft: Draft, reply: string, result: string | undefined, notes: string[] = []): void {
+  endTurn(draft, { reply });
+  endRun(draft, { status: "success", result, notes }, { byHolder: true });
+}
+
+export function failed(draft: Draft, work: Work, error: string, cause: "failure" | "limit"): void {
+  const { run } = draft.session;
+  if (run?.phase === "announcing") return skipAnnounceStep(draft, run, error);
+  failPendingCalls(draft, `Not run. ${error}`);
+  endTurn(draft, { error });
+  if (run) return endRun(draft, { status: "error", cause, notes: [error] }, { byHolder: true });
+  // Each further result of the message would hit the same limit, so it is told once, after the last.
+  postFailure(draft, work, error, cause === "limit" && !openOrigins(draft.session).includes(work.origin));
+}
+
+function postAnnounces(draft: Draft, { route, inputs }: Work): void {
+  if (!route) return;
+  for (const { fallback, message } of inputs) {
+    if (fallback && message.runId)
+      queuePost(draft, { id: message.runId, route, text: fallback, runIds: [message.runId] });
+  }
+}
+
+/** When a root's turn fails, its announces go out as they are, and a person who asked is told why. */
+export function postFailure(draft: Draft, work: Work, error: string, tellAnyway = false): void {
+  const { id, route, inputs } = work;
+  postAnnounces(draft, work);
+  if (route && (tellAnyway || inputs.some(({ message }) => message.kind === "message"))) {
+    queuePost(draft, { id, route, text: `⚠️ ${error}`, runIds: [] });
+  }
+}

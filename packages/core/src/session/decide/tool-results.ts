@@ -1,0 +1,47 @@
+import { NO_REPLY, type SpawnParams } from "@herdcall/protocol";
+import { spawnRefusal } from "../../policy/message-caps.ts";
+import { POLLING_NOTICE, REPEAT_WARNING } from "../../text/prompts.ts";
+import { isPoll, STALE_STEPS, withResult } from "../repeats.ts";
+import type { OpenSession, Work } from "../state.ts";
+import type { Draft } from "./draft.ts";
+import { addToolResult, endTurn } from "./ending.ts";
+import { drainInbox } from "./inputs.ts";
+import { failed } from "./replies.ts";
+import { spawn } from "./spawning.ts";
+
+export interface ToolOutcome {
+  readonly content: string;
+  readonly isError: boolean;
+  readonly durationMs?: number;
+}
+
+/** Whether a child's result will start another turn once this one ends. */
+function awaitsResults({ run, children, inbox }: OpenSession): boolean {
+  return (
+    inbox.inputs.some(({ wakes, message }) => wakes && message.kind === "announce") ||
+    children.active.some(({ spec, stoppedBy }) => stoppedBy === undefined && (run || spec.notify === "turn"))
+  );
+}
+
+export function finishTool(draft: Draft, work: Work, { content, isError, durationMs }: ToolOutcome): void {
+  const [call, next] = work.calls;
+  if (!call || next) return addToolResult(draft, content, isError, durationMs);
+
+  const { staleSteps } = withResult(work.repeats, work.calls, content);
+  // Results come only between turns, and with one slot the children cannot even start. So waiting ends the turn.
+  if (staleSteps > (isPoll(call) ? 0 : STALE_STEPS.warn) && awaitsResults(draft.session)) {
+    addToolResult(draft, content + POLLING_NOTICE, isError, durationMs);
+    return endTurn(draft, { reply: NO_REPLY });
+  }
+  addToolResult(draft, staleSteps < STALE_STEPS.warn ? content : content + REPEAT_WARNING, isError, durationMs);
+  drainInbox(draft, "betweenSteps");
+}
+
+/** The spawn and its tool result share an entry, so a crash can neither lose nor double it. */
+export function spawnByTool(draft: Draft, work: Work, params: SpawnParams): void {
+  const refusal = !draft.session.run && spawnRefusal(draft.env.settings, draft.session, work);
+  if (refusal) return failed(draft, work, refusal, "limit");
+  const { route, metadata } = work;
+  const result = spawn(draft, { notify: "turn", ...params, metadata }, { route, byModel: true, turn: work });
+  finishTool(draft, work, { content: JSON.stringify(result), isError: result.status !== "accepted" });
+}
