@@ -1,6 +1,10 @@
 // Limits hold for a whole tree, across nodes and crashes, and its totals add up.
+import { isSubagentKey } from "@herdcall/protocol";
 import { type History, type Run, sum } from "./history.ts";
 import type { ModelCall } from "./observations.ts";
+
+/** How far the estimate for a server that reports nothing may be from the truth. */
+const ESTIMATE = { low: 0.6, high: 1.4 };
 
 function answered(run: Run): ModelCall[] {
   return run.calls.filter((call) => call.kind === "model").filter(({ usage }) => usage);
@@ -36,7 +40,9 @@ export function* spendingWithinLimit(history: History): Iterable<string> {
       const byRun = history
         .subtree(run)
         .map((member) =>
-          answered(member).flatMap(({ id, usage }) => (history.committedAt.has(id) ? usage![unit] : [])),
+          answered(member).flatMap(({ id, usage }) =>
+            history.committedAt.has(id) ? usage![unit] * (usage!.unreported ? ESTIMATE.low : 1) : [],
+          ),
         );
       const largest = byRun.map((amounts) => Math.max(0, ...amounts)).toSorted((a, b) => b - a);
       const inFlight = sum(largest.slice(0, history.seen.quotas.subagent));
@@ -60,20 +66,45 @@ export function* subtreesAddUp(history: History): Iterable<string> {
   }
 }
 
-/** With no fault, a run is billed what the model saw. A reply that arrives as the run is being ended may be left out. */
+/**
+ * Each token is billed, those of failed and stopped calls too. Only a fault can lose a bill, and so can a runner that
+ * reports its usage after its run has ended.
+ */
 export function* totalsMatchTheModel(history: History): Iterable<string> {
-  const faultless = history.seen.faults.every(({ kind }) => kind === "chat" || kind === "repeat");
-  for (const run of history.runs.values()) {
-    if (!run.announce) continue;
-    const billed = run.announce.stats.totalTokens;
-    const tokens = (calls: ModelCall[]): number => sum(calls.map(({ usage }) => usage!.tokens));
-    const endings = run.events.filter(({ type }) => type === "runEnding");
-    const raced = ({ id, endedAt }: ModelCall): boolean =>
-      !history.committedAt.has(id) &&
-      endings.some(({ storedAt }) => Math.abs(storedAt - endedAt!) <= history.seen.slackMs);
-    const calls = answered(run);
-    if (billed > tokens(calls) || (faultless && billed < tokens(calls.filter((call) => !raced(call))))) {
-      yield `${run.id} was billed ${billed} tokens, and the model saw ${tokens(calls)}`;
+  const { faults, entries, slackMs } = history.seen;
+  const faultless = faults.every(({ kind }) => kind === "chat" || kind === "repeat");
+  function* compare(whose: string, billed: number, calls: ModelCall[], certain = calls): Iterable<string> {
+    const tokens = (some: ModelCall[], factor: number): number =>
+      sum(some.map(({ usage }) => usage!.tokens * (usage!.unreported ? factor : 1)));
+    if (billed > tokens(calls, ESTIMATE.high) || (faultless && billed < tokens(certain, ESTIMATE.low))) {
+      yield `${whose} was billed ${billed} tokens, and the model saw ${tokens(calls, 1)}`;
     }
   }
+
+  for (const run of history.runs.values()) {
+    if (!run.announce) continue;
+    const endings = run.events.filter(({ type }) => type === "runEnding");
+    const mayBeLate = ({ id, prompt, endedAt }: ModelCall): boolean =>
+      !prompt &&
+      !history.committedAt.has(id) &&
+      endings.some(({ storedAt }) => Math.abs(storedAt - endedAt!) <= slackMs);
+    const calls = answered(run);
+    const { totalTokens, estimated = false } = run.announce.stats;
+    yield* compare(
+      run.id,
+      totalTokens,
+      calls,
+      calls.filter((call) => !mayBeLate(call)),
+    );
+    if (faultless && estimated !== calls.some(({ usage }) => usage!.unreported)) {
+      yield `the bill of ${run.id} is wrongly marked as ${estimated ? "estimated" : "exact"}`;
+    }
+  }
+
+  const records = entries.flatMap(({ entry }) =>
+    entry.effects.flatMap((each) => (each.type === "usage" ? each.usage : [])),
+  );
+  const calls = [...history.modelCalls.values()].filter((call) => call.usage && !isSubagentKey(history.keyOf(call)));
+  const byTurn = new Map(records.map(({ turnId, totalTokens }) => [turnId, totalTokens]));
+  yield* compare("the roots' usage", sum([...byTurn.values()]), calls);
 }

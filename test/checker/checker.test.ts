@@ -48,6 +48,18 @@ const forgeries: Record<string, (seen: any) => unknown> = {
   stepsWithinLimit: (seen) => specs(seen).forEach(({ limits }) => (limits.maxSteps = 1)),
   descendantsWithinLimit: (seen) => specs(seen).forEach(({ limits }) => (limits.maxDescendants = 1)),
   subtreesAddUp: (seen) => seen.announces.forEach(({ announce }: any) => (announce.stats.subtree.runs = 1)),
+  onlyAnswersSucceed: (seen) => each(seen.calls, { sound: false }),
+  onlyAnswersArePosted: (seen) => seen.posts.forEach((post: any) => (post.text += "\nNO_REPLY")),
+  repliesCanBeReadBack: (seen) => events(seen, "messageAdded").forEach(({ message }) => (message.timestamp = "1")),
+  taskAlwaysShown: (seen) => seen.calls.forEach((call: any) => (call.prompt &&= call.prompt.slice(1))),
+  nothingLeavesSilently: (seen) => (seen.calls = seen.calls.filter(({ summary }: any) => !summary)),
+  callsEndInTime: (seen) => (seen.modelLimits.callTimeoutMs /= 2),
+  outputWithinBudget: (seen) => specs(seen).forEach(({ limits }) => (limits.maxTokens = 100)),
+  loopsEnd: (seen) => (seen.entries = seen.entries.flatMap((each: any) => Array(11).fill(each))),
+  messagesWithinCaps: (seen) => (seen.modelLimits.stepsPerMessage /= 2),
+  modelsLiftNoTimeout: (seen) => specs(seen).forEach(({ limits }) => (limits.timeoutMs = 0)),
+  turnsKeepToOneMetadata: (seen) =>
+    events(seen, "received").forEach(({ input }) => (input.metadata = { id: input.id })),
   totalsMatchTheModel: (seen) => seen.announces.forEach(({ announce }: any) => announce.stats.totalTokens--),
 };
 

@@ -1,5 +1,6 @@
 import {
   type Announce,
+  type AssistantMessage,
   type Entry,
   logIdOf,
   messagesOf,
@@ -9,7 +10,7 @@ import {
   type SessionKey,
   textOf,
 } from "@herdcall/protocol";
-import type { Call, Deletion, Fault, Observations } from "./observations.ts";
+import type { Call, Deletion, Fault, ModelCall, Observations } from "./observations.ts";
 
 export type Logged<Type extends SessionEvent["type"] = SessionEvent["type"]> = Extract<SessionEvent, { type: Type }> & {
   readonly key: SessionKey;
@@ -36,6 +37,7 @@ export interface Run {
 export class History {
   readonly seen: Observations;
   readonly runs = new Map<RunId, Run>();
+  readonly modelCalls: ReadonlyMap<string, ModelCall>;
   /** When each model reply, checkpoint and tool result was stored, by the id of its call. */
   readonly committedAt = new Map<string, number>();
   readonly #byType: Map<string, Logged[]>;
@@ -44,6 +46,7 @@ export class History {
 
   constructor(seen: Observations) {
     this.seen = seen;
+    this.modelCalls = new Map(seen.calls.filter((call) => call.kind === "model").map((call) => [call.id, call]));
     const events = seen.entries.flatMap(({ entry, storedAt }) =>
       entry.events.map((event): Logged => ({ ...event, key: entry.key, storedAt, entry })),
     );
@@ -159,7 +162,7 @@ export class History {
       for (const message of messagesOf(entry)) {
         // An error result may only stand in for a call that was cut short.
         if (message.role === "user" || (message.role === "toolResult" && message.isError)) continue;
-        const id = message.role === "toolResult" ? message.toolCallId : firstWord(textOf(message));
+        const id = message.role === "toolResult" ? message.toolCallId : replyId(message);
         if (!this.committedAt.has(id)) this.committedAt.set(id, storedAt);
       }
     }
@@ -168,6 +171,11 @@ export class History {
 
 export function firstWord(text: string): string {
   return text.split(" ", 1)[0]!;
+}
+
+/** The id of the model call that gave this reply. */
+export function replyId(message: AssistantMessage): string {
+  return message.content[0]?.signature ?? firstWord(textOf(message));
 }
 
 /** Yields a sentence for each breach. */

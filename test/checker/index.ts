@@ -1,9 +1,12 @@
+import * as answers from "./answers.ts";
 import * as budgets from "./budgets.ts";
+import * as context from "./context.ts";
 import * as endings from "./endings.ts";
 import { type Check, History } from "./history.ts";
 import type { Observations } from "./observations.ts";
 import * as placement from "./placement.ts";
 import * as quota from "./quota.ts";
+import * as runaways from "./runaways.ts";
 import * as steps from "./steps.ts";
 import * as stops from "./stops.ts";
 import * as supervision from "./supervision.ts";
@@ -11,8 +14,8 @@ import * as timers from "./timers.ts";
 
 export type * from "./observations.ts";
 
-/** Each module holds the checks of one promise. */
-const PROMISES = { endings, steps, quota, stops, timers, supervision, budgets, placement };
+/** Each module holds the checks of one promise, or of one of its rules. */
+const PROMISES = { endings, steps, quota, stops, timers, answers, context, runaways, supervision, budgets, placement };
 
 export interface Violation {
   readonly promise: string;

@@ -1,4 +1,4 @@
-import type { AgentId, Announce, Entry, Lane, Route, RunId, SessionKey, Transcript } from "@herdcall/protocol";
+import type { AgentId, Announce, Entry, Lane, Message, Route, RunId, SessionKey, Transcript } from "@herdcall/protocol";
 
 /** A spawn, or a steer that began a run, which a client saw accepted. */
 export interface AcceptedRun {
@@ -37,14 +37,20 @@ interface Interval {
 
 export interface ModelCall extends Interval {
   readonly kind: "model";
-  /** Unique, and the first word of its reply's text. A runner saves it as a checkpoint. */
+  /** Unique. Its reply has it as a signature, or else as its first word. A runner saves it as a checkpoint. */
   readonly id: string;
   /** Whether it compacts the session, as opposed to taking a step. */
   readonly summary?: boolean;
   /** The id of the last reply in its prompt, or of a runner's last checkpoint. */
   readonly follows?: string;
-  /** Set once it has answered. */
-  usage?: { readonly tokens: number; readonly costUsd: number };
+  /** What the model was shown, where that is recorded. */
+  readonly prompt?: readonly Message[];
+  /** What it has used. With `unreported`, the server kept that to itself. */
+  usage?: { readonly tokens: number; readonly costUsd: number; readonly unreported?: boolean };
+  /** How much it has written, where its server reports nothing. */
+  outputTokens?: number;
+  /** False when its reply is neither an answer, a tool call nor a choice to stay silent. */
+  sound?: boolean;
 }
 
 export interface ToolCall extends Interval {
@@ -71,6 +77,8 @@ export interface Fault {
 export interface Observations {
   readonly quotas: Readonly<Record<Lane, number>>;
   readonly maxChildren: number;
+  /** Where the model may try to get round them. */
+  readonly modelLimits?: Readonly<Record<"callTimeoutMs" | "runTimeoutMs" | "stepsPerMessage", number>>;
   /** How long a healthy cluster may take to pass something on. */
   readonly slackMs: number;
   /** How long after a fault the cluster may still be catching up. */

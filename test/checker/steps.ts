@@ -1,6 +1,6 @@
 // A committed model or tool step never runs again; a tool with side effects never runs twice.
-import { messagesOf, textOf } from "@herdcall/protocol";
-import { firstWord, type History } from "./history.ts";
+import { messagesOf } from "@herdcall/protocol";
+import { type History, replyId } from "./history.ts";
 
 export function* sideEffectsOnce({ seen }: History): Iterable<string> {
   const calls = seen.calls.filter((call) => call.kind === "tool" && !call.idempotent);
@@ -9,12 +9,13 @@ export function* sideEffectsOnce({ seen }: History): Iterable<string> {
   }
 }
 
-export function* committedOnce({ seen }: History): Iterable<string> {
-  const ids = seen.entries
+export function* committedOnce(history: History): Iterable<string> {
+  const ids = history.seen.entries
+    .filter(({ entry }) => !history.isDamaged(entry.key))
     .flatMap(({ entry }) => messagesOf(entry))
     .flatMap((message) => {
       if (message.role === "user") return [];
-      return message.role === "toolResult" ? message.toolCallId : firstWord(textOf(message));
+      return message.role === "toolResult" ? message.toolCallId : replyId(message);
     });
   for (const [id, same] of Map.groupBy(ids, (each) => each)) {
     if (same.length > 1) yield `the outcome of ${id} was committed ${same.length} times`;

@@ -49,11 +49,16 @@ export class Clients {
     const requester = run?.ancestors.at(-1)!.key ?? ROOT;
     const session = run && dice.chance(0.3) ? run.sessionKey : ROOT;
     const route = dice.chance(0.5) ? ROUTE : undefined;
+    const metadata = dice.pick([undefined, undefined, { customer: 1 }, { customer: 2 }]);
     const text = `Mind ${id}.`;
 
     switch (action) {
       case "spawn": {
-        const params = { ...this.#script.spawnParams(id), notify: dice.pick(["turn", "post", "none"] as const) };
+        const params = {
+          ...this.#script.spawnParams(id),
+          metadata,
+          notify: dice.pick(["turn", "post", "none"] as const),
+        };
         await this.#call(`${id} spawn`, async (sessions) => {
           const result = await sessions.spawn(ROOT, params, { id, route });
           if (result.status === "accepted") seen.accepted.push({ label: id, runId: result.runId });
@@ -62,7 +67,7 @@ export class Clients {
         return;
       }
       case "message":
-        if (await this.#call(`${id} message`, (sessions) => sessions.message(ROOT, text, { id, route }))) {
+        if (await this.#call(`${id} message`, (sessions) => sessions.message(ROOT, text, { id, route, metadata }))) {
           seen.texts.push({ key: ROOT, text });
         }
         return;

@@ -19,6 +19,26 @@ export type FaultKind = (typeof FAULTS)[number];
 const ACTIONS = ["spawn", "message", "stop", "kill", "steer", "delete"] as const;
 export type ActionKind = (typeof ACTIONS)[number];
 
+/** What one reply can do wrong. */
+const MISDEEDS = [
+  "isBlank",
+  "writesMarkup",
+  "isCutOff",
+  "dressesToken",
+  "isMalformed",
+  "refuses",
+  "rambles",
+  "unbilled",
+  "endless",
+  "hangs",
+] as const;
+export type Misdeed = (typeof MISDEEDS)[number];
+
+/** What a model can do wrong over many replies. */
+const HABITS = ["loops", "polls", "respawns", "liftsTimeouts", "floods"] as const;
+export type Habit = (typeof HABITS)[number];
+
+export const CALL_TIMEOUT_MS = 60_000;
 export const MODEL = "sim/model";
 const PRICES = { input: 1000, output: 1000, cacheRead: 1000, cacheWrite: 1000 };
 
@@ -39,6 +59,11 @@ export interface Scenario {
   /** The longest that a model or tool call takes. */
   readonly callMs: number;
   readonly modelFailureRate: number;
+  /** The model does each at a random call, and may keep it up for a few. */
+  readonly misdeeds: readonly Misdeed[];
+  readonly habits: readonly Habit[];
+  /** The server's context window, and when the runtime gets to know it. */
+  readonly window: { readonly tokens: number; readonly known: "always" | "onOverflow" | "never" };
   /** Each strikes at a random await. */
   readonly faults: readonly FaultKind[];
 }
@@ -47,6 +72,8 @@ export function makeScenario(dice: Dice): Scenario {
   const maxSpawnDepth = dice.pick([1, 1, 2, 2, 3, 3, 5]);
   const size = dice.pick([1, 1, 1, 3]);
   const supervised = dice.chance(0.3);
+  const misbehaves = dice.chance(0.5);
+  const habits = misbehaves ? dice.some(HABITS, 0.25) : [];
   const draw = <Kind>(kinds: readonly Kind[], count: number): Kind[] => {
     const enabled = [dice.pick(kinds), ...dice.some(kinds, 0.3)];
     return Array.from({ length: count }, () => dice.pick(enabled));
@@ -67,6 +94,10 @@ export function makeScenario(dice: Dice): Scenario {
       ...(supervised && {
         supervision: { maxRestarts: dice.int(0, 2), onFailure: dice.pick(["continue", "stop-siblings", "escalate"]) },
       }),
+      perMessage: {
+        ...(habits.includes("respawns") && { maxSteps: dice.int(3, 12) }),
+        ...(dice.chance(0.05) && { maxTokens: dice.int(100, 900) }),
+      },
       ...(dice.chance(0.1) && { maxSteps: dice.int(1, 3) }),
       ...(dice.chance(0.15) && { maxDescendants: dice.int(1, 3) }),
       ...(dice.chance(0.15) && { maxTokens: dice.int(50, 600) }),
@@ -78,6 +109,12 @@ export function makeScenario(dice: Dice): Scenario {
     modelSpawns: size * dice.int(maxSpawnDepth - 1, maxSpawnDepth + 2),
     callMs: dice.pick([5, 100, 100, 2000, 40_000]),
     modelFailureRate: dice.pick(supervised ? [0.2, 0.4] : [0, 0, 0.1]),
+    misdeeds: misbehaves ? draw(MISDEEDS, dice.int(1, 4)) : [],
+    habits,
+    window:
+      misbehaves && dice.chance(0.5)
+        ? { tokens: dice.pick([2000, 3000]), known: dice.pick(["always", "onOverflow", "never"]) }
+        : { tokens: 200_000, known: "always" },
     faults: draw(FAULTS, size * dice.pick([0, 1, 2, 3, 5])),
   };
 }
@@ -87,12 +124,13 @@ export function settingsFor(scenario: Scenario): Settings {
     id,
     { id, model: { primary: MODEL, fallbacks: [] }, subagents: {}, toolLayers: [], subagentToolLayers: [] },
   ];
+  const contextWindow = scenario.window.known === "always" ? scenario.window.tokens : 200_000;
   return {
     defaultAgent: "main",
     agents: new Map([agent("main"), agent("pinned"), agent("runner")]),
     subagents: { ...SUBAGENT_DEFAULTS, ...scenario.subagents },
     announceRetentionDays: 30,
-    callTimeoutMs: 1_800_000,
-    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow: 200_000, prices: PRICES } : undefined),
+    callTimeoutMs: CALL_TIMEOUT_MS,
+    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow, prices: PRICES } : undefined),
   };
 }

@@ -1,25 +1,29 @@
-import type { Channel, ModelRequest, ModelResult, Models, Runner, Tool, Workspaces } from "@herdcall/core";
-import { type Block, type Message, type SpawnParams, textOf, type Usage } from "@herdcall/protocol";
-import { firstWord } from "../checker/history.ts";
+import type { Channel, ModelRequest, Models, Runner, Tool, Workspaces } from "@herdcall/core";
+import { type Block, type Message, type SpawnParams, type Usage } from "@herdcall/protocol";
+import { replyId } from "../checker/history.ts";
 import type { Call, ModelCall } from "../checker/index.ts";
+import { Exchange } from "./model.ts";
 import type { Process } from "./processes.ts";
-import { MODEL } from "./scenario.ts";
+import { type Misdeed, MODEL } from "./scenario.ts";
 import type { World } from "./world.ts";
 
 function lastReplyOf(messages: readonly Message[]): string | undefined {
-  const last = messages.findLast(({ role }) => role === "assistant");
-  return last && firstWord(textOf(last));
+  const last = messages.findLast((message) => message.role === "assistant");
+  return last && replyId(last);
 }
 
-/** The world outside the cluster: a model that improvises, two tools, a runner and a chat. */
+/** The world outside the cluster: a model that improvises and misbehaves, three tools, a runner and a chat. */
 export class Script {
   chatOutages = 0;
   readonly #world: World;
+  readonly #misdeedsLeft: Misdeed[];
+  readonly #streaks = new Map<string, { readonly misdeed: Misdeed; left: number }>();
   #spawnsLeft: number;
   #otherCallsLeft: number;
 
   constructor(world: World) {
     this.#world = world;
+    this.#misdeedsLeft = [...world.scenario.misdeeds];
     this.#spawnsLeft = world.scenario.modelSpawns;
     this.#otherCallsLeft = world.dice.int(0, 5);
   }
@@ -32,13 +36,16 @@ export class Script {
           summary: request.purpose === "summary",
           id: this.#world.name("m"),
           follows: lastReplyOf(request.messages),
+          prompt: request.messages,
           node: node.id,
           sessionId: request.sessionId,
           startedAt: this.#world.clock.now(),
         };
-        if (!(await this.#perform(node, call, request.signal)))
-          return { type: "failed", reason: "aborted", error: "Aborted." };
-        return this.#answer(call, request);
+        const exchange = new Exchange(this.#world, call, request, this.#nextMisdeed(request.sessionId));
+        const finished = this.#perform(node, call, request.signal, exchange.neverEnds);
+        exchange.begin(node);
+        if (!(await finished)) return { type: "failed", reason: "aborted", error: "Aborted." };
+        return exchange.finish(() => this.#toolCalls(request));
       },
     };
   }
@@ -59,13 +66,20 @@ export class Script {
           sessionId: String(sessionId),
           startedAt,
         };
-        if (await this.#perform(node, call, signal)) return "done";
+        if (await this.#perform(node, call, signal)) return this.#resultOf(call);
         // Some tools take no notice of an abort.
         if (this.#world.dice.chance(0.3)) await new Promise(() => {});
         throw new Error("Aborted.");
       },
     }));
+    const stare = { name: "stare", description: "Never changes.", parameters: {}, idempotent: true };
+    tools.push({ ...stare, run: async () => "Nothing new." });
     return { tools: async () => tools, contextFiles: async () => [] };
+  }
+
+  #resultOf({ id }: Call): string {
+    const { dice, scenario } = this.#world;
+    return `${id} is done.${scenario.habits.includes("floods") ? " A long line.".repeat(dice.int(50, 1500)) : ""}`;
   }
 
   runner(node: Process): Runner {
@@ -101,13 +115,14 @@ export class Script {
   }
 
   /** Takes a call's time, and says whether it ran to its end. */
-  async #perform(node: Process, call: Call, signal: AbortSignal): Promise<boolean> {
+  async #perform(node: Process, call: Call, signal: AbortSignal, neverEnds = false): Promise<boolean> {
     const { dice, clock, scenario, seen, specs, trace } = this.#world;
     if (node.crashed || signal.aborted) return false;
     seen.calls.push(call);
     trace?.add(node.id, `starts ${call.kind} call ${call.id} for ${specs.get(call.sessionId)?.sessionKey ?? "a root"}`);
-    // Only its run's timeout ends a call that hangs.
-    const hangs = (specs.get(call.sessionId)?.limits.timeoutMs ?? 0) > 0 && dice.chance(0.1);
+    // A tool or runner that hangs has only its run's timeout to end it.
+    const hasTimeout = specs.has(call.sessionId) && scenario.subagents.runTimeoutSeconds! > 0;
+    const hangs = neverEnds || (hasTimeout && dice.chance(0.1));
     const finished = await new Promise<boolean>((resolve) => {
       signal.addEventListener("abort", () => resolve(false), { once: true });
       if (!hangs) node.clock.after(dice.ms(scenario.callMs), () => resolve(true));
@@ -118,22 +133,14 @@ export class Script {
     return finished;
   }
 
-  #answer(call: ModelCall, request: ModelRequest): ModelResult {
-    const { dice, scenario } = this.#world;
-    if (dice.chance(scenario.modelFailureRate)) {
-      return {
-        type: "failed",
-        reason: dice.pick(["fatal", "fatal", "transient", "transient", "overflow"]),
-        error: "A scripted failure.",
-      };
-    }
-    const toolCalls = request.purpose === "step" ? this.#toolCalls(request) : [];
-    return {
-      type: "reply",
-      content: [{ type: "text", text: `${call.id} says so.` }, ...toolCalls],
-      usage: this.#spend(call),
-      stopReason: toolCalls.length > 0 ? "toolUse" : "stop",
-    };
+  /** A model that has misbehaved often does so again when it is asked again. */
+  #nextMisdeed(sessionId: string): Misdeed | undefined {
+    const { dice } = this.#world;
+    const streak = this.#streaks.get(sessionId);
+    if (streak && streak.left-- > 0) return streak.misdeed;
+    const misdeed = dice.chance(0.35) ? this.#misdeedsLeft.shift() : undefined;
+    if (misdeed) this.#streaks.set(sessionId, { misdeed, left: dice.pick([0, 0, 1, 3]) });
+    return misdeed;
   }
 
   #spend(call: ModelCall): Usage {
@@ -143,18 +150,32 @@ export class Script {
   }
 
   #toolCalls({ tools, sessionId, messages }: ModelRequest): Block[] {
-    const { dice } = this.#world;
+    const { dice, scenario, specs } = this.#world;
+    const { habits } = scenario;
     const calls: Block[] = [];
     const add = (name: string, args: (id: string) => Record<string, unknown>): void => {
       const id = this.#world.name("t");
       calls.push({ type: "toolCall", id, name, arguments: args(id) });
     };
     const supervises = tools.some(({ name }) => name === "sessions_spawn");
+    const last = messages.at(-1);
+    const lastTool = last?.role === "toolResult" ? last.toolName : undefined;
+    const spawn = (): void =>
+      add("sessions_spawn", (id) => ({
+        ...this.spawnParams(id),
+        ...(habits.includes("liftsTimeouts") && { runTimeoutSeconds: dice.pick([0, 86_400]) }),
+      }));
+    if (habits.includes("loops") && (lastTool === "stare" || dice.chance(0.1))) add("stare", () => ({}));
+    else if (habits.includes("polls") && /^(sessions_spawn|sessions_list)$/.test(lastTool ?? ""))
+      add("sessions_list", () => ({}));
+    else if (habits.includes("respawns") && !specs.has(sessionId) && !lastTool) spawn();
+    if (calls.length > 0) return calls;
+
     // Most often a session spawns once, at its first step, so that a few spawns reach a good depth.
     let odds = lastReplyOf(messages) ? 0.2 : 0.9;
     for (; supervises && this.#spawnsLeft > 0 && dice.chance(odds); odds = 0.3) {
       this.#spawnsLeft--;
-      add("sessions_spawn", (id) => this.spawnParams(id));
+      spawn();
     }
     while (this.#otherCallsLeft > 0 && dice.chance(0.35)) {
       this.#otherCallsLeft--;
@@ -167,7 +188,7 @@ export class Script {
   spawnParams(label: string): SpawnParams {
     const { dice, scenario } = this.#world;
     return {
-      task: `Do ${label}.`,
+      task: `Do ${label}.${scenario.habits.includes("floods") ? ` Mind part ${label}.`.repeat(dice.int(0, 250)) : ""}`,
       label,
       agentId: scenario.runner && dice.chance(0.4) ? "runner" : scenario.pinned && dice.chance(0.5) ? "pinned" : "main",
       ...(dice.chance(0.1) && { cleanup: "delete" }),

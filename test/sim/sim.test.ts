@@ -7,6 +7,8 @@ import type { SimOptions } from "./world.ts";
 
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
+const NOTES = /no answer|Ended a loop|callTimeoutSeconds|cannot be made to fit|summary failed|were summarised|refused/;
+
 afterEach(() => vi.restoreAllMocks());
 
 test("every promise holds for 400 seeds, which between them meet every fault and outcome", async () => {
@@ -16,6 +18,7 @@ test("every promise holds for 400 seeds, which between them meet every fault and
     expect(violations.map(formatViolation), `npm run sim -- --seed ${seed}`).toEqual([]);
     for (const { kind } of observations.faults) met.add(kind);
     for (const { announce } of observations.announces) met.add(announce.status).add(`depth ${announce.depth}`);
+    for (const { announce } of observations.announces) met.add(NOTES.exec(announce.notes)?.[0] ?? "");
     for (const { entry } of observations.entries) for (const { type } of entry.events) met.add(type);
   }
   const wanted = [
@@ -23,6 +26,7 @@ test("every promise holds for 400 seeds, which between them meet every fault and
     ["success", "error", "timeout", "unknown", "depth 5"],
     ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
     ["charged", "reserved", "checkpointed", "compacted", "repaired", "buried"],
+    NOTES.source.split("|"),
   ].flat();
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);
 });
@@ -143,8 +147,27 @@ describe("the simulator notices", () => {
   });
 
   test("a turn that ignores its budget", async () => {
-    vi.spyOn(Turn.prototype, "charge").mockResolvedValue(undefined);
+    vi.spyOn(Turn.prototype, "charge").mockResolvedValue({ tokensLeft: Infinity, costLeftUsd: Infinity });
     await expectCaught("spendingWithinLimit", { scenario: { faults: [] } });
+  });
+
+  test("a stopped call that is not billed", async () => {
+    const sabotage = ({ models, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      models: { call: (request) => models.call({ ...request, onProgress() {} }) },
+    });
+    await expectCaught("totalsMatchTheModel", { sabotage, scenario: { actions: ["stop"], faults: [], misdeeds: [] } });
+  });
+
+  test("a model that is shown less than the runtime meant", async () => {
+    const sabotage = ({ models, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      models: {
+        call: (request) =>
+          models.call({ ...request, messages: request.messages.filter(({ role }) => role !== "toolResult") }),
+      },
+    });
+    await expectCaught("nothingLeavesSilently", { sabotage, scenario: { faults: [] } });
   });
 
   test("a node that runs an agent that it does not host", async () => {

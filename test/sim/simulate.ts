@@ -14,7 +14,7 @@ export interface SimResult {
   readonly trace: readonly string[];
 }
 
-const LIMIT_MS = 30 * 60_000;
+const LIMIT_MS = 120 * 60_000;
 /** A cluster that writes this much for a handful of runs is in a loop. */
 const LIMIT_ENTRIES = 3000;
 

@@ -1,9 +1,9 @@
-import type { HostOptions } from "@herdcall/core";
+import { type HostOptions, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { createMemoryCluster, createSeededIds, type MemoryCluster, VirtualClock } from "@herdcall/core/memory";
 import type { Entry, RunSpec } from "@herdcall/protocol";
 import type { Fault, Observations } from "../checker/index.ts";
 import { Dice } from "./dice.ts";
-import { makeScenario, type Scenario } from "./scenario.ts";
+import { CALL_TIMEOUT_MS, makeScenario, type Scenario } from "./scenario.ts";
 import { describeEntry, Trace } from "./trace.ts";
 
 export interface SimOptions {
@@ -49,9 +49,15 @@ export class World {
         this.trace?.add("store", `announce ${announce.runId}: ${announce.status}, ${announce.notes}`);
       },
     });
+    const { runTimeoutSeconds, perMessage, maxSteps } = { ...SUBAGENT_DEFAULTS, ...this.scenario.subagents };
     this.seen = {
       quotas,
       maxChildren: this.scenario.subagents.maxChildrenPerAgent!,
+      modelLimits: {
+        callTimeoutMs: CALL_TIMEOUT_MS,
+        runTimeoutMs: runTimeoutSeconds * 1000,
+        stepsPerMessage: perMessage?.maxSteps ?? maxSteps,
+      },
       slackMs: 1000,
       recoveryMs: 60_000,
       hosts: new Map(),

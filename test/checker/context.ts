@@ -1,0 +1,72 @@
+// Nothing leaves a model's context without a word, and the task never does.
+import { type Message, type SessionKey, textOf } from "@herdcall/protocol";
+import { firstWord, type History, replyId } from "./history.ts";
+import type { ModelCall } from "./observations.ts";
+
+const HEAD_CHARS = 120;
+const SUMMARY = /\[Summary of the earlier conversation\]\n(.*)(?:\n\n)?/;
+
+function textsOf({ prompt = [] }: ModelCall): string {
+  return prompt.map(textOf).join("\n");
+}
+
+/** Each committed step of a session, with all that had entered its context before it. */
+function* stepsOf(history: History, key: SessionKey): Iterable<{ call: ModelCall; before: readonly Message[] }> {
+  const inputs = new Map<string, Message>();
+  let before: Message[] = [];
+  let runId: string | undefined;
+  for (const event of history.log(key)) {
+    // A restart begins again from the task.
+    if (event.type === "opened" || (event.type === "runAssigned" && event.spec.runId === runId)) before = [];
+    if (event.type === "runAssigned") runId = event.spec.runId;
+    if (event.type === "received") inputs.set(event.input.id, event.input.message);
+    if (event.type === "drained") before.push(...event.ids.flatMap((id) => inputs.get(id) ?? []));
+    if (event.type !== "messageAdded") continue;
+    const call = event.message.role === "assistant" && history.modelCalls.get(replyId(event.message));
+    if (call && call.prompt) yield { call, before };
+    before.push(event.message);
+  }
+}
+
+function soundSessions(history: History): SessionKey[] {
+  return history.keys().filter((key) => !history.isDamaged(key));
+}
+
+export function* taskAlwaysShown(history: History): Iterable<string> {
+  for (const key of soundSessions(history)) {
+    const kind = history.runAt(key, Infinity) ? "task" : "message";
+    for (const { call, before } of stepsOf(history, key)) {
+      const task = before.findLast((message) => message.role === "user" && message.kind === kind);
+      if (task && !textsOf(call).includes(textOf(task))) yield `${call.id} of ${key} was not shown its whole ${kind}`;
+    }
+  }
+}
+
+/** Each earlier message is shown whole, or as an excerpt that says how to read on, or was read for a sound summary. */
+export function* nothingLeavesSilently(history: History): Iterable<string> {
+  const summaries = [...history.modelCalls.values()].filter(({ summary, sound }) => summary && sound);
+  for (const key of soundSessions(history)) {
+    const byNode = Map.groupBy(
+      summaries.filter((call) => history.keyOf(call) === key),
+      ({ node }) => node,
+    );
+    // A long history is read in parts, each after the summary of those before it.
+    const parts = [...byNode.values()]
+      .flat()
+      .map((call) => textsOf(call).replace(new RegExp(`^${SUMMARY.source}`), ""));
+    const summarised = parts.join("");
+    for (const { call, before } of stepsOf(history, key)) {
+      const shown = call.prompt!.map(textOf);
+      const summary = SUMMARY.exec(shown[0] ?? "")?.[1];
+      const hasSummary = summary !== undefined && summaries.some(({ id }) => id === firstWord(summary));
+      for (const message of before) {
+        const [text, head] = [textOf(message), textOf(message).slice(0, HEAD_CHARS)];
+        if (shown.some((each) => each.includes(text) || (each.startsWith(head) && each.includes("read_more"))))
+          continue;
+        const isAnnounce = message.role === "user" && message.kind === "announce";
+        if (hasSummary && summarised.includes(isAnnounce ? text : head)) continue;
+        yield `${call.id} of ${key} was told nothing of ${JSON.stringify(head.slice(0, 40))}`;
+      }
+    }
+  }
+}
