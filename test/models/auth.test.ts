@@ -62,6 +62,62 @@ test("an expired token is passed over, and named when nothing else is left", asy
   expect(await keyOf("main")).toMatch(/"old" in .* has expired/);
 });
 
+const pair = { "mock:home": apiKey("home"), "mock:team": apiKey("team") };
+const token = (expires: unknown) => ({ profiles: { t: { type: "token", provider: "mock", token: "team", expires } } });
+const one = (id: string, rest: object) => ({ profiles: { [id]: { ...apiKey("team"), ...rest } } });
+
+test.each<[string, object, RegExp, object?]>([
+  ["an order in another case", { profiles: pair, order: { Mock: ["mock:Team"] } }, /^team$/],
+  ["an order with no provider in its ids", { profiles: pair, order: { mock: "team" } }, /^team$/],
+  ["auth.order in another case", { profiles: pair }, /^team$/, { MOCK: ["Mock:Team"] }],
+  [
+    "an order with a missing profile",
+    { profiles: pair, order: { mock: ["mock:work", "mock:home"] } },
+    /"mock:work", which/,
+  ],
+  ["auth.order with a missing profile", { profiles: pair }, /"mock:work", which/, { mock: ["mock:work"] }],
+  ["auth.order with a slip", { profiles: pair }, /Did you mean "mock:team"/, { mock: ["mock:taem", "mock:home"] }],
+  ["an order for a misspelt provider", { profiles: pair, order: { mokc: ["mock:team"] } }, /Did you mean mock/],
+  ["a misspelt order", { profiles: pair, Order: { mock: ["mock:team"] } }, /Did you mean order/],
+  ["seconds", token(4_000_000_000), /^team$/],
+  ["seconds as text", token("4000000000"), /^team$/],
+  ["a date", token("2099-01-01T00:00:00Z"), /^team$/],
+  ["a past date", token("2020-01-01"), /has expired/],
+  ["past seconds", token(1_600_000_000), /has expired/],
+  ["an unclear date", token("01/02/2099"), /expected seconds or milliseconds/],
+  ["a misspelt provider", one("a", { provider: "mokc" }), /did you mean mock/],
+  ["another provider than its id's", one("mock:a", { provider: "openai" }), /its id says mock/],
+  ["another provider's id", one("openai:a", {}), /its id says openai/],
+  ["a keyRef", one("a", { key: undefined, keyRef: { source: "env", id: "TEAM" } }), /^team$/],
+  ["a variable", one("a", { key: "${TEAM}" }), /^team$/],
+  ["a keyRef to nothing", one("a", { keyRef: { source: "env", id: "GONE" } }), /GONE is not set/],
+  ["a profile that is off", { profiles: { ...pair, "mock:home": { ...apiKey("home"), enabled: false } } }, /^team$/],
+])("no other account is charged for %s", async (_, content, outcome, order) => {
+  const { keyOf, writeProfiles } = await open(undefined, { auth: { order } }, { TEAM: "team" });
+  writeProfiles("main", content);
+  expect([await keyOf("main"), await keyOf("ops")]).toEqual([
+    expect.stringMatching(outcome),
+    expect.stringMatching(outcome),
+  ]);
+});
+
+test("an agent's order may name a profile of the default agent, unless it is isolated", async () => {
+  const { keyOf, writeProfiles } = await open();
+  writeProfiles("main", { profiles: pair });
+  for (const id of ["ops", "vault"]) writeProfiles(id, { profiles: {}, order: { mock: ["mock:team"] } });
+  expect([await keyOf("ops"), await keyOf("vault")]).toEqual(["team", expect.stringContaining("does not have")]);
+});
+
+test("an auth.order that no file on the host answers is a warning at the start", async () => {
+  const { config, keyOf } = await open(
+    { apiKey: "TEAM_KEY" },
+    { auth: { order: { mock: ["a"] } } },
+    { TEAM_KEY: "team" },
+  );
+  expect(config.warnings).toEqual([expect.stringContaining("auth.order.mock names a, which no")]);
+  expect(await keyOf("main")).toBe("team");
+});
+
 test("an isolated agent has no fallback, not even the provider's headers", async () => {
   const { keyOf, writeProfiles } = await open({
     apiKey: "from-config",

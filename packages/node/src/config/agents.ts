@@ -15,6 +15,8 @@ export interface AgentInputs {
   readonly roster: Roster;
   readonly choices: ModelChoices;
   readonly tools: ToolsSection;
+  /** The names of the MCP servers. */
+  readonly servers: readonly string[];
   /** Where relative paths start. */
   readonly baseDir: string;
   readonly cwd: string;
@@ -90,7 +92,7 @@ export function readAgent(
   agent: Scope,
   inputs: AgentInputs,
 ): { settings: AgentSettings; config: AgentConfig } {
-  const { roster, choices, tools, baseDir, cwd, stateDir, findings } = inputs;
+  const { roster, choices, tools, servers, baseDir, cwd, stateDir, findings } = inputs;
   const { path, section } = agent;
   const { defaults } = roster;
 
@@ -109,7 +111,7 @@ export function readAgent(
     { path: ["tools"], section: tools },
     ...agentScopes.map((scope) => ({ path: [...scope.path, "tools"], section: scope.section.tools ?? {} })),
   ];
-  const confinement = readConfinement(agentScopes, toolScopes, workspaceIsIn, findings);
+  const confinement = readConfinement(agentScopes, toolScopes, workspaceIsIn, servers, findings);
   return {
     settings: {
       id,
@@ -117,7 +119,7 @@ export function readAgent(
       ...choices.forAgent(agent),
       thinking: section.thinkingDefault ?? defaults.section.thinkingDefault,
       subagents: readSubagents(agent, inputs),
-      ...readToolLayers({ id, agentScopes, toolScopes, confinement }, findings),
+      ...readToolLayers({ id, agentScopes, toolScopes, confinement, choices }, findings),
     },
     config: {
       id,

@@ -1,20 +1,9 @@
 import type { ToolLayer } from "@herdcall/core";
 import { type Findings, keyOf, type Path } from "./findings.ts";
+import { POLICY_KEYS, restrictionLayers } from "./restrictions.ts";
 import type { Scope } from "./roster.ts";
 import type { ToolsSection } from "./schema.ts";
 import type { AgentConfig } from "./types.ts";
-
-/** Keys that we do not know, but whose names say that they narrow something. */
-const NARROWS = /allow|deny|denied|block|whitelist|blacklist|restrict|forbid|only|approv|confirm|disabled/i;
-/** Keys that match `NARROWS` but ask for no more than we always do. */
-const HARMLESS = /^(?:workspaceOnly|approvalRunningNoticeMs|allowPrivate\w*|allowRfc\w*|allowIpv6\w*|dangerously\w*)$/;
-
-function narrowingKeys(section: object | undefined): string[] {
-  return Object.entries(section ?? {})
-    .filter(([key, value]) => NARROWS.test(key) && !HARMLESS.test(key) && value !== false)
-    .filter(([key, value]) => !(Array.isArray(value) && value.length === 0 && /deny|denied|block|black/i.test(key)))
-    .map(([key]) => key);
-}
 
 /** The most specific scope that sets a value. `scopes` run from general to specific. */
 export function lastSet<Section, Value>(
@@ -34,6 +23,21 @@ const OPEN_EXEC = {
   host: ["auto", "gateway", "sandbox"],
 } as const;
 
+/** The keys under `tools` that are read here or as policy, and OpenClaw's own that grant rather than restrict. */
+const TOOLS_KEYS = [
+  ...POLICY_KEYS,
+  "byProvider",
+  "toolsBySender",
+  "subagents",
+  "sandbox",
+  "sessions",
+  "elevated",
+  "agentToAgent",
+  "web.enabled",
+  "web.fetch.enabled",
+  ...["enabled", "unsandboxed", ...Object.keys(OPEN_EXEC)].map((key) => `exec.${key}`),
+];
+
 export interface Confinement extends Pick<AgentConfig, "workspaceAccess" | "exec"> {
   readonly sandboxed: boolean;
   readonly layers: readonly ToolLayer[];
@@ -47,6 +51,7 @@ export function readConfinement(
   agentScopes: readonly Scope[],
   toolScopes: readonly Scope<ToolsSection>[],
   workspaceIsIn: (folders: readonly string[]) => boolean,
+  servers: readonly string[],
   findings: Findings,
 ): Confinement {
   const layers: ToolLayer[] = [];
@@ -81,26 +86,19 @@ export function readConfinement(
 
   for (const { path, section } of toolScopes) {
     const { exec, fs, web, sessions } = section;
-    const cannot = (tools: string): string =>
-      `Herdcall cannot enforce this, so ${tools} off. Remove the key to turn that back on`;
     if (exec?.enabled === false) turnOff([...path, "exec", "enabled"], ["exec"]);
-    for (const key of narrowingKeys(exec)) turnOff([...path, "exec", key], ["exec"], cannot("exec is"));
-    for (const key of narrowingKeys(fs)) {
-      if (key === "allow" && workspaceIsIn(fs?.allow ?? [])) continue;
-      turnOff([...path, "fs", key], ["group:fs", "exec"], cannot("the file tools and exec are"));
-    }
     if (web?.enabled === false) turnOff([...path, "web", "enabled"], ["web_fetch"]);
     if (web?.fetch?.enabled === false) turnOff([...path, "web", "fetch", "enabled"], ["web_fetch"]);
-    const ssrf = web?.fetch?.ssrfPolicy;
-    const webKeys = [
-      ...narrowingKeys(web).map((key) => [key]),
-      ...narrowingKeys(web?.fetch).map((key) => ["fetch", key]),
-      ...narrowingKeys(typeof ssrf === "object" && ssrf ? ssrf : {}).map((key) => ["fetch", "ssrfPolicy", key]),
-    ];
-    for (const keys of webKeys) turnOff([...path, "web", ...keys], ["web_fetch"], cannot("web_fetch is"));
+    const known = workspaceIsIn(fs?.allow ?? []) ? [...TOOLS_KEYS, "fs.allow"] : TOOLS_KEYS;
+    layers.push(...restrictionLayers(section, path, { known, servers }, findings));
     if (sessions?.visibility === "self") {
       turnOff([...path, "sessions", "visibility"], ["sessions_list", "sessions_history", "sessions_send"]);
     }
+  }
+
+  for (const { path, section } of agentScopes) {
+    const known = ["mode", "workspaceAccess", "tools", "enabled"];
+    layers.push(...restrictionLayers(section.sandbox, [...path, "sandbox"], { known, servers }, findings));
   }
 
   const workspaceAccess = access?.value ?? (sandboxed ? "none" : "rw");

@@ -18,6 +18,8 @@ export function keyOf(path: Path): string {
 export class Findings {
   readonly errors = new Set<string>();
   readonly warnings = new Set<string>();
+  /** Unknown keys that turned a tool off. */
+  readonly heeded = new Set<string>();
   /** Key to `file:line`. */
   readonly origins = new Map<string, string>();
   readonly #name: string;

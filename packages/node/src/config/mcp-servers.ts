@@ -1,5 +1,6 @@
 import type { Findings } from "./findings.ts";
 import { resolvePath } from "./paths.ts";
+import { restrictionLayers } from "./restrictions.ts";
 import type { ConfigFile } from "./schema.ts";
 import type { McpServerConfig } from "./types.ts";
 
@@ -16,6 +17,24 @@ export function readMcpServers(file: ConfigFile, baseDir: string, findings: Find
   for (const { name, server, path } of written) {
     const { enabled = true, disabled, command, args = [], env = {}, cwd = ".", url, headers = {}, toolFilter } = server;
     if (!enabled || disabled) continue;
+    const scan = {
+      known: [
+        "enabled",
+        "disabled",
+        "toolFilter.include",
+        "toolFilter.exclude",
+        "alwaysAllow",
+        "autoApprove",
+        "command",
+        "url",
+        "oauth",
+      ],
+      tools: [`${name}__*`],
+    };
+    if (restrictionLayers(server, path, scan, findings).length > 0) {
+      findings.warn(path, "is left out. To choose among its tools, use toolFilter: { include, exclude }");
+      continue;
+    }
     const filter = { include: toolFilter?.include ?? [], exclude: toolFilter?.exclude ?? [] };
     const sse = (server.transport ?? server.type)?.toLowerCase() === "sse" || /\/sse\/?(?:\?|$)/.test(url ?? "");
     if (servers.has(name)) findings.error(path, "is under mcp.servers too. Keep one of them");

@@ -1,10 +1,14 @@
 import { type AgentSettings, matchesGlob, type ModelFacts } from "@herdcall/core";
 import type { ModelChoice } from "@herdcall/protocol";
-import { type Catalog, createCatalog } from "../models/catalog.ts";
+import { type Catalog, createCatalog, defaultModelFromEnv, findProvider } from "../models/catalog.ts";
+import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "../models/providers.ts";
 import type { Findings, Path } from "./findings.ts";
+import { profileSuffix } from "./model-refs.ts";
+import { nearest } from "./nearest.ts";
 import type { Providers } from "./providers.ts";
 import type { Roster, Scope } from "./roster.ts";
 import type { AgentSection, ModelSection } from "./schema.ts";
+import type { Env } from "./types.ts";
 
 export function providerOf(ref: string): string {
   return ref.slice(0, ref.indexOf("/"));
@@ -27,8 +31,7 @@ interface Inputs {
   readonly onlyDeclared: boolean;
   /** Takes the place of the default model. */
   readonly override?: string;
-  /** For a config that names no default model. */
-  readonly fromEnv?: string;
+  readonly env: Env;
 }
 
 /** Turns model names as written into canonical references, and works out what each agent may use. */
@@ -38,7 +41,8 @@ export class ModelChoices {
   readonly #findings: Findings;
 
   static async create(inputs: Inputs, findings: Findings): Promise<ModelChoices> {
-    const { roster, providers, override = "", fromEnv = "" } = inputs;
+    const { roster, providers, override = "", env } = inputs;
+    const fromEnv = defaultModelFromEnv(env) ?? "";
     const scopes = [roster.defaults, ...roster.agents.values()];
     const named = [override, fromEnv, ...scopes.flatMap(({ section }) => [...chosenIn(section), ...listedIn(section)])];
     const exact = named.filter((name) => name !== "" && !name.includes("*"));
@@ -59,11 +63,10 @@ export class ModelChoices {
   /** A `model` key, unless it names no primary. */
   choice(entry: ModelSection | undefined, path: Path): ModelChoice | undefined {
     if (!entry?.primary) return undefined;
-    const primary = this.#ref(entry.primary);
+    const primary = this.pattern(entry.primary);
     if (!/^[^/\s*]+\/[^*]+$/.test(primary)) this.#findings.error(path, 'must be "provider/model" or an alias');
-    else if (!entry.primary.includes("/") && !this.#inputs.providers.models.aliases.has(entry.primary.toLowerCase())) {
-      this.#findings.warn(path, `names no provider, and is taken for ${primary}`);
-    }
+    else this.#check(entry.primary, path);
+    for (const name of entry.fallbacks ?? []) this.#check(name, [...path, "fallbacks"]);
     const fault = this.#inputs.providers.unusable.get(providerOf(primary));
     if (fault !== undefined) this.#findings.errors.add(fault);
     const fallbacks = new Set(entry.fallbacks?.flatMap((name) => this.find(name)?.ref ?? []));
@@ -72,13 +75,13 @@ export class ModelChoices {
   }
 
   forAgent(agent: Scope): Pick<AgentSettings, "model" | "allowModels"> {
-    const { roster, override, fromEnv } = this.#inputs;
+    const { roster, override, env } = this.#inputs;
     const replaced = override !== undefined && agent === roster.agents.get(roster.defaultAgent);
     const written = replaced ? { primary: override } : agent.section.model;
     const { path: defaultsPath, section: defaults } = roster.defaults;
     const usual =
       override === undefined
-        ? { ...defaults.model, primary: defaults.model?.primary || fromEnv }
+        ? { ...defaults.model, primary: defaults.model?.primary || defaultModelFromEnv(env) }
         : { primary: override };
     const own = this.choice(written, [...agent.path, "model"]);
     const model =
@@ -105,17 +108,55 @@ export class ModelChoices {
     return { model: primary === undefined ? undefined : { primary, fallbacks }, allowModels: bounds };
   }
 
-  #ref(name: string): string {
-    return name.includes("*")
-      ? name.replace(/^[^/]*\//, (provider) => provider.toLowerCase())
-      : (this.#catalog.find(name)?.ref ?? name);
+  /** A model's name or a glob, in the spelling of canonical references. */
+  pattern(name: string): string {
+    const { models } = this.#inputs.providers;
+    if (!name.includes("*")) return this.#catalog.find(name)?.ref ?? name;
+    return name.replace(/^[^/]*(?=\/)/, (provider) => findProvider(models, provider).provider);
+  }
+
+  /** Says where a name is read in a way that its writer may not expect. */
+  #check(written: string, path: Path): void {
+    const {
+      providers: { models },
+      env,
+    } = this.#inputs;
+    const entry = this.#catalog.describe(written);
+    if (!entry) return;
+    const { ref, provider, id, providerConfig, configured, listed } = entry;
+    const warn = (problem: string): void => this.#findings.warn(path, problem);
+    if (!written.includes("/") && !models.aliases.has(written.toLowerCase()))
+      warn(`names no provider, and is taken for ${ref}`);
+    else if (/^anthropic\/[a-z]+$/i.test(written) && written.toLowerCase() !== ref)
+      warn(`names no version, and is taken for ${ref}`);
+    if (configured || listed || this.#inputs.providers.unusable.has(provider)) return;
+
+    const profile = profileSuffix(ref);
+    const hasOwnUrl = (providerConfig?.baseUrl ?? baseUrlFromEnv(provider, env)) !== undefined;
+    if (profile !== undefined) {
+      const remedy = `Remove it, and name the profile in auth.order.${provider}. If it is part of the id, list ${id} under models.providers.${provider}.models`;
+      this.#findings.error(
+        path,
+        `OpenClaw reads "@${profile}" as an auth profile, which Herdcall does not choose by model. ${remedy}`,
+      );
+    } else if (BUILTIN_PROVIDERS.get(provider)?.catalogue) {
+      const guess = nearest(id, this.#catalog.idsOf(provider));
+      // Another server at a built-in provider's name has models of its own.
+      if (hasOwnUrl && !guess.isSlip) return;
+      warn(
+        `${ref} is not in the catalogue, so it may be retired or misspelt. Did you mean ${provider}/${guess.name}? If it is new, give its contextWindow and cost under models.providers.${provider}.models`,
+      );
+    } else if (!hasOwnUrl && !providerConfig && !BUILTIN_PROVIDERS.has(provider)) {
+      const guess = nearest(provider, [...models.providers.keys(), ...BUILTIN_PROVIDERS.keys()]);
+      if (guess.isSlip) warn(`there is no provider "${provider}". Did you mean ${guess.name}?`);
+    }
   }
 
   /** `allowModels` is exact. OpenClaw's lists bound only overrides, so they admit the configured models too. */
   #bounds({ path, section }: Scope, model: ModelChoice | undefined): string[] | undefined {
     const { roster, providers, onlyDeclared } = this.#inputs;
     const defaults = roster.defaults.section;
-    const refs = (list: readonly string[]): string[] => [...new Set(list.map((name) => this.#ref(name)))];
+    const refs = (list: readonly string[]): string[] => [...new Set(list.map((name) => this.pattern(name)))];
     const exact = section.allowModels ?? defaults.allowModels;
     if (exact?.length === 0) {
       const where = section.allowModels ? path : roster.defaults.path;
@@ -130,7 +171,7 @@ export class ModelChoices {
     if (listed.length === 0 && !onlyDeclared) return undefined;
 
     const declared = [...providers.models.providers].flatMap(([name, { models }]) =>
-      models.map(({ id }) => `${name}/${id}`),
+      models.map(({ id }) => this.pattern(`${name}/${id}`)),
     );
     const meant = refs([...listed, ...chosen]);
     if (listed.length > 0 && declared.some((ref) => !meant.some((glob) => matchesGlob(glob, ref)))) {

@@ -1,4 +1,5 @@
 import type { Findings, Path } from "./findings.ts";
+import { usualProvider } from "./model-refs.ts";
 import type { Roster } from "./roster.ts";
 import { type ConfigFile, DEFAULTS, type ProviderSection } from "./schema.ts";
 import { Unresolved } from "./secret.ts";
@@ -63,9 +64,11 @@ export function readProviders({ models = {} }: ConfigFile, roster: Roster, findi
   const unusable = new Map<string, string>();
   for (const [name, section] of Object.entries(models.providers ?? {})) {
     const provider = readProvider(section, ["models", "providers", name], findings);
-    if (typeof provider === "string") unusable.set(name.toLowerCase(), provider);
-    const listedOnly = { models: (section.models ?? []).map(({ id }) => ({ id })) };
-    providers.set(name.toLowerCase(), typeof provider === "string" ? listedOnly : provider);
+    // With an address of its own it is the user's provider, whatever it is called.
+    const id = section.baseUrl === undefined ? usualProvider(name) : name.toLowerCase();
+    if (typeof provider === "string") unusable.set(id, provider);
+    const listedOnly = { models: (section.models ?? []).map((model) => ({ id: model.id })) };
+    providers.set(id, typeof provider === "string" ? listedOnly : provider);
   }
 
   const aliases = new Map<string, string>();

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { checkChat } from "../channels/check.ts";
-import { defaultModelFromEnv } from "../models/catalog.ts";
+import { checkProfiles } from "../models/auth.ts";
 import { type AgentInputs, readAgent, readSubagents } from "./agents.ts";
 import { Findings, isTree, type Tree } from "./findings.ts";
 import { readMcpServers } from "./mcp-servers.ts";
@@ -14,7 +14,7 @@ import { readConfigFile } from "./read.ts";
 import { readRoster } from "./roster.ts";
 import { ConfigFile, DEFAULTS } from "./schema.ts";
 import type { Config, ConfigOptions } from "./types.ts";
-import { reportDuplicates, reportUnknownKeys } from "./unknown-keys.ts";
+import { reportDuplicates, reportIgnored, reportUnknownKeys } from "./unknown-keys.ts";
 import { validate } from "./validate.ts";
 import { fillVariables } from "./variables.ts";
 
@@ -48,22 +48,29 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
   reportDuplicates(duplicates, findings);
 
   const baseDir = file === undefined ? cwd : dirname(file);
-  const { filled, env, secretFiles } = fillVariables(tree, options.env, baseDir, findings);
-  reportUnknownKeys(filled, findings);
+  const { filled, env, secretFiles, readSecret } = fillVariables(tree, options.env, baseDir, findings);
+  const ignored = reportUnknownKeys(filled, findings);
   const written = validate(ConfigFile, filled, findings);
 
   const roster = readRoster(written, extraAgents, findings);
   const providers = readProviders(written, roster, findings);
   const onlyDeclared = written.models?.mode === "replace";
-  const choices = await ModelChoices.create(
-    { roster, providers, onlyDeclared, override, fromEnv: defaultModelFromEnv(env) },
-    findings,
-  );
+  const choices = await ModelChoices.create({ roster, providers, onlyDeclared, override, env }, findings);
   const mcpServers = readMcpServers(written, baseDir, findings);
   const tools = written.tools ?? {};
-  const inputs: AgentInputs = { roster, choices, tools, baseDir, cwd, stateDir, findings };
+  const inputs: AgentInputs = {
+    roster,
+    choices,
+    tools,
+    servers: [...mcpServers.keys()],
+    baseDir,
+    cwd,
+    stateDir,
+    findings,
+  };
   const subagents = { ...SUBAGENT_DEFAULTS, ...readSubagents(roster.defaults, inputs) };
   const agents = [...roster.agents].map(([id, agent]) => readAgent(id, agent, inputs));
+  reportIgnored(ignored, findings);
   for (const [provider, fault] of providers.unusable) {
     if (!findings.errors.has(fault)) findings.warnings.add(`${fault}. Until then, no model of "${provider}" is used`);
   }
@@ -99,8 +106,10 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
     authOrder: new Map(
       Object.entries(written.auth?.order ?? {}).map(([provider, ids]) => [provider.toLowerCase(), ids]),
     ),
+    readSecret,
     mcpServers,
     chat,
   };
-  return { config, errors: [...findings.errors] };
+  const warnings = [...new Set([...config.warnings, ...checkProfiles(config)])];
+  return { config: { ...config, warnings }, errors: [...findings.errors] };
 }

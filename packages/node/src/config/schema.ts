@@ -89,7 +89,7 @@ const subagents = {
     onFailure: choice("continue", "stop-siblings", "escalate"),
   }),
   maxResumes: withDefault(whole(0, 100), "maxResumes", "Node crashes in a row that a run survives without progress"),
-  maxSteps: withDefault(whole(1), "maxSteps", "Model calls in one run"),
+  maxSteps: withDefault(whole(1), "maxSteps", "Model replies in one run"),
   maxDescendants: withDefault(whole(0), "maxDescendants", "Runs under one depth-1 run"),
   maxTokens: whole(1).describe("For a run and its subtree"),
   maxCostUsd: positive(1e9).describe("For a run and its subtree"),

@@ -16,6 +16,9 @@ function optionsOf({ tools, defaults, agent }: Case, more?: object) {
   return { source: { tools, agents, ...more }, stateDir: "/state", cwd: "/project", env: {} };
 }
 
+const offCases = (denied: readonly string[], sections: object[]) =>
+  sections.map((tools) => ({ tools, denied, warning: "Herdcall cannot enforce this" }));
+
 const rootCases: (Case & { denied: readonly string[]; warning?: string })[] = [
   { tools: { allow: [] }, denied: [] },
   { tools: { deny: [" Bash ", "web_*"] }, denied: ["exec", "web_fetch"] },
@@ -38,6 +41,62 @@ const rootCases: (Case & { denied: readonly string[]; warning?: string })[] = [
   { tools: { fs: { allow: ["/proj"] } }, denied: [...FILES, "exec"], warning: "tools.fs.allow: Herdcall cannot" },
   { tools: { web: { fetch: { enabled: false } } }, denied: ["web_fetch"] },
   { tools: { web: { fetch: { allowedDomains: ["a.test"] } } }, denied: ["web_fetch"], warning: "web_fetch is off" },
+  ...offCases(
+    ["exec"],
+    [
+      { shell: { allowedCommands: ["ls"] } },
+      { bash: false },
+      { shell: "deny" },
+      { Shell: { enabled: "false" } },
+      { allowedCommands: [] },
+      { terminal: { requireApproval: true } },
+      { exec: { commands: ["git"] } },
+      { exec: { policy: { mode: "allowlist" } } },
+      { allow_shell: false },
+      { permissions: { exec: "ask" } },
+      { requireApproval: ["bash"] },
+      { exec: { approvals: { enabled: true } } },
+      { exec: { allowlist: { git: true } } },
+      { byProvider: { local: { exec: { security: "deny" } } } },
+    ],
+  ),
+  ...offCases(
+    ["web_fetch"],
+    [
+      { fetch: { allowedDomains: ["a.test"] } },
+      { web_fetch: { enabled: false } },
+      { webFetch: { blockedHosts: "a.test" } },
+      { network: { deny: ["*"] } },
+      { web: { fetch: { ssrfPolicy: { hostnameAllowlist: ["a.test"] } } } },
+    ],
+  ),
+  ...offCases(
+    ["write", "edit", "exec"],
+    [
+      { fs: { readOnly: true } },
+      { readOnly: true },
+      { files: { write: false } },
+      { write: { deniedPaths: ["src"] } },
+      { fs: { mode: "read-only" } },
+    ],
+  ),
+  ...offCases([...FILES, "exec"], [{ filesystem: { roots: ["/data"] } }, { fs: { enabled: false } }]),
+  ...offCases(BUILT_IN_TOOLS, [{ enabled: false }]),
+  {
+    agent: { tools: { shell: { denied: ["rm"] } } },
+    denied: ["exec"],
+    warning: "list[0].tools.shell.denied: Herdcall",
+  },
+  { agent: { sandbox: { readOnly: true } }, denied: ["write", "edit", "exec"], warning: "sandbox.readOnly: Herdcall" },
+  ...[
+    { shell: { enabled: true, timeout: 5, blocked: [], allowedCommands: ["*"] }, fs: { readOnly: false } },
+    { exec: { pathPrepend: ["/bin"], notifyOnExit: false, applyPatch: { enabled: false, allowModels: ["x"] } } },
+    {
+      web: { search: { enabled: false }, fetch: { readability: false, cache: { enabled: false } } },
+      web_search: false,
+    },
+    { elevated: { allowFrom: { slack: ["U1"] } }, browser: { allowedDomains: ["a.test"] }, media: { enabled: false } },
+  ].map((tools) => ({ tools, denied: [] })),
   { tools: { sessions: { visibility: "self" } }, denied: ["sessions_list", "sessions_history", "sessions_send"] },
   { agent: { sandbox: { workspaceAccess: "ro" } }, denied: ["write", "edit"] },
   { defaults: { sandbox: { mode: "all" } }, denied: FILES, warning: "no access to its workspace" },
@@ -63,6 +122,7 @@ for (const { denied, warning, ...written } of rootCases) {
 test.each<Case>([
   { tools: { subagents: { tools: { deny: ["group:sessions", "exec"] } } } },
   { tools: { subagents: { deny: ["group:sessions", "exec"] } } },
+  { tools: { subagents: { tools: { deny: ["group:sessions"], shell: { allowedCommands: ["ls"] } } } } },
   { agent: { subagents: { tools: { deny: ["group:sessions", "exec"] } } } },
 ])("%j binds sub-agents only", async (written) => {
   const { agents } = await checkConfig(optionsOf({ ...written, defaults: { subagents: { maxSpawnDepth: 2 } } }));
@@ -99,4 +159,20 @@ test("a provider's policy binds a session that may call it, if only as a fallbac
     (models) => denyingLayer(layersFor(layers, models), "exec")?.source,
   );
   expect(verdicts).toEqual([undefined, "tools.byProvider.cloud/x"]);
+});
+
+test.each([{ disabledTools: ["rm"] }, { readOnly: true }, { tools: ["ls"] }, { toolFilter: { deny: ["rm"] } }])(
+  "an MCP server with %j is left out",
+  async (keys) => {
+    const servers = { a: { command: "a", ...keys }, b: { command: "b", autoApprove: ["ls"], env: { READ_ONLY: "1" } } };
+    const { mcpServers, warnings } = await loadConfig(optionsOf({}, { mcp: { servers } }));
+    expect([...mcpServers.keys()]).toEqual(["b"]);
+    expect(warnings.join()).toContain("mcp.servers.a: is left out");
+  },
+);
+
+test("a provider's policy binds it under any of its spellings", async () => {
+  const tools = { byProvider: { "z.ai": { deny: ["exec"] }, "z-ai/GLM-5.3": { deny: ["edit"] } } };
+  const { agents } = await checkConfig(optionsOf({ tools, agent: { model: "zai/glm-5.3" } }));
+  expect(agents.a?.tools).toEqual(allBut("exec", "edit"));
 });

@@ -10,9 +10,11 @@ import type { AgentId } from "@herdcall/protocol";
 import { plainToolName } from "../tools/mcp-tool-name.ts";
 import { type Confinement, lastSet } from "./confinement.ts";
 import { type Findings, keyOf, type Path } from "./findings.ts";
+import type { ModelChoices } from "./model-choices.ts";
+import { nearest } from "./nearest.ts";
+import { POLICY_KEYS, restrictionLayers } from "./restrictions.ts";
 import type { Scope } from "./roster.ts";
 import type { ToolsSection } from "./schema.ts";
-import { nearest } from "./unknown-keys.ts";
 
 type Policy = Pick<ToolsSection, "profile" | "allow" | "alsoAllow" | "deny">;
 
@@ -53,15 +55,28 @@ function listLayer(policy: Policy | undefined, path: Path, findings: Findings): 
   return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny: denied }];
 }
 
-function nestedLayers(section: ToolsSection["subagents"], path: Path, findings: Findings): ToolLayer[] {
-  return [...listLayer(section?.tools, [...path, "tools"], findings), ...listLayer(section, path, findings)];
+/** A layer below `tools`, where there are lists and no settings for single tools. */
+function innerLayers(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
+  return [...listLayer(policy, path, findings), ...unknownLayers(policy, path, findings)];
 }
 
-function providerLayers({ path, section }: Scope<ToolsSection>, findings: Findings): ToolLayer[] {
+function unknownLayers(policy: object | undefined, path: Path, findings: Findings): ToolLayer[] {
+  return restrictionLayers(policy, path, { known: [...POLICY_KEYS, "tools"] }, findings);
+}
+
+function nestedLayers(section: ToolsSection["subagents"], path: Path, findings: Findings): ToolLayer[] {
+  return [...innerLayers(section?.tools, [...path, "tools"], findings), ...innerLayers(section, path, findings)];
+}
+
+function providerLayers(
+  { path, section }: Scope<ToolsSection>,
+  choices: ModelChoices,
+  findings: Findings,
+): ToolLayer[] {
   return Object.entries(section.byProvider ?? {}).flatMap(([name, policy]) => {
     const at = [...path, "byProvider", name];
-    const onlyModels = name.toLowerCase() + (name.includes("/") ? "" : "/*");
-    const layers = [...profileLayer([{ path: at, section: policy }]), ...listLayer(policy, at, findings)];
+    const onlyModels = choices.pattern(name.includes("/") ? name : `${name}/*`).toLowerCase();
+    const layers = [...profileLayer([{ path: at, section: policy }]), ...innerLayers(policy, at, findings)];
     return layers.map((layer) => Object.assign(layer, { onlyModels }));
   });
 }
@@ -69,7 +84,7 @@ function providerLayers({ path, section }: Scope<ToolsSection>, findings: Findin
 function senderLayers({ path, section }: Scope<ToolsSection>, findings: Findings): ToolLayer[] {
   const at = [...path, "toolsBySender"];
   const layers = Object.entries(section.toolsBySender ?? {}).flatMap(([name, policy]) =>
-    listLayer(policy, [...at, name], findings),
+    innerLayers(policy, [...at, name], findings),
   );
   if (layers.length > 0) findings.warn(at, "Herdcall has no policy by sender, so each of these binds every sender");
   return layers;
@@ -88,8 +103,12 @@ function sandboxLayers(
   return [
     ...(own ? listLayer({ allow, alsoAllow, deny }, [...own.path, "sandbox", "tools"], findings) : []),
     ...agents.flatMap(({ path, section }) =>
-      listLayer(section.sandbox?.tools, [...path, "sandbox", "tools"], findings),
+      innerLayers(section.sandbox?.tools, [...path, "sandbox", "tools"], findings),
     ),
+    ...tools.flatMap(({ path, section: { sandbox } }) => [
+      ...unknownLayers(sandbox, [...path, "sandbox"], findings),
+      ...unknownLayers(sandbox?.tools, [...path, "sandbox", "tools"], findings),
+    ]),
   ];
 }
 
@@ -100,10 +119,11 @@ export interface LayerInputs {
   /** `tools`, then that of each agent scope. */
   readonly toolScopes: readonly Scope<ToolsSection>[];
   readonly confinement: Confinement;
+  readonly choices: ModelChoices;
 }
 
 export function readToolLayers(
-  { id, agentScopes, toolScopes, confinement }: LayerInputs,
+  { id, agentScopes, toolScopes, confinement, choices }: LayerInputs,
   findings: Findings,
 ): Pick<AgentSettings, "toolLayers" | "subagentToolLayers"> {
   const inSandbox = sandboxLayers(agentScopes, toolScopes, findings);
@@ -114,7 +134,7 @@ export function readToolLayers(
     ...profileLayer(toolScopes),
     ...toolScopes.flatMap((scope) => [
       ...listLayer(scope.section, scope.path, findings),
-      ...providerLayers(scope, findings),
+      ...providerLayers(scope, choices, findings),
       ...senderLayers(scope, findings),
     ]),
     ...(confinement.sandboxed ? inSandbox : []),
@@ -123,7 +143,7 @@ export function readToolLayers(
   const subagentToolLayers = [
     ...toolScopes.flatMap(({ path, section }) => nestedLayers(section.subagents, [...path, "subagents"], findings)),
     ...agentScopes.flatMap(({ path, section }) =>
-      listLayer(section.subagents?.tools, [...path, "subagents", "tools"], findings),
+      innerLayers(section.subagents?.tools, [...path, "subagents", "tools"], findings),
     ),
   ];
 

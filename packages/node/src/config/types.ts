@@ -99,6 +99,8 @@ export interface Config {
   readonly models: ModelsConfig;
   /** Provider to profile ids, from `auth.order`. */
   readonly authOrder: ReadonlyMap<string, readonly string[]>;
+  /** Fills in a `${VAR}` or follows a `{ source, id }` that stands at `path` in another file. Throws as `reveal` does. */
+  readSecret(written: unknown, file: string, path: readonly string[]): string | undefined;
   readonly mcpServers: ReadonlyMap<string, McpServerConfig>;
   readonly chat: ChatConfig;
 }

@@ -1,6 +1,6 @@
-import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { type Findings, isTree, keyOf, type Path } from "./findings.ts";
+import { nearest } from "./nearest.ts";
 import type { Duplicate } from "./read.ts";
 import { ConfigFile } from "./schema.ts";
 import { Unresolved } from "./secret.ts";
@@ -8,7 +8,7 @@ import { isComment } from "./values.ts";
 
 /** Keys whose loss would leave an agent freer than its operator meant. */
 const RESTRICTING =
-  /^(?:allow|deny|tools|sandbox|workspaceAccess|allowModels|modelPolicy|isolatedAuth|pinned|profile|security|toolFilter)$/;
+  /^(?:allow|deny|tools|sandbox|workspaceAccess|allowModels|modelPolicy|isolatedAuth|pinned|profile|security|toolFilter|order)$/;
 /** How people name a tool list when they guess. */
 const TOOL_LIST =
   /^(?:allow(?:ed|list)?|den(?:y|ied|ylist)|block(?:ed|list)?|disabled?|disallow(?:ed)?|(?:black|white)list|exclude)_?(?:tools)?$/i;
@@ -61,20 +61,6 @@ function* unknownKeys(schema: unknown, value: unknown, path: Path): Generator<Un
   }
 }
 
-function plain(key: string): string {
-  return key.toLowerCase().replaceAll(/[\s_-]/g, "");
-}
-
-export function nearest(word: string, known: readonly string[]): { name: string; isSlip: boolean } {
-  const spellings = known.map(plain);
-  // A word that was cut short is nearer to its whole than to a short key with as few letters in common.
-  const begun = plain(word).length > 3 ? spellings.filter((spelling) => spelling.startsWith(plain(word))) : [];
-  const best = closest(plain(word), begun.length > 0 ? begun : spellings);
-  const swapped = Array.from(plain(word)).toSorted().join("") === Array.from(best).toSorted().join("");
-  const isSlip = distance(plain(word), best) <= (best.length > 6 || swapped ? 2 : best.length > 3 ? 1 : 0);
-  return { name: known[spellings.indexOf(best)] ?? best, isSlip };
-}
-
 function restricts(key: string, value: unknown): boolean {
   if (RESTRICTING.test(key)) return value !== false && !(key === "sandbox" && isTree(value) && value.mode === "off");
   return typeof value === "object" && Object.entries(value ?? {}).some(([inner, item]) => restricts(inner, item));
@@ -113,9 +99,9 @@ function diagnose({ path, value, known }: Unknown): { problem: string; fatal: bo
 
 const REFUSAL = "It would restrict an agent, so it cannot be passed over";
 
-/** Warns of slips and misplaced keys, refuses those that would lose a restriction, and lists the rest once. */
-export function reportUnknownKeys(tree: unknown, findings: Findings): void {
-  const ignored = new Set<string>();
+/** Warns of slips and misplaced keys, and refuses those that would lose a restriction. Returns the rest. */
+export function reportUnknownKeys(tree: unknown, findings: Findings): string[] {
+  const ignored: string[] = [];
   for (const unknown of unknownKeys(ConfigFile, tree, [])) {
     const { path, value, known } = unknown;
     if (value instanceof Unresolved && known.length === 0) {
@@ -128,10 +114,21 @@ export function reportUnknownKeys(tree: unknown, findings: Findings): void {
       if (path[0] === "models" && path.length > 4) continue;
       // The chat check names the services that we lack, beside those that we have.
       if (path[0] === "channels" && path.length === 2) continue;
-      ignored.add(keyOf(path).replace(/^agents\.(?:list\[\d+\]|entries\.[^.]+)\./, "agents.*."));
+      ignored.push(keyOf(path));
     } else if (fatal) findings.error(path, `${problem.replace(/(?<!\?)$/, ".")} ${REFUSAL}`);
     else findings.warn(path, problem);
   }
+  return ignored;
+}
+
+/** Lists once the unknown keys that have had no effect. */
+export function reportIgnored(keys: readonly string[], findings: Findings): void {
+  const isHeeded = (key: string): boolean => [...findings.heeded].some((heeded) => `${heeded}.`.startsWith(`${key}.`));
+  const ignored = new Set(
+    keys
+      .filter((key) => !isHeeded(key))
+      .map((key) => key.replace(/^agents\.(?:list\[\d+\]|entries\.[^.]+)\./, "agents.*.")),
+  );
   if (ignored.size > 0) findings.warn([], `ignored, as Herdcall has no use for them: ${[...ignored].join(", ")}`);
 }
 

@@ -1,9 +1,9 @@
-import { type Findings, isTree, type Path, type Tree } from "./findings.ts";
+import { Findings, isTree, type Path, type Tree } from "./findings.ts";
 import { MAX_NESTING } from "./read.ts";
 import { resolvePath } from "./paths.ts";
 import { lookUp, Reference, type SecretSources } from "./references.ts";
 import { Unresolved } from "./secret.ts";
-import type { Env } from "./types.ts";
+import type { Config, Env } from "./types.ts";
 
 interface Context extends SecretSources {
   readonly env: Env;
@@ -78,7 +78,7 @@ export function fillVariables(
   processEnv: Env,
   baseDir: string,
   findings: Findings,
-): { filled: unknown; env: Env; secretFiles: string[] } {
+): { filled: unknown; env: Env; secretFiles: string[]; readSecret: Config["readSecret"] } {
   const env = { ...processEnv };
   const early: Context = { env, findings, baseDir, providers: undefined };
   const block = isTree(tree.env) ? tree.env : {};
@@ -92,5 +92,9 @@ export function fillVariables(
   const secretFiles = Object.values(isTree(providers) ? providers : {}).flatMap((provider) =>
     isTree(provider) && typeof provider.path === "string" ? [resolvePath(baseDir, provider.path)] : [],
   );
-  return { filled: fill(tree, [], { ...early, providers }), env, secretFiles };
+  const readSecret: Config["readSecret"] = (written, file, path) => {
+    const value = fill(written, path, { ...early, providers, findings: new Findings(file) });
+    return value instanceof Unresolved ? value.reveal() : typeof value === "string" ? value : undefined;
+  };
+  return { filled: fill(tree, [], { ...early, providers }), env, secretFiles, readSecret };
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { type AgentId, HerdcallError } from "@herdcall/protocol";
+import { type AgentId, errorMessage, HerdcallError } from "@herdcall/protocol";
 import type { Config } from "../config/types.ts";
-import { type Profile, readProfiles } from "./auth-profiles.ts";
+import { chooseProfile, type ProfileFiles, providersIn } from "./auth-profiles.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { keyFromEnv, keyVariables } from "./providers.ts";
+import { BUILTIN_PROVIDERS, keyFromEnv, keyVariables } from "./providers.ts";
 
 export interface Access {
   /** Absent for a server that is called with no key. */
@@ -24,34 +24,28 @@ export function resolveAccess(config: Config, agentId: AgentId, endpoint: Endpoi
   const file = profilesFile(config, agentId);
   const written = Object.entries({ ...providerConfig?.headers, ...configured?.headers });
   const hasAuthHeader = written.some(([name]) => AUTH_HEADER.test(name));
-  const expired: Profile[] = [];
 
-  const fromProfiles = (path: string): Key | undefined => {
-    const profiles = readProfiles(path, provider.toLowerCase(), config.authOrder.get(provider.toLowerCase()));
-    expired.push(...profiles.filter((profile) => profile.expired));
-    const usable = profiles.find((profile) => !profile.expired);
-    return usable && { key: usable.secret, remedy: `Check the profile "${usable.id}" in ${path}.` };
-  };
-  const fromDefaultAgent = (): Key | undefined => {
-    const path = agentId === config.settings.defaultAgent ? undefined : defaultProfilesFile(config);
-    return path === undefined ? undefined : fromProfiles(path);
-  };
   const fromProvider = (): Key | undefined => {
     const key = providerConfig?.apiKey?.reveal().trim();
+    // As in OpenClaw, a key may be given as the bare name of its variable.
+    const named = /^[A-Z][A-Z\d_]*_(?:KEY|TOKEN)$/.test(key ?? "") && config.env[key ?? ""]?.trim();
+    if (named) return { key: named, remedy: `Check ${key}.` };
     if (key) return { key, remedy: `Check models.providers.${provider}.apiKey.` };
     const found = keyFromEnv(provider, config.env);
     return found && { key: found.key, remedy: `Check ${found.variable}.` };
   };
 
-  const profile = fromProfiles(file) ?? (isolated ? undefined : fromDefaultAgent());
-  const found = profile ?? (isolated ? undefined : fromProvider());
+  const profile = chooseProfile(config, profilesFiles(config, agentId), provider);
+  const fromProfile = profile && {
+    key: profile.secret,
+    remedy: `Check the profile "${profile.id}" in ${profile.file}.`,
+  };
+  const found = fromProfile ?? (isolated ? undefined : fromProvider());
   const howToAdd = isolated
     ? `It has isolatedAuth, so add a profile to ${file}.`
     : `Set ${keyVariables(provider)[0]}, or add a profile to ${file}.`;
 
   if (!found) {
-    const [stale] = expired;
-    if (stale) throw new HerdcallError("config", `The profile "${stale.id}" in ${stale.file} has expired. Renew it.`);
     const othersUseKey = providerConfig?.apiKey !== undefined || hasAuthHeader || !!keyFromEnv(provider, config.env);
     if (isolated ? endpoint.needsKey || othersUseKey : endpoint.needsKey && !hasAuthHeader) {
       throw new HerdcallError("config", `The agent "${agentId}" has no credential for ${provider}. ${howToAdd}`);
@@ -75,11 +69,52 @@ function profilesFile(config: Config, agentId: AgentId): string {
   return join(agent.agentDir(), "auth-profiles.json");
 }
 
-/** A host of other agents may lack the variables that the default agent's folder is named with. */
-function defaultProfilesFile(config: Config): string | undefined {
+function profilesFiles(config: Config, agentId: AgentId): ProfileFiles {
+  const own = profilesFile(config, agentId);
+  const [shared] = onThisHost(() => profilesFile(config, config.settings.defaultAgent));
+  const isAlone = shared === undefined || shared === own || config.agents.get(agentId)?.isolatedAuth;
+  return { files: isAlone ? [own] : [own, shared], shared };
+}
+
+/** A host may lack the variables that another agent's folder is named with. */
+function onThisHost(file: () => string): string[] {
   try {
-    return profilesFile(config, config.settings.defaultAgent);
+    return [file()];
   } catch {
-    return undefined;
+    return [];
   }
+}
+
+/** What is wrong with this host's auth profiles as they are now. A call that needs a faulty one fails with the same words. */
+export function checkProfiles(config: Config): string[] {
+  const problems: string[] = [];
+  const attempt = <Result>(read: () => Result): Result | undefined => {
+    try {
+      return read();
+    } catch (error) {
+      return void problems.push(errorMessage(error));
+    }
+  };
+  const ids = new Set<string>();
+  for (const agentId of config.agents.keys()) {
+    for (const file of onThisHost(() => profilesFile(config, agentId))) {
+      const profiles = attempt(() => providersIn(file)) ?? new Map<string, string>();
+      for (const id of profiles.keys()) ids.add(id.toLowerCase());
+      for (const provider of new Set([
+        ...profiles.values(),
+        ...config.models.providers.keys(),
+        ...BUILTIN_PROVIDERS.keys(),
+      ])) {
+        attempt(() => chooseProfile(config, profilesFiles(config, agentId), provider));
+      }
+    }
+  }
+  for (const [provider, order] of config.authOrder) {
+    const missing = order.filter((id) => !ids.has(id.toLowerCase()) && !ids.has(`${provider}:${id.toLowerCase()}`));
+    if (missing.length > 0)
+      problems.push(
+        `auth.order.${provider} names ${missing.join(", ")}, which no auth-profiles.json on this host has, so another key may be used`,
+      );
+  }
+  return problems.map((problem) => problem.replaceAll(/\p{Cc}/gu, " "));
 }

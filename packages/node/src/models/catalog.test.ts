@@ -14,7 +14,7 @@ const catalog = await createCatalog(
     aliases: new Map([["fast", "anthropic/claude-haiku-4-5"]]),
     stallTimeoutMs: 1,
   },
-  ["anthropic/claude-unlisted", "gemini-unlisted", "FAST"],
+  ["anthropic/claude-unlisted", "gemini-unlisted", "FAST", "haiku", "openrouter/anthropic/claude-sonnet-4.6:nitro"],
 );
 
 test.each([
@@ -27,6 +27,18 @@ test.each([
   ["Ollama/Qwen3:8b", "ollama/Qwen3:8b"],
   ["openrouter/anthropic/claude-sonnet-4.6", "openrouter/anthropic/claude-sonnet-4.6"],
   ["anthropic/claude-sonnet-4.6", undefined],
+  ["openrouter/free", "openrouter/free"],
+  ["OpenRouter/openrouter/auto", "openrouter/auto"],
+  ["openrouter/anthropic/claude-sonnet-4.6:nitro", "openrouter/anthropic/claude-sonnet-4.6:nitro"],
+  ["openrouter/z-ai/glm-5.3:free", "openrouter/z-ai/glm-5.3:free"],
+  ["Z.AI / glm-5.3", "zai/glm-5.3"],
+  ["kimi/k3", "kimi-coding/k3"],
+  ["anthropic/opus-4.6", "anthropic/claude-opus-4-6"],
+  ["anthropic/anthropic/claude-opus-5", "anthropic/claude-opus-5"],
+  ["anthropic/sonnet", "anthropic/claude-sonnet-5-6"],
+  ["haiku", "anthropic/claude-haiku-4-5"],
+  ["google/gemini-3.1-pro", "google/gemini-3.1-pro-preview"],
+  ["openrouter/anthropic/claude-sonnet-4.6:online", undefined],
   ["proxy/other", undefined],
   ["ollama/", undefined],
   ["", undefined],
@@ -40,8 +52,10 @@ test("the config is merged over the catalogue", () => {
 
 test("a zero is a price in the config, and no price in the catalogue", () => {
   expect(
-    ["proxy/big/model", "proxy/gpt-4o", "openrouter/auto"].map((name) => catalog.find(name)?.prices !== undefined),
-  ).toEqual([true, false, false]);
+    ["proxy/big/model", "proxy/gpt-4o", "openrouter/auto", "openrouter/free"].map(
+      (name) => catalog.find(name)?.prices !== undefined,
+    ),
+  ).toEqual([true, false, false, true]);
 });
 
 test("every default model is in the catalogue, with a price", () => {

@@ -1,11 +1,16 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { DEFAULT_CONTEXT_WINDOW, type ModelFacts, type Prices } from "@herdcall/core";
+import { newest, SHORT_NAMES, usualId, usualProvider } from "../config/model-refs.ts";
 import type { Env, ModelConfig, ModelsConfig, ProviderConfig } from "../config/types.ts";
 import { BUILTIN_PROVIDERS, keyFromEnv } from "./providers.ts";
 
 export interface Catalog {
   /** Takes a reference, an alias or a bare name, in any letter case. */
   find(name: string): ModelFacts | undefined;
+  /** All that is known of the model that `find` gives. */
+  describe(name: string): ModelEntry | undefined;
+  /** The ids in the bundled catalogue. */
+  idsOf(provider: string): string[];
 }
 
 /** What the config and the bundled catalogue say about one model. Either may be silent. */
@@ -37,24 +42,47 @@ function sameName(a: string, b: string): boolean {
   return a.toLowerCase() === b.toLowerCase();
 }
 
+/** A provider of the config under any of its spellings, or else the usual spelling. */
+export function findProvider(models: ModelsConfig, written: string): Pick<ModelEntry, "provider" | "providerConfig"> {
+  const all = [...models.providers];
+  const usual = usualProvider(written);
+  const [provider = usual, providerConfig] =
+    all.find(([name]) => sameName(name, written.trim())) ?? all.find(([name]) => usualProvider(name) === usual) ?? [];
+  return { provider, providerConfig };
+}
+
+/** OpenRouter's suffixes that choose who serves a model, and leave the model as it is. */
+const ROUTING = /(?<=^openrouter\/.+):(?:nitro|floor|exacto|online)$/i;
+const FREE = /^openrouter\/(?:free|.+:free)$/i;
+
 /** Describes any `provider/model`, listed or not. A reference splits at its first slash. */
-export function describeModel(models: ModelsConfig, listed: Listings, ref: string): ModelEntry {
-  const slash = ref.indexOf("/");
-  const [writtenProvider, writtenId] = [ref.slice(0, slash), ref.slice(slash + 1)];
-  const [provider = writtenProvider.toLowerCase(), providerConfig] =
-    [...models.providers].find(([name]) => sameName(name, writtenProvider)) ?? [];
-  const configured = providerConfig?.models.find((model) => sameName(model.id, writtenId));
-  const listing = listed.get(ref.toLowerCase());
-  const id = configured?.id ?? listing?.id ?? writtenId;
+export function describeModel(models: ModelsConfig, listed: Listings, written: string): ModelEntry {
+  const slash = written.indexOf("/");
+  const { provider, providerConfig } = findProvider(models, written.slice(0, slash));
+  const writtenId = written.slice(slash + 1).trim();
+  const usual = usualId(provider, writtenId, listed.keys());
+  const declared = providerConfig?.models ?? [];
+  const configured =
+    declared.find((model) => sameName(model.id, writtenId)) ??
+    declared.find((model) => sameName(usualId(provider, model.id, []), usual));
+  // An id that the config declares is sent as it is, except to OpenRouter, which has none without a maker.
+  const wanted =
+    configured && provider !== "openrouter" ? configured.id : usualId(provider, configured?.id ?? usual, []);
+  const key = `${provider}/${wanted}`.toLowerCase();
+  const id = (configured ? undefined : listed.get(key)?.id) ?? wanted;
+  const listing = listed.get(key) ?? listed.get(key.replace(ROUTING, ""));
+  const ref = `${provider}/${id}`.replace(/^openrouter\/(?=openrouter\/[^/]+$)/i, "");
   return {
-    ref: `${provider}/${id}`,
+    ref,
     provider,
     id,
     providerConfig,
     configured,
     listed: listing,
     contextWindow: configured?.contextWindow ?? listing?.contextWindow ?? DEFAULT_CONTEXT_WINDOW,
-    prices: pricesOf(configured, listing),
+    prices:
+      pricesOf(configured, listing) ??
+      (FREE.test(ref) ? { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } : undefined),
   };
 }
 
@@ -94,7 +122,8 @@ export async function createCatalog(models: ModelsConfig, named: readonly string
   );
   const mentioned = [...named, ...models.aliases.values()].map((name) => name.trim());
   const known = [...configured, ...mentioned.filter((name) => name.includes("/")), ...listed.keys()];
-  for (const ref of known) claim(ref, ref);
+  const canonical = (ref: string): string => describeModel(models, listed, ref).ref;
+  for (const ref of known) claim(canonical(ref), ref);
   for (const ref of known) {
     const id = ref.slice(ref.indexOf("/") + 1);
     // `anthropic/x` is never the bare id of a reseller's model: that would send a prompt to another company.
@@ -102,27 +131,31 @@ export async function createCatalog(models: ModelsConfig, named: readonly string
   }
   for (const name of mentioned) {
     if (name === "" || refs.has(name.toLowerCase()) || models.aliases.has(name.toLowerCase())) continue;
-    const ref = `${guessProvider(models, name)}/${name}`;
-    claim(ref, ref);
+    const kind = SHORT_NAMES.get(name.toLowerCase());
+    const own = [...configured, ...mentioned.filter((other) => other.includes("/"))].map(canonical);
+    // Where the config has providers of its own, a short name does not reach past them to a hosted model.
+    const hosted = models.providers.size === 0 || name.includes(":") ? listed.keys() : [];
+    const ref = (kind && (newest(own, kind) ?? newest(hosted, kind))) ?? `${guessProvider(models, name)}/${name}`;
+    claim(canonical(ref), ref);
     claim(name, ref);
   }
 
-  const facts = new Map<string, ModelFacts>();
-  const factsOf = (name: string): ModelFacts => {
-    const { ref, contextWindow, prices } = describeModel(models, listed, name);
-    return { ref, contextWindow, prices };
-  };
+  function describe(written: string): ModelEntry | undefined {
+    const name = (models.aliases.get(written.trim().toLowerCase()) ?? written).trim();
+    const asked = name.includes("/") ? describeModel(models, listed, name) : undefined;
+    const ref = refs.get((asked?.ref ?? name).toLowerCase());
+    if (ref !== undefined) return describeModel(models, listed, ref);
+    // Ollama serves whatever has been pulled, so no list of its models can be complete.
+    return /^ollama\/\S+$/i.test(name) ? asked : undefined;
+  }
 
   return {
+    describe,
     find(written) {
-      const name = (models.aliases.get(written.trim().toLowerCase()) ?? written).trim();
-      const ref = refs.get(name.toLowerCase());
-      // Ollama serves whatever has been pulled, so no list of its models can be complete.
-      if (ref === undefined) return /^ollama\/\S+$/i.test(name) ? factsOf(name) : undefined;
-      const found = facts.get(ref) ?? factsOf(ref);
-      facts.set(ref, found);
-      return found;
+      const entry = describe(written);
+      return entry && { ref: entry.ref, contextWindow: entry.contextWindow, prices: entry.prices };
     },
+    idsOf: (provider) => [...listed].filter(([ref]) => ref.startsWith(`${provider}/`)).map(([, { id }]) => id),
   };
 }
 

@@ -1,0 +1,16 @@
+import { closest, distance } from "fastest-levenshtein";
+
+function plain(key: string): string {
+  return key.toLowerCase().replaceAll(/[\s_-]/g, "");
+}
+
+/** The known name that is most like `word`, and whether it is so like it that `word` is taken for a slip. */
+export function nearest(word: string, known: readonly string[]): { name: string; isSlip: boolean } {
+  const spellings = known.map(plain);
+  // A word that was cut short is nearer to its whole than to a short key with as few letters in common.
+  const begun = plain(word).length > 3 ? spellings.filter((spelling) => spelling.startsWith(plain(word))) : [];
+  const best = closest(plain(word), begun.length > 0 ? begun : spellings);
+  const swapped = Array.from(plain(word)).toSorted().join("") === Array.from(best).toSorted().join("");
+  const isSlip = distance(plain(word), best) <= (best.length > 6 || swapped ? 2 : best.length > 3 ? 1 : 0);
+  return { name: known[spellings.indexOf(best)] ?? best, isSlip };
+}
