@@ -28,6 +28,7 @@ export function readMcpServers(file: ConfigFile, baseDir: string, findings: Find
         "command",
         "url",
         "oauth",
+        "codex",
       ],
       tools: [`${name}__*`],
     };

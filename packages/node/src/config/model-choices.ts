@@ -39,6 +39,8 @@ export class ModelChoices {
   readonly #inputs: Inputs;
   readonly #catalog: Catalog;
   readonly #findings: Findings;
+  /** References that the catalogue lacks. Each is reported once, however many agents use it. */
+  readonly #unlisted = new Set<string>();
 
   static async create(inputs: Inputs, findings: Findings): Promise<ModelChoices> {
     const { roster, providers, override = "", env } = inputs;
@@ -129,7 +131,8 @@ export class ModelChoices {
       warn(`names no provider, and is taken for ${ref}`);
     else if (/^anthropic\/[a-z]+$/i.test(written) && written.toLowerCase() !== ref)
       warn(`names no version, and is taken for ${ref}`);
-    if (configured || listed || this.#inputs.providers.unusable.has(provider)) return;
+    if (configured || listed || this.#inputs.providers.unusable.has(provider) || this.#unlisted.has(ref)) return;
+    this.#unlisted.add(ref);
 
     const profile = profileSuffix(ref);
     const hasOwnUrl = (providerConfig?.baseUrl ?? baseUrlFromEnv(provider, env)) !== undefined;

@@ -145,8 +145,11 @@ function* restrictionsIn(section: object, place: Place, scan: Scan): Generator<R
 /** For a key outside any tool's section that names no tool: `requireApproval: ["exec"]`, or `enabled: false`. */
 function toolsOfBareKey(key: string, value: unknown): readonly string[] {
   const every = ["group:fs", "exec", "web_fetch", "bundle-mcp"];
-  if (!Array.isArray(value))
-    return /^(?:enabled|disabled)$/i.test(key) ? ["*"] : ASKS.test(key) || /^(?:mode|default)$/i.test(key) ? every : [];
+  if (!Array.isArray(value)) {
+    if (/^(?:enabled|disabled)$/i.test(key)) return ["*"];
+    return ASKS.test(key) || /^(?:mode|default)$/i.test(key) ? every : [];
+  }
+  if (value.length === 0) return [];
   const listed = value.filter((item) => typeof item === "string");
   if (/^allow|^enabled|^only|^include|^whitelist/i.test(key) && wordsOf(key).length === 1) return ["*"];
   return PERMITS.test(key) ? [] : listed.flatMap((name) => toolsIn(name).tools ?? []);

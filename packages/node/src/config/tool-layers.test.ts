@@ -22,6 +22,9 @@ const offCases = (denied: readonly string[], sections: object[]) =>
 const rootCases: (Case & { denied: readonly string[]; warning?: string })[] = [
   { tools: { allow: [] }, denied: [] },
   { tools: { deny: [" Bash ", "web_*"] }, denied: ["exec", "web_fetch"] },
+  { tools: { deny: ["shell"] }, denied: ["exec"], warning: "Did you mean exec? That is denied too" },
+  { tools: { deny: ["ｅｄｉｔ."] }, denied: ["edit"], warning: "Did you mean edit?" },
+  { tools: { deny: ["sessions_yield", "sessions_search", "agents_wait", "web_search", "process"] }, denied: [] },
   { tools: { deny: ["read"] }, denied: ["read", "grep"] },
   { tools: { allow: ["group:fs"], deny: ["edit"] }, denied: allBut("read", "write", "ls", "grep") },
   { tools: { allow: ["read"] }, agent: { tools: { allow: ["read", "exec"] } }, denied: allBut("read") },

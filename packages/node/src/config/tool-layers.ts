@@ -33,25 +33,40 @@ function profileLayer(scopes: readonly Scope<Policy>[]): ToolLayer[] {
   return [{ source: keyOf([...set.path, "profile"]), allow: [...allow, ...added], deny: [] }];
 }
 
-function warnOfSlips(names: readonly string[], path: Path, findings: Findings): void {
+/** What other agent programs call our tools. */
+const OTHER_NAMES = new Map(
+  Object.entries({
+    shell: "exec",
+    fetch: "web_fetch",
+    read_file: "read",
+    write_file: "write",
+    edit_file: "edit",
+    fs: "group:fs",
+    filesystem: "group:fs",
+  }),
+);
+
+/** Warns of the names that are none of ours but look like one, and gives the ones that were plainly meant. */
+function readSlips(names: readonly string[], path: Path, findings: Findings): string[] {
   const known = [...BUILT_IN_TOOLS, ...TOOL_GROUPS];
-  for (const written of names) {
-    const name = written.toLowerCase();
-    if (known.includes(name) || name.includes("*")) continue;
-    const guess = nearest(name, known);
-    if (guess.isSlip || name.startsWith("group:")) {
-      findings.warn(path, `"${written}" is no built-in tool or group. Did you mean ${guess.name}?`);
-    }
-  }
+  return names.flatMap((written) => {
+    if (known.includes(written.toLowerCase()) || written.includes("*")) return [];
+    const name = written.normalize("NFKC").toLowerCase();
+    const guess = nearest(OTHER_NAMES.get(name) ?? name, known);
+    if (!guess.isSlip && !name.startsWith("group:")) return [];
+    const effect = guess.isSlip && path.at(-1) === "deny" ? " That is denied too" : "";
+    findings.warn(path, `"${written}" is no built-in tool or group. Did you mean ${guess.name}?${effect}`);
+    return guess.isSlip ? [guess.name] : [];
+  });
 }
 
 function listLayer(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
   const { allow = [], alsoAllow = [], deny = [] } = policy ?? {};
-  warnOfSlips(allow, [...path, "allow"], findings);
-  warnOfSlips(deny, [...path, "deny"], findings);
+  readSlips(allow, [...path, "allow"], findings);
+  const meant = readSlips(deny, [...path, "deny"], findings);
   if (allow.length + deny.length === 0) return [];
   // A denial may spell an MCP tool as its server does.
-  const denied = deny.map((name) => (name.includes("__") ? plainToolName(name) : name));
+  const denied = [...deny, ...meant].map((name) => (name.includes("__") ? plainToolName(name) : name));
   return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny: denied }];
 }
 
