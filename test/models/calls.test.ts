@@ -20,7 +20,7 @@ test.each([
   [429, "Too many tokens per minute", "transient"],
   [429, "insufficient_quota", "fatal"],
   [400, "This model's maximum context length is 8192 tokens", "overflow"],
-  [400, "max_tokens must be under 500", "fatal"],
+  [400, "Invalid schema for function", "fatal"],
   [404, "No such model", "fatal"],
   [403, "Not in your region", "fatal"],
 ])("HTTP %i, %s, is %s", async (status, error, reason) => {
@@ -146,7 +146,7 @@ test("a long prompt does not shrink the room for the reply", async () => {
   ];
   const { call } = await setUp({ models: { providers: { mock: { baseUrl: server.url, models } } } });
   for (const model of ["mock/model", "mock/uncapped"]) await call({ model, messages: [user("word ".repeat(6000))] });
-  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([2048, undefined]);
+  expect(server.requests.map(({ body }) => body.max_tokens)).toEqual([2048, 2048]);
 });
 
 test("tool calls get distinct ids, and broken arguments are marked", async () => {

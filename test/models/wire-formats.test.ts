@@ -2,7 +2,7 @@ import { createServer, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { LLMock } from "@copilotkit/aimock";
-import { type Message, toolCallsOf } from "@herdcall/protocol";
+import { type Block, type Message, toolCallsOf } from "@herdcall/protocol";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { assistant, setUp, user } from "./setup.ts";
 
@@ -77,7 +77,6 @@ const FORMATS = [
     path: "/v1/chat/completions",
     auth: { authorization: `Bearer ${KEY}` },
     thinking: { reasoning_effort: "high" },
-    noTools: { tool_choice: "none" },
   },
   {
     api: "openai-responses",
@@ -85,7 +84,6 @@ const FORMATS = [
     path: "/v1/responses",
     auth: { authorization: `Bearer ${KEY}` },
     thinking: { reasoning: { effort: "high" } },
-    noTools: { tool_choice: "none" },
   },
   {
     api: "anthropic-messages",
@@ -93,7 +91,6 @@ const FORMATS = [
     path: "/v1/messages",
     auth: { "x-api-key": KEY },
     thinking: { thinking: { type: "enabled", budget_tokens: 16_384 } },
-    noTools: { tool_choice: { type: "none" } },
   },
   {
     api: "google-generative-ai",
@@ -101,7 +98,6 @@ const FORMATS = [
     path: "/v1beta/models/gemini-2.5-pro:streamGenerateContent",
     auth: { "x-goog-api-key": KEY },
     thinking: { generationConfig: { thinkingConfig: { includeThoughts: true } } },
-    noTools: { toolConfig: { functionCallingConfig: { mode: "NONE" } } },
   },
 ];
 
@@ -170,12 +166,34 @@ describe.each(FORMATS)("$api", (format) => {
     }
   });
 
-  test("lists the same tools in the announce step, and forbids their use", async () => {
+  test("sends the announce step as it would a step, so that the cache hits", async () => {
     const { call } = await open(format);
-    await call({ model, messages: [user("report")], tools: [weather] });
-    await call({ model, messages: [user("report")], tools: [weather], purpose: "announce" });
-    expect(sent.at(-1)?.body).toMatchObject({ ...format.noTools, tools: sent.at(-2)?.body.tools });
-    expect(sent.at(-2)?.body).not.toMatchObject(format.noTools);
+    const request = { model, messages: [user("report")], tools: [weather], thinking: "high" as const };
+    await call(request);
+    await call({ ...request, purpose: "announce" });
+    expect(sent.at(-1)?.body).toEqual(sent.at(-2)?.body);
+    await call({ ...request, purpose: "summary" });
+    expect(sent.at(-1)?.body.tools).toBeUndefined();
+  });
+
+  test("leaves out replies that were blank or only reasoning", async () => {
+    const { call } = await open(format);
+    const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+    const said = (...content: Block[]) => assistant({ type: "reply", content, usage: none, stopReason: "stop" }, model);
+    const thought: Block = { type: "thinking", thinking: "Hmm.", signature: '{"type":"reasoning"}' };
+    const [first, again] = [user("one"), user("report")];
+    await call({ model, messages: [first, again, again, again] });
+    await call({
+      model,
+      messages: [first, said(), again, said(thought), again, said({ type: "text", text: " " }), again],
+    });
+    expect(sent.at(-1)?.body).toEqual(sent.at(-2)?.body);
+
+    await call({
+      model,
+      messages: [first, said({ type: "thinking", thinking: "Hmm." }, { type: "text", text: "Two" }), again],
+    });
+    expect(JSON.stringify(sent.at(-1)?.body)).toMatch(/^(?!.*Hmm).*Two/);
   });
 
   test("closes the socket on abort", async () => {

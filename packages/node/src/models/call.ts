@@ -1,95 +1,106 @@
-import type * as pi from "@earendil-works/pi-ai";
-import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 import type { ModelRequest, ModelResult } from "@herdcall/core";
-import type { ModelApi } from "../config/types.ts";
+import type { Config } from "../config/types.ts";
+import { adjust } from "./adjust.ts";
 import type { Access } from "./auth.ts";
+import { toContent } from "./content.ts";
+import { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { describeFailure, type Failure } from "./failure.ts";
-import { toBlocks, toContext, toUsage } from "./messages.ts";
-import { Exchange } from "./transport.ts";
+import { ABORTED, findFailure, isCutOff } from "./failure.ts";
+import { planRequest } from "./plan.ts";
+import type { QuirkMemory, Quirks } from "./quirks.ts";
+import { Reader } from "./reader.ts";
+import { writeRequest } from "./request.ts";
+import { post } from "./transport.ts";
+import { findTruncation } from "./truncation.ts";
+import { Meter } from "./usage.ts";
+import { askOllamaWindow, looksLikeOllama } from "./window.ts";
 
-type Stream = (
-  model: pi.Model<pi.Api>,
-  context: pi.TranscriptContext,
-  options: pi.SimpleStreamOptions,
-) => pi.AssistantMessageEventStream;
+/** A server names one objection at a time. A refused request costs nothing. */
+const MAX_ADJUSTMENTS = 6;
 
-const LOADERS: Readonly<Record<ModelApi, () => Promise<{ streamSimple: unknown }>>> = {
-  "anthropic-messages": () => import("@earendil-works/pi-ai/api/anthropic-messages"),
-  "google-generative-ai": () => import("@earendil-works/pi-ai/api/google-generative-ai"),
-  "openai-completions": () => import("@earendil-works/pi-ai/api/openai-completions"),
-  "openai-responses": () => import("@earendil-works/pi-ai/api/openai-responses"),
-};
-
-const PLACEHOLDER_KEY = "herdcall-no-key";
-/** A server that sends only keep-alives is given this many stall timeouts. */
-const KEEP_ALIVE_PATIENCE = 5;
-const MAX_TIMER_MS = 2 ** 31 - 1;
-
-const ABORTED: Failure = { type: "failed", reason: "aborted", error: "The model call was aborted." };
-
-const loaded = new Map<ModelApi, Promise<Stream>>();
-
-/** Each API brings its maker's SDK, so a node loads only those that it calls. */
-export function loadApi(api: ModelApi): Promise<Stream> {
-  const stream = loaded.get(api) ?? LOADERS[api]().then((module) => module.streamSimple as Stream);
-  loaded.set(api, stream);
-  return stream;
+interface Call {
+  readonly request: ModelRequest;
+  readonly endpoint: Endpoint;
+  readonly access: Access;
+  readonly config: Config;
 }
 
-export async function callModel(
-  request: ModelRequest,
-  endpoint: Endpoint,
-  access: Access,
-  stallTimeoutMs: number,
-): Promise<ModelResult> {
-  const stream = await loadApi(endpoint.api);
-  const { signal, thinking } = request;
-  if (signal.aborted) return ABORTED;
+interface Attempt {
+  readonly result: ModelResult;
+  /** What is known of the server now. */
+  readonly quirks: Quirks;
+  /** Quirks with which the server may take the request that it refused. */
+  readonly adjusted?: Quirks;
+}
 
-  const reasoning = thinking === "off" ? undefined : thinking;
-  const model = reasoning ? endpoint.thinkingModel : endpoint.model;
-  const auth = authOptions(access);
-  const exchange = new Exchange(stallTimeoutMs, auth.apiKey === PLACEHOLDER_KEY ? PLACEHOLDER_KEY : undefined);
-  const close = (): void => exchange.close();
-  const patience = setTimeout(() => exchange.close({ type: "stalled" }), KEEP_ALIVE_PATIENCE * stallTimeoutMs);
-  signal.addEventListener("abort", close);
-  try {
-    const events = stream(model, normalizeContext(toContext(request, model)), {
-      ...auth,
-      reasoning,
-      toolChoice: request.purpose !== "step" && request.tools.length > 0 ? "none" : undefined,
-      sessionId: request.sessionId,
-      identity: { userAgent: { custom: "herdcall" } },
-      fetch: exchange.fetch,
-      maxRetries: 0,
-      timeoutMs: MAX_TIMER_MS,
-      onProviderStreamEvent: () => void patience.refresh(),
-    });
-    for await (const event of events) {
-      if (event.type === "text_delta" && !signal.aborted) request.onText(event.delta);
-    }
-    const message = await events.result();
-    const usage = toUsage(message.usage, endpoint.entry.prices !== undefined);
-    const { stopReason } = message;
-    if (!signal.aborted && (stopReason === "stop" || stopReason === "length" || stopReason === "toolUse")) {
-      const content = toBlocks(message.content);
-      // Some servers say "stop" after a tool call, and some the reverse.
-      const ending = content.some((block) => block.type === "toolCall") ? "toolUse" : "stop";
-      return { type: "reply", content, usage, stopReason: stopReason === "length" ? stopReason : ending };
-    }
-    const failure = signal.aborted ? ABORTED : describeFailure(message, exchange, endpoint, access);
-    return usage.input + usage.output + usage.cacheRead + usage.cacheWrite > 0 ? { ...failure, usage } : failure;
-  } finally {
-    clearTimeout(patience);
-    signal.removeEventListener("abort", close);
-    exchange.finish();
+/** Turns whatever the server sends into a valid reply or a classified failure. */
+export async function callModel(call: Call, memory: QuirkMemory): Promise<ModelResult> {
+  const { request, endpoint, access, config } = call;
+  // Credit and rate limits belong to an account, so each key has its own lessons.
+  const memoryKey = `${endpoint.entry.ref} ${access.key ?? ""}`;
+  const known = memory.get(memoryKey) ?? {};
+  const askOllama = (): Promise<number | undefined> => askOllamaWindow(endpoint, access, config.env, request.signal);
+
+  let ollamaWindow = known.isOllama || looksLikeOllama(endpoint) ? await askOllama() : undefined;
+  if (request.signal.aborted) return ABORTED;
+  const tooLong = ollamaWindow && findTruncation(request, ollamaWindow);
+  if (tooLong) return { ...tooLong, contextWindow: ollamaWindow };
+
+  let last = await attempt(call, ollamaWindow ? { ...known, contextWindow: ollamaWindow } : known);
+  for (let count = 0; last.adjusted && count < MAX_ADJUSTMENTS; count++) last = await attempt(call, last.adjusted);
+  let { result } = last;
+  const { quirks } = last;
+  // Changes that did not get the request accepted may have been wrong guesses.
+  if (quirks !== known && (result.type === "reply" || result.reason !== "fatal")) memory.set(memoryKey, quirks);
+
+  if (result.type === "reply" && (ollamaWindow || quirks.isOllama)) {
+    // Ollama may have loaded the model anew for this call, with another window.
+    ollamaWindow = (await askOllama()) ?? ollamaWindow;
+    if (ollamaWindow) result = findTruncation(request, ollamaWindow, result.usage) ?? result;
   }
+  const contextWindow = ollamaWindow ?? quirks.contextWindow;
+  return contextWindow ? { ...result, contextWindow } : result;
 }
 
-function authOptions({ key, headers }: Access): { apiKey: string; headers: Record<string, string> } {
-  // Given a Claude subscription token as the key, pi-ai would present itself as another product.
-  if (key?.includes("sk-ant-oat"))
-    return { apiKey: PLACEHOLDER_KEY, headers: { authorization: `Bearer ${key}`, ...headers } };
-  return { apiKey: key ?? PLACEHOLDER_KEY, headers };
+async function attempt({ request, endpoint, access, config }: Call, quirks: Quirks): Promise<Attempt> {
+  const { signal } = request;
+  const plan = planRequest(request, endpoint, quirks);
+  const http = await writeRequest(request, plan, access);
+  const onText = (text: string): void => {
+    if (!signal.aborted) request.onText(text);
+  };
+  const draft = new Draft(new Meter(endpoint), plan.model.maxTokens, onText, quirks.startsInThought ?? false);
+  const reader = new Reader(endpoint.api, draft, (progress) => request.onProgress(progress));
+  const exchange = await post(http, reader, { env: config.env, stallTimeoutMs: config.models.stallTimeoutMs, signal });
+  if (exchange.status) reader.end(exchange.status);
+
+  const { usage } = draft.meter;
+  const failure = findFailure(draft, reader, exchange, endpoint, access);
+  if (failure) {
+    const isFree = !usage && draft.chars === 0;
+    const { contextWindow } = failure;
+    return {
+      result: usage ? { ...failure, usage } : failure,
+      quirks: contextWindow ? { ...quirks, contextWindow } : quirks,
+      adjusted: draft.error && isFree ? adjust(draft.error, plan, http.body) : undefined,
+    };
+  }
+
+  draft.flush();
+  draft.beforeUse?.();
+  const { content, startsInThought } = toContent(draft.parts, request, isCutOff(draft));
+  // Some servers say "stop" after a tool call, and some the reverse.
+  const ending = content.some((block) => block.type === "toolCall") ? "toolUse" : "stop";
+  const stopReason = isCutOff(draft) ? "length" : ending;
+  const learnt = { ...(startsInThought && { startsInThought }), ...(draft.isOllama && { isOllama: true }) };
+  return {
+    result: {
+      type: "reply",
+      content,
+      usage: draft.meter.usageOrZero,
+      stopReason,
+      ...(plan.note && { note: plan.note }),
+    },
+    quirks: startsInThought || draft.isOllama ? { ...quirks, ...learnt } : quirks,
+  };
 }

@@ -10,21 +10,21 @@ export interface Endpoint {
   readonly api: ModelApi;
   /** False for a server that may well take no key: any but a built-in provider's own. */
   readonly needsKey: boolean;
+  /** Its `maxTokens` is the longest reply to ask for, before the window and the budget have their say. */
   readonly model: Model<Api>;
-  /** For a call that asks for thinking. A model is taken to support it unless something says otherwise. */
-  readonly thinkingModel: Model<Api>;
+  /** A model is taken to support thinking unless the config or the catalogue says otherwise. */
+  readonly mayThink: boolean;
 }
 
-/** Anthropic and Google are always sent a cap. The OpenAI APIs are sent none when it is 0. */
-const DEFAULT_MAX_TOKENS: Readonly<Record<ModelApi, number>> = {
-  "anthropic-messages": 32_000,
-  "google-generative-ai": 32_000,
-  "openai-completions": 0,
-  "openai-responses": 0,
-};
+const APIS: ReadonlySet<string> = new Set<ModelApi>([
+  "anthropic-messages",
+  "google-generative-ai",
+  "openai-completions",
+  "openai-responses",
+]);
 
-/** Servers refuse a request whose prompt and cap together pass the window, so the cap leaves most of it free. */
-const REPLY_SHARE = 0.25;
+/** Providers set aside credit and rate for the whole cap, so asking for all that a model can write gets refusals. */
+const DEFAULT_MAX_TOKENS = 32_000;
 
 /** Features that keep state at the provider or let it pick another model. Sessions and fallbacks are ours to manage. */
 const COMPAT_OFF = {
@@ -57,7 +57,6 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
   if (api === "anthropic-messages") url.pathname = url.pathname.replace(/\/v1\/?$/, "");
 
   const reasoning = configured?.reasoning ?? listed?.reasoning;
-  const maxTokens = configured?.maxTokens ?? listed?.maxTokens ?? DEFAULT_MAX_TOKENS[api];
   const isPlain = api === "openai-completions" && !needsKey && !listed?.reasoning;
   const model: Model<Api> = {
     thinkingLevelMap: api.startsWith("openai") && !listed ? { xhigh: "xhigh" } : listed?.thinkingLevelMap,
@@ -70,9 +69,8 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
     input: ["text"],
     reasoning: reasoning ?? false,
     // Given the real window, pi-ai lowers the cap by its own guess at the prompt's size, down to a one-token reply.
-    // Given 0 it makes no guess, but then it always sends a cap.
-    contextWindow: maxTokens > 0 ? 0 : Number.MAX_SAFE_INTEGER,
-    maxTokens: Math.min(maxTokens, Math.ceil(entry.contextWindow * REPLY_SHARE)),
+    contextWindow: 0,
+    maxTokens: configured?.maxTokens || Math.min(listed?.maxTokens || Infinity, DEFAULT_MAX_TOKENS),
     // The catalogue's own entry may have higher prices for long prompts.
     cost: (!configured?.cost && listed?.cost) || (entry.prices ?? NO_PRICES),
     compat: {
@@ -83,7 +81,7 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
       ...configured?.compat,
     },
   };
-  return { entry, api, needsKey, model, thinkingModel: { ...model, reasoning: reasoning ?? true } };
+  return { entry, api, needsKey, model, mayThink: reasoning ?? true };
 }
 
 function parseBaseUrl(provider: string, baseUrl: string | undefined): URL {
@@ -107,5 +105,5 @@ function usualApi({ provider, listed }: ModelEntry, hasOwnUrl: boolean, isOffici
   // Nearly every OpenAI-compatible server has Chat Completions. Few have Responses.
   if (api === "openai-responses" && !isOfficial) return "openai-completions";
   // A provider's models may differ in API, each under its own path, so a given URL implies the provider's main API.
-  return listed && !hasOwnUrl && listed.api in DEFAULT_MAX_TOKENS ? (listed.api as ModelApi) : api;
+  return listed && !hasOwnUrl && APIS.has(listed.api) ? (listed.api as ModelApi) : api;
 }

@@ -1,110 +1,144 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
-import { isContextOverflow } from "@earendil-works/pi-ai/utils/overflow";
 import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
 import type { ModelResult } from "@herdcall/core";
 import type { Access } from "./auth.ts";
+import type { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { readOverflow } from "./overflow.ts";
+import type { Reader } from "./reader.ts";
+import { summarize } from "./redact.ts";
+import { readErrorBody, type ServerError } from "./server-error.ts";
 import type { Exchange } from "./transport.ts";
 
 export type Failure = Extract<ModelResult, { type: "failed" }>;
 
-const MAX_DETAIL_CHARS = 500;
-/** The shortest run of a credential that is removed. Providers echo keys whole, cut short or masked in the middle. */
-const FRAGMENT_CHARS = 8;
+/** Finish reasons, in the words of every API. One that is not listed is an ordinary end. */
+const CUT_OFF = /length|max_(?:output_)?tokens|context_window|continuation|^incomplete$/i;
+const REFUSED =
+  /filter|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail|model_armor|^language$/i;
+const BROKEN =
+  /error|abort|cancel|fail|timeout|insufficient_system|malformed|unexpected_tool|too_many_tool|missing_|^other$|^in_progress$|^queued$/i;
+
 /** A 429 that no wait will cure. */
 const OUT_OF_CREDIT = /insufficient_quota|credit balance|insufficient balance/i;
 /** Google answers a wrong key with a 400. */
 const WRONG_KEY = /API key not valid|API_KEY_INVALID|API key expired/i;
+const FILTERED = /content_filter|content_policy|moderation/i;
+/** The server could not parse what the model wrote, and another try may well differ. */
+const BAD_GENERATION = /tool_use_failed|output_parse_failed|error parsing tool call/i;
+const ABOVE_RATE = /request too large.{0,300}tokens per/i;
 
-/** Decides whether a failed call is worth repeating, and words it for a person. */
-export function describeFailure(
-  message: AssistantMessage,
+export function failed(reason: Failure["reason"], error: string): Failure {
+  return { type: "failed", reason, error };
+}
+
+export const ABORTED = failed("aborted", "The model call was aborted.");
+
+export function isCutOff({ isCut, finishReason }: Draft): boolean {
+  return isCut || CUT_OFF.test(finishReason);
+}
+
+/** Undefined if what came is a reply. Otherwise says whether the call is worth repeating, and words it for a person. */
+export function findFailure(
+  draft: Draft,
+  reader: Reader,
   exchange: Exchange,
   endpoint: Endpoint,
   access: Access,
-): Failure {
+): Failure | undefined {
   const { ref, provider } = endpoint.entry;
-  const { status = 200, fault, retryAfterMs } = exchange;
-  const { origin } = new URL(endpoint.model.baseUrl);
-  const raw = message.errorMessage ?? "";
-  const detail = summarize(raw, access);
-  const failed = (reason: Failure["reason"], error: string): Failure => ({ type: "failed", reason, error });
+  const { fault, status } = exchange;
+  const { finishReason, refusal } = draft;
+  const brief = (text: string): string => summarize(text, access);
+
+  if (fault === "aborted") return ABORTED;
+  if (draft.error) return judgeError(draft.error, exchange, endpoint, access);
+  if (refusal !== undefined || REFUSED.test(finishReason)) {
+    const words = brief(refusal || finishReason);
+    return failed(
+      "fatal",
+      `${ref} refused to answer, or its content filter did${words && `: ${words}`}. Reword the task or use another model.`,
+    );
+  }
+  if (reader.flaw === "oversize")
+    return failed("fatal", `${ref} sent far more than it was asked for, and was cut off.`);
+  if (BROKEN.test(finishReason)) return failed("transient", `${ref} failed during its reply (${brief(finishReason)}).`);
+  if (finishReason.includes("context_window") && draft.chars === 0) {
+    return failed("overflow", `${ref} has no room left in its context window for a reply.`);
+  }
+  // Once the model has finished, trouble with the connection can cost only the usage.
+  if (finishReason || (reader.isAccepted && (draft.isComplete || draft.isCut))) return undefined;
+
+  if (fault === "stalled") {
+    return failed("transient", `${ref} stalled and was cut off. If it is only slow, raise models.stallTimeoutSeconds.`);
+  }
+  if (fault) {
+    const cause = (fault as NodeJS.ErrnoException).code ?? brief(fault.message);
+    if (status) return failed("transient", `The connection to ${ref} broke during the reply (${cause}).`);
+    const { origin } = new URL(endpoint.model.baseUrl);
+    return failed(
+      "transient",
+      `Cannot reach ${provider} at ${origin} (${cause}). Check the address and that the server is up.`,
+    );
+  }
+  if (reader.flaw) return failed("transient", `${ref} sent a reply that is not valid JSON.`);
+  if (reader.isAccepted) return failed("transient", `The reply of ${ref} broke off before its end.`);
+  const body = brief(readErrorBody(reader.body, status).message);
+  return failed(
+    "transient",
+    `${ref} answered HTTP ${status} with no reply in it${body && `: ${body}`}. If it keeps doing so, check the base URL and api of ${provider}.`,
+  );
+}
+
+/** The status and the code decide. The words count only where those leave it open. */
+function judgeError(error: ServerError, exchange: Exchange, endpoint: Endpoint, access: Access): Failure {
+  const { ref, provider } = endpoint.entry;
+  const { status, code, message, raw } = error;
+  const detail = summarize(message, access);
+  const answer = `${ref} ${exchange.status === status ? `answered HTTP ${status}` : "failed"}${detail && `: ${detail}`}.`;
+  const retryAfterMs = exchange.retryAfterMs ?? retryDelayInBody(raw);
+  const transient = { ...failed("transient", answer), retryAfterMs };
 
   if (status === 401 || (status === 400 && WRONG_KEY.test(raw))) {
     const what = access.key === undefined ? "wants a credential" : "rejected the API key";
     return failed("fatal", `${provider} ${what} (HTTP ${status}). ${access.remedy}`);
   }
-  if (status >= 300) {
-    const answer = `${ref} answered HTTP ${status}${detail && `: ${detail}`}.`;
-    if (status < 400)
-      return failed(
-        "fatal",
-        `${origin} answered with a redirect. Set the base URL of ${provider} to the final address.`,
-      );
-    if (status === 403) return failed("fatal", `${answer} ${access.remedy}`);
-    if (status === 404)
-      return failed("fatal", `${answer} Check the model's name, and the base URL and api of ${provider}.`);
-    if (status === 402 || OUT_OF_CREDIT.test(raw)) return failed("fatal", `${answer} Add credit to the account.`);
-    if (status !== 429 && isContextOverflow(message)) return failed("overflow", answer);
-    if (status === 408 || status === 409 || status === 429 || status >= 500) {
-      return { ...failed("transient", answer), retryAfterMs: retryAfterMs ?? retryDelayInBody(raw) };
-    }
-    return failed("fatal", answer);
+  if (status && status < 400) {
+    const { origin } = new URL(endpoint.model.baseUrl);
+    return failed("fatal", `${origin} answered with a redirect. Set the base URL of ${provider} to the final address.`);
   }
-  if (fault?.type === "stalled") {
-    return failed("transient", `${ref} stalled and was cut off. If it is only slow, raise models.stallTimeoutSeconds.`);
+  if (FILTERED.test(code))
+    return failed("fatal", `${answer} Its content filter refused the request. Reword the task or use another model.`);
+  if (status === 403) return failed("fatal", `${answer} ${access.remedy}`);
+  if (status === 404)
+    return failed("fatal", `${answer} Check the model's name, and the base URL and api of ${provider}.`);
+  // OpenRouter holds credit back for calls that are still running.
+  if (status === 402 && (retryAfterMs !== undefined || raw.includes("in_flight_budget_exhausted"))) return transient;
+  if (status === 402 || ((status ?? 0) < 500 && !code.includes("rate_limit") && OUT_OF_CREDIT.test(raw))) {
+    return failed("fatal", `${answer} Add credit to the account.`);
   }
-  if (fault?.type === "oversize") return failed("fatal", `${ref} sent a reply that never ended, and was cut off.`);
-  if (fault?.type === "network") {
-    const cause = (fault.error as NodeJS.ErrnoException).code ?? summarize(fault.error.message, access);
-    return exchange.status === undefined
-      ? failed(
-          "transient",
-          `Cannot reach ${provider} at ${origin} (${cause}). Check the address and that the server is up.`,
-        )
-      : failed("transient", `The connection to ${ref} broke during the reply (${cause}).`);
+  if (ABOVE_RATE.test(message)) {
+    return failed(
+      "fatal",
+      `${answer} The prompt is above the account's rate limit. Raise the limit, or lower the model's contextWindow.`,
+    );
   }
-  if (isContextOverflow(message)) return failed("overflow", `${ref} failed: ${detail}.`);
-  const isGarbled = exchange.status !== undefined && /JSON|MALFORMED_FUNCTION_CALL/.test(raw);
-  return failed(isGarbled || isRetryableAssistantError(message) ? "transient" : "fatal", `${ref} failed: ${detail}.`);
+  const overflow = readOverflow(error);
+  if (overflow) return { ...failed("overflow", answer), ...overflow };
+  if (BAD_GENERATION.test(`${code} ${message}`) || code.includes("rate_limit")) return transient;
+  if (status)
+    return status === 408 || status === 409 || status === 429 || status === 498 || status >= 500
+      ? transient
+      : failed("fatal", answer);
+  // With no status to go by, a server that had taken the request is given another try unless its words rule that out.
+  const isLasting =
+    !isRetryableAssistantError({ stopReason: "error", errorMessage: raw } as AssistantMessage) &&
+    /invalid|not (?:found|support)|unexpected endpoint|unauthori[sz]ed/i.test(message);
+  return isLasting ? failed("fatal", answer) : transient;
 }
 
 /** Google puts the delay in the body. */
 function retryDelayInBody(raw: string): number | undefined {
-  const seconds = /retryDelay\\*": ?\\*"([\d.]+)s/.exec(raw)?.[1];
+  const seconds = /retryDelay\\*": ?\\*"(\d+(?:\.\d+)?)s/.exec(raw)?.[1];
   return seconds === undefined ? undefined : Number(seconds) * 1000;
-}
-
-/** The provider's own words on one line, out of their JSON wrapping and with no credential in them. */
-export function summarize(raw: string, access: Access): string {
-  const text = redact(unwrap(raw).slice(0, 10 * MAX_DETAIL_CHARS), [access.key ?? "", ...Object.values(access.headers)])
-    .replaceAll(/[\s\p{Cc}]+/gu, " ")
-    .replace(/^(?:.{0,40} API error \(\d+\):|\d{3}:?) /, "")
-    .replace(/[. ]+$/, "");
-  return text.length > MAX_DETAIL_CHARS ? `${text.slice(0, MAX_DETAIL_CHARS)}…` : text;
-}
-
-function unwrap(text: string): string {
-  try {
-    const body = JSON.parse(text.slice(text.indexOf("{"))) as { message?: unknown; error?: { message?: unknown } };
-    const message = body.error?.message ?? body.message;
-    return typeof message === "string" ? unwrap(message) : text;
-  } catch {
-    return text;
-  }
-}
-
-function redact(text: string, secrets: readonly string[]): string {
-  const hidden = new Uint8Array(text.length);
-  for (const secret of secrets.flatMap((value) => [value, encodeURIComponent(value)])) {
-    // Stand-ins such as "x", which keyless servers are given, would blank out ordinary words.
-    if (secret.length < 4) continue;
-    const width = Math.min(FRAGMENT_CHARS, secret.length);
-    for (let start = 0; start + width <= secret.length; start++) {
-      const fragment = secret.slice(start, start + width);
-      for (let at = text.indexOf(fragment); at >= 0; at = text.indexOf(fragment, at + 1))
-        hidden.fill(1, at, at + width);
-    }
-  }
-  return text.replaceAll(/[^]/g, (char, at: number) => (!hidden[at] ? char : hidden[at - 1] ? "" : "[redacted]"));
 }

@@ -2,10 +2,12 @@ import type { Logger, Models } from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError } from "@herdcall/protocol";
 import type { Config } from "../config/types.ts";
 import { type Access, resolveAccess } from "./auth.ts";
-import { callModel, loadApi } from "./call.ts";
+import { callModel } from "./call.ts";
 import { describeModel, loadListings } from "./catalog.ts";
 import { type Endpoint, resolveEndpoint } from "./endpoint.ts";
-import { summarize } from "./failure.ts";
+import { createQuirkMemory } from "./quirks.ts";
+import { summarize } from "./redact.ts";
+import { loadApi } from "./request.ts";
 
 export async function findEndpoint(config: Config, ref: string): Promise<Endpoint> {
   if (!ref.includes("/"))
@@ -16,6 +18,7 @@ export async function findEndpoint(config: Config, ref: string): Promise<Endpoin
 /** The `Models` port over real providers. */
 export function createModels(config: Config, log: Logger): Models {
   const endpoints = new Map<string, Endpoint>();
+  const memory = createQuirkMemory();
   return {
     async call(request) {
       let access: Access = { headers: {}, remedy: "" };
@@ -23,7 +26,7 @@ export function createModels(config: Config, log: Logger): Models {
         const endpoint = endpoints.get(request.model) ?? (await findEndpoint(config, request.model));
         endpoints.set(request.model, endpoint);
         access = resolveAccess(config, request.agentId, endpoint);
-        return await callModel(request, endpoint, access, config.models.stallTimeoutMs);
+        return await callModel({ request, endpoint, access, config }, memory);
       } catch (cause) {
         if (cause instanceof HerdcallError) return { type: "failed", reason: "fatal", error: cause.message };
         // Only the redacted text is logged: an SDK's error may carry the request's headers.

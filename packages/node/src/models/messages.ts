@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import type * as pi from "@earendil-works/pi-ai";
 import type { ModelRequest } from "@herdcall/core";
-import { type Block, type Message, UNPARSED_ARGUMENTS, type Usage } from "@herdcall/protocol";
-import { customAlphabet } from "nanoid";
+import type { Block, Message } from "@herdcall/protocol";
+import type { Quirks } from "./quirks.ts";
 
 /** pi-ai wants the field on each message, and no request depends on it. */
-const NO_USAGE: pi.Usage = {
+export const NO_USAGE: pi.Usage = {
   input: 0,
   output: 0,
   cacheRead: 0,
@@ -14,24 +15,77 @@ const NO_USAGE: pi.Usage = {
 };
 
 const converted = new WeakMap<Message, pi.Message>();
-const randomId = customAlphabet("0123456789abcdefghijklmnopqrstuvwxyz", 16);
 
-/** A session's messages are immutable, so each is converted once however many calls replay it. */
-export function toContext({ system, messages, tools, thinking }: ModelRequest, model: pi.Model<pi.Api>): pi.Context {
-  const effort = model.api === "anthropic-messages" ? anthropicEffort(model, thinking) : undefined;
-  return {
-    systemPrompt: system,
-    tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-    messages: messages.map((message) => {
-      const last = converted.get(message);
-      if (last && (last.role !== "assistant" || (last.api === model.api && last.providerThinkingLevel === effort))) {
-        return last;
-      }
-      const next = toPiMessage(message, model.api, effort);
-      converted.set(message, next);
-      return next;
-    }),
+/** Stands between tool results and a user message, for a server that wants the model to speak there. */
+const BRIDGE = "I have read the results.";
+
+/** The history as the model's API takes it. */
+export function toContext(request: ModelRequest, model: pi.Model<pi.Api>, quirks: Quirks): pi.Context {
+  const effort = model.api === "anthropic-messages" ? anthropicEffort(model, request.thinking) : undefined;
+  // A session's messages are immutable, so each is converted once however many calls replay it.
+  const convert = (message: Message): pi.Message => {
+    const last = converted.get(message);
+    if (last && (last.role !== "assistant" || (last.api === model.api && last.providerThinkingLevel === effort))) {
+      return last;
+    }
+    const next = toPiMessage(message, model, effort);
+    converted.set(message, next);
+    return next;
   };
+  let messages = request.messages.filter(saysSomething).map(convert);
+  if (quirks.needsAlternation) messages = alternate(messages, model);
+  if (quirks.needsShortIds) messages = messages.map(withShortIds);
+  const tools = request.purpose === "summary" ? [] : request.tools;
+  return {
+    systemPrompt: request.system,
+    tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+    messages,
+  };
+}
+
+/** Every API refuses some form of a reply that is blank or only reasoning. */
+function saysSomething(message: Message): boolean {
+  if (message.role !== "assistant") return true;
+  return message.content.some((block) => block.type === "toolCall" || (block.type === "text" && /\S/.test(block.text)));
+}
+
+/** For chat templates in which the user and the model must take turns. */
+function alternate(messages: readonly pi.Message[], model: pi.Model<pi.Api>): pi.Message[] {
+  const turns: pi.Message[] = [];
+  for (const message of messages) {
+    const last = turns.at(-1);
+    if (message.role === "user" && last?.role === "user") {
+      turns[turns.length - 1] = { ...last, content: `${last.content as string}\n\n${message.content as string}` };
+      continue;
+    }
+    if (message.role === "user" && last?.role === "toolResult") {
+      const content = [{ type: "text" as const, text: BRIDGE }];
+      const { api, provider, id } = model;
+      turns.push({
+        role: "assistant",
+        content,
+        api,
+        provider,
+        model: id,
+        usage: NO_USAGE,
+        stopReason: "stop",
+        timestamp: 0,
+      });
+    }
+    turns.push(message);
+  }
+  return turns;
+}
+
+/** Mistral's models take only ids of nine letters and digits. */
+function withShortIds(message: pi.Message): pi.Message {
+  const shorten = (id: string): string => createHash("sha256").update(id).digest("hex").slice(0, 9);
+  if (message.role === "toolResult") return { ...message, toolCallId: shorten(message.toolCallId) };
+  if (message.role !== "assistant") return message;
+  const content = message.content.map((block) =>
+    block.type === "toolCall" ? { ...block, id: shorten(block.id) } : block,
+  );
+  return { ...message, content };
 }
 
 /** Newer Claude models take the effort as a marker before each reply. Replaying it keeps the cached prefix whole. */
@@ -40,7 +94,7 @@ function anthropicEffort(model: pi.Model<pi.Api>, thinking: ModelRequest["thinki
   return model.thinkingLevelMap?.[thinking] ?? { minimal: "low", xhigh: "high" }[thinking as string] ?? thinking;
 }
 
-function toPiMessage(message: Message, api: pi.Api, providerThinkingLevel: string | undefined): pi.Message {
+function toPiMessage(message: Message, model: pi.Model<pi.Api>, providerThinkingLevel: string | undefined): pi.Message {
   const { timestamp } = message;
   if (message.role === "user") return { role: "user", content: message.content, timestamp };
   if (message.role === "toolResult") {
@@ -51,8 +105,8 @@ function toPiMessage(message: Message, api: pi.Api, providerThinkingLevel: strin
   const slash = message.model.indexOf("/");
   return {
     role: "assistant",
-    content: message.content.map(toPiBlock),
-    api,
+    content: message.content.filter((block) => isReplayed(block, model)).map(toPiBlock),
+    api: model.api,
     provider: message.model.slice(0, Math.max(slash, 0)),
     model: message.model.slice(slash + 1),
     providerThinkingLevel,
@@ -60,6 +114,13 @@ function toPiMessage(message: Message, api: pi.Api, providerThinkingLevel: strin
     stopReason: message.stopReason,
     timestamp,
   };
+}
+
+/** Reasoning with no signature, such as that cut out of a reply's text, would go back as the model's own words. */
+function isReplayed(block: Block, { api, compat }: pi.Model<pi.Api>): boolean {
+  if (block.type !== "thinking") return true;
+  if (api === "openai-responses") return block.signature?.startsWith("{") ?? false;
+  return block.signature !== undefined || (compat as pi.AnthropicMessagesCompat).allowEmptySignature === true;
 }
 
 function toPiBlock(block: Block): pi.AssistantMessage["content"][number] {
@@ -70,28 +131,4 @@ function toPiBlock(block: Block): pi.AssistantMessage["content"][number] {
   }
   const { id, name } = block;
   return { type: "toolCall", id, name, arguments: block.arguments as pi.JsonObject, thoughtSignature: signature };
-}
-
-export function toBlocks(content: pi.AssistantMessage["content"]): Block[] {
-  const ids = new Set<string>();
-  return content.map((block): Block => {
-    if (block.type === "text") return { type: "text", text: block.text, ...signed(block.textSignature) };
-    if (block.type === "thinking") {
-      const { thinking, redacted } = block;
-      return { type: "thinking", thinking, ...signed(block.thinkingSignature), ...(redacted && { redacted }) };
-    }
-    // Some local servers send no id, or the same one for every call, and results are matched by id.
-    const id = block.id && !ids.has(block.id) ? block.id : `call_${randomId()}`;
-    ids.add(id);
-    const args = block.argumentsError ? { [UNPARSED_ARGUMENTS]: block.argumentsError.slice(0, 500) } : block.arguments;
-    return { type: "toolCall", id, name: block.name, arguments: args, ...signed(block.thoughtSignature) };
-  });
-}
-
-function signed(signature: string | undefined): { signature?: string } {
-  return signature ? { signature } : {};
-}
-
-export function toUsage({ input, output, cacheRead, cacheWrite, cost }: pi.Usage, priced: boolean): Usage {
-  return { input, output, cacheRead, cacheWrite, ...(priced && { costUsd: cost.total }) };
 }

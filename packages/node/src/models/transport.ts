@@ -1,100 +1,90 @@
-import { type ClientRequest, type IncomingMessage, request as httpRequest } from "node:http";
+import { request as httpRequest, type IncomingHttpHeaders } from "node:http";
 import { request as httpsRequest } from "node:https";
+import type { Env } from "../config/types.ts";
+import { agentFor } from "../runtime/proxy.ts";
 
-/** A reply of 128,000 tokens, one event each, is about 40 MB. */
-const MAX_RESPONSE_BYTES = 128_000_000;
+/** A server that sends only keep-alives is given this many stall timeouts. */
+const KEEP_ALIVE_PATIENCE = 5;
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** A response that is over in all but its last bytes gets this long to end, so that its connection can be reused. */
 const DRAIN_MS = 250;
 
-/**
- * One HTTP request, offered to a provider's SDK as its `fetch`.
- *
- * It shows us the status, headers and silences of every API alike. It also follows no redirect, which would carry
- * the key to another host, and holds less memory for each open stream than the global `fetch`.
- */
-export class Exchange {
-  status?: number;
-  retryAfterMs?: number;
-  /** Why the request ended, when we or the network ended it. */
-  fault?: { readonly type: "stalled" | "oversize" } | { readonly type: "network"; readonly error: Error };
-
-  #request?: ClientRequest;
-  #closed = false;
-  readonly #stallTimeoutMs: number;
-  readonly #placeholderKey?: string;
-
-  /** Headers that hold `placeholderKey` are left out: the SDKs insist on a key even where the server wants none. */
-  constructor(stallTimeoutMs: number, placeholderKey?: string) {
-    this.#stallTimeoutMs = stallTimeoutMs;
-    this.#placeholderKey = placeholderKey;
-  }
-
-  readonly fetch = async (input: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
-    if (this.#closed) throw new Error("The request was closed.");
-    if (input instanceof Request || typeof init.body !== "string") throw new Error("Expected a URL and a JSON body.");
-    const url = new URL(input);
-    const placeholder = this.#placeholderKey;
-    const headers = [...new Headers(init.headers)].filter(([, value]) => !(placeholder && value.endsWith(placeholder)));
-    const request = (url.protocol === "https:" ? httpsRequest : httpRequest)(url, {
-      method: init.method,
-      headers: Object.fromEntries(headers),
-      timeout: this.#stallTimeoutMs,
-    });
-    this.#request = request;
-    request.end(init.body);
-    return this.#answer(request);
-  };
-
-  /** Closes the socket if the response is still coming. */
-  close(fault?: Exchange["fault"]): void {
-    this.fault ??= fault;
-    this.#closed = true;
-    this.#request?.destroy();
-  }
-
-  /** Gives a response that is over in all but its last bytes a moment to end, so that its connection can be reused. */
-  finish(): void {
-    if (this.#request && !this.#closed) setTimeout(() => this.close(), DRAIN_MS).unref();
-  }
-
-  async #answer(request: ClientRequest): Promise<Response> {
-    request.once("timeout", () => this.close({ type: "stalled" }));
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request.once("response", resolve).on("error", (error) => {
-        this.fault ??= { type: "network", error };
-        reject(error);
-      });
-    });
-    // From here the socket is back in the pool, and may be another call's.
-    response.once("end", () => (this.#request = undefined));
-    const headers = new Headers(Object.entries(response.headers).map(([name, value]) => [name, String(value)]));
-    this.status = response.statusCode;
-    this.retryAfterMs = retryAfterMs(headers);
-    return new Response(this.#body(response), { status: this.status, headers });
-  }
-
-  #body(response: IncomingMessage): ReadableStream<Uint8Array> {
-    let bytes = 0;
-    let cancelled = false;
-    return new ReadableStream({
-      start: (controller) => {
-        response.on("data", (chunk: Buffer) => {
-          bytes += chunk.length;
-          if (bytes > MAX_RESPONSE_BYTES) this.close({ type: "oversize" });
-          else if (!cancelled) controller.enqueue(chunk);
-        });
-        response.once("end", () => cancelled || controller.close());
-        response.on("error", (error) => {
-          this.fault ??= { type: "network", error };
-          controller.error(error);
-        });
-      },
-      cancel: () => void (cancelled = true),
-    });
-  }
+export interface HttpRequest {
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
 }
 
-function retryAfterMs(headers: Headers): number | undefined {
-  const [exact, header] = [headers.get("retry-after-ms"), headers.get("retry-after")];
+export interface Receiver {
+  /** Takes the next piece of the body. `idle` says that it added nothing to the reply, and `done` that no more is wanted. */
+  receive(text: string, status: number): "grew" | "idle" | "done";
+  /** Called at once when a response is aborted, stalls or breaks. */
+  interrupt(status: number): void;
+}
+
+export interface Exchange {
+  /** Absent when the server never answered. */
+  readonly status?: number;
+  readonly retryAfterMs?: number;
+  /** Why it ended early, if it did. */
+  readonly fault?: "stalled" | "aborted" | Error;
+}
+
+/**
+ * Makes one POST, and closes it when it stalls or the signal aborts. It follows no redirect, which would carry the key
+ * to another host, and holds less memory for each open stream than `fetch`. It rejects with what `receiver` throws.
+ */
+export function post(
+  { url, headers, body }: HttpRequest,
+  receiver: Receiver,
+  { env, stallTimeoutMs, signal }: { env: Env; stallTimeoutMs: number; signal: AbortSignal },
+): Promise<Exchange> {
+  if (signal.aborted) return Promise.resolve({ fault: "aborted" });
+  const send = url.protocol === "https:" ? httpsRequest : httpRequest;
+  const request = send(url, { method: "POST", headers, timeout: stallTimeoutMs, agent: agentFor(url, env) });
+  const { promise, resolve, reject } = Promise.withResolvers<Exchange>();
+  let answer: Exchange = {};
+  let isOver = false;
+
+  const end = (fault?: Exchange["fault"]): void => {
+    if (isOver) return;
+    isOver = true;
+    clearTimeout(patience);
+    signal.removeEventListener("abort", abort);
+    if (fault) request.destroy();
+    resolve({ ...answer, fault });
+    if (fault && answer.status) receiver.interrupt(answer.status);
+  };
+  const abort = (): void => end("aborted");
+  const patience = setTimeout(() => end("stalled"), Math.min(KEEP_ALIVE_PATIENCE * stallTimeoutMs, MAX_TIMER_MS));
+  signal.addEventListener("abort", abort);
+
+  request.on("timeout", () => end("stalled")).on("error", end);
+  request.once("response", (response) => {
+    const status = response.statusCode ?? 0;
+    answer = { status, retryAfterMs: retryAfterMs(response.headers) };
+    response.setEncoding("utf8").on("error", end).once("end", end);
+    response.on("data", (text: string) => {
+      if (isOver) return;
+      try {
+        const state = receiver.receive(text, status);
+        if (state === "grew") patience.refresh();
+        if (state !== "done") return;
+        end();
+        // Once the response has ended, its socket is back in the pool and may be another call's.
+        if (!response.complete) setTimeout(() => response.complete || request.destroy(), DRAIN_MS).unref();
+      } catch (error) {
+        reject(error);
+        abort();
+      }
+    });
+  });
+  request.end(body);
+  return promise;
+}
+
+function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
+  const [exact, header] = [headers["retry-after-ms"], headers["retry-after"]];
   if (exact && Number(exact) >= 0) return Number(exact);
   if (!header) return undefined;
   const delayMs = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;

@@ -1,0 +1,95 @@
+import { matchesOutsideCode } from "./code-spans.ts";
+import { argumentsText, type Part } from "./draft.ts";
+import { fieldsOf, JsonEnd, listOf, parseJson, stringOf } from "./json.ts";
+
+/** What model families put before, between and after their calls. */
+const WRAPPER =
+  /<\/?(?:[a-z]+:)?(?:tool_calls?|function_calls?|tool_use|toolcall)>|<\/(?:function|invoke)>|\[TOOL_CALLS\]|\[(?:END_)?TOOL_REQUEST\]|<[|｜](?:python_tag|eom_id|\/?tool[_▁]calls?(?:[_▁]section)?(?:[_▁](?:begin|end))?)[|｜]>/;
+/** A tool's name in a tag, as Llama, Qwen Coder and MiniMax write it. */
+const NAME_TAG = /<function=([\w.-]+)>|<invoke name="([\w.-]+)">/;
+
+const START = new RegExp(`${WRAPPER.source}|${NAME_TAG.source}`, "gi");
+const FILLER = new RegExp(`\\s+|${WRAPPER.source}`, "iy");
+/** Or bare, as Mistral, Kimi, DeepSeek and GLM do. */
+const NAME = new RegExp(
+  `${NAME_TAG.source}|([\\w.-]+)(?::\\d+)?\\s*(?:\\[ARGS\\]|<\\|tool_call_argument_begin\\|>|<｜tool▁sep｜>|(?=<arg_key>|</tool_call>|\\{))`,
+  "y",
+);
+const PARAMETER =
+  /\s*(?:<parameter(?:=| name=")([\w.-]+)"?>\n?(.*?)\n?<\/parameter>|<arg_key>([\w.-]+)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>)/sy;
+
+/** Each try may read the rest of the text, so their number is bounded. */
+const MAX_TRIES = 8;
+const MAX_CALLS = 128;
+
+/** The calls that a text ends in, which the server should have parsed, and the text before them. */
+export function splitMarkup(text: string): { text: string; calls: Part[] } | undefined {
+  for (const { index } of matchesOutsideCode(text, START).take(MAX_TRIES)) {
+    const calls = new Markup(text, index).readCalls();
+    if (calls?.length) return { text: text.slice(0, index).trimEnd(), calls };
+  }
+  return undefined;
+}
+
+class Markup {
+  readonly #text: string;
+  #at: number;
+
+  constructor(text: string, at: number) {
+    this.#text = text;
+    this.#at = at;
+  }
+
+  /** Undefined unless the rest of the text is nothing but whole calls. */
+  readCalls(): Part[] | undefined {
+    const calls: Part[] = [];
+    while (calls.length <= MAX_CALLS) {
+      while (this.#match(FILLER));
+      if (this.#at === this.#text.length) return calls;
+      const name = this.#match(NAME)?.slice(1).find(Boolean);
+      const found = name
+        ? [{ name, arguments: this.#readJson() ?? this.#readParameters() }]
+        : listOf(parseJson(this.#readJson() ?? ""));
+      if (found.length === 0 || found.length > MAX_CALLS) return undefined;
+      for (const call of found) {
+        const {
+          name: tool,
+          arguments: args,
+          parameters,
+          input,
+          args: short,
+        } = { ...call, ...fieldsOf(fieldsOf(call).function) } as Record<string, unknown>;
+        calls.push({
+          type: "toolCall",
+          name: stringOf(tool),
+          text: argumentsText(args ?? parameters ?? input ?? short),
+        });
+      }
+    }
+    return undefined;
+  }
+
+  #match(pattern: RegExp): RegExpExecArray | undefined {
+    pattern.lastIndex = this.#at;
+    const match = pattern.exec(this.#text) ?? undefined;
+    if (match) this.#at = pattern.lastIndex;
+    return match;
+  }
+
+  #readJson(): string | undefined {
+    if (!this.#match(/\s*(?=[[{])/y)) return undefined;
+    const [start, end] = [this.#at, new JsonEnd().scan(this.#text, this.#at)];
+    if (end < 0) return undefined;
+    this.#at = end;
+    return this.#text.slice(start, end);
+  }
+
+  /** Every value is text here. The tool's schema gives it its type later. */
+  #readParameters(): Record<string, string> {
+    const entries: [string, string][] = [];
+    for (let match = this.#match(PARAMETER); match; match = this.#match(PARAMETER)) {
+      entries.push([match[1] ?? match[3] ?? "", match[2] ?? match[4] ?? ""]);
+    }
+    return Object.fromEntries(entries);
+  }
+}
