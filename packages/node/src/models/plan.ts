@@ -12,6 +12,12 @@ const MIN_RESPONSES_TOKENS = 16;
 /** Anthropic's smallest thinking budget is 1,024 tokens, and pi-ai keeps as many again for the answer. */
 const MIN_TOKENS_FOR_BUDGET = 2048;
 
+const OUTCOMES: Readonly<Record<string, string>> = {
+  none: "thinking was turned off",
+  off: "no level was sent",
+  unset: "no level was sent",
+};
+
 /** What one request asks of the model. */
 export interface Plan {
   /** Its `maxTokens` is this request's cap. */
@@ -34,7 +40,7 @@ export function planRequest(request: ModelRequest, endpoint: Endpoint, quirks: Q
   const asked = request.thinking ?? "off";
   const plan = (changes: Partial<Model<Api>>, level: string, why = "does not take"): Plan => {
     const isSame = level === (request.thinking ?? level) || (level === "none" && asked === "off");
-    const outcome = ["off", "none", "unset"].includes(level) ? "no level was sent" : `"${level}" was used`;
+    const outcome = OUTCOMES[level] ?? `"${level}" was used`;
     return {
       model: { ...model, ...changes },
       reasoning: asked === "off" || changes.reasoning === false ? undefined : asked,

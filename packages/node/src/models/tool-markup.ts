@@ -1,6 +1,7 @@
+import { repairJson } from "@earendil-works/pi-ai/utils/json-parse";
 import { matchesOutsideCode } from "./code-spans.ts";
 import { argumentsText, type Part } from "./draft.ts";
-import { fieldsOf, JsonEnd, listOf, parseJson, stringOf } from "./json.ts";
+import { type Fields, isObject, JsonEnd, listOf, parseJson, stringOf } from "./json.ts";
 
 /** What model families put before, between and after their calls. */
 const WRAPPER =
@@ -46,27 +47,23 @@ class Markup {
     while (calls.length <= MAX_CALLS) {
       while (this.#match(FILLER));
       if (this.#at === this.#text.length) return calls;
-      const name = this.#match(NAME)?.slice(1).find(Boolean);
-      const found = name
-        ? [{ name, arguments: this.#readJson() ?? this.#readParameters() }]
-        : listOf(parseJson(this.#readJson() ?? ""));
+      const found = this.#readNext();
       if (found.length === 0 || found.length > MAX_CALLS) return undefined;
-      for (const call of found) {
-        const {
-          name: tool,
-          arguments: args,
-          parameters,
-          input,
-          args: short,
-        } = { ...call, ...fieldsOf(fieldsOf(call).function) } as Record<string, unknown>;
-        calls.push({
-          type: "toolCall",
-          name: stringOf(tool),
-          text: argumentsText(args ?? parameters ?? input ?? short),
-        });
+      for (const entry of found) {
+        const call = isObject(entry.function) ? entry.function : entry;
+        const text = argumentsText(call.arguments ?? call.parameters ?? call.input ?? call.args);
+        calls.push({ type: "toolCall", name: stringOf(call.name), text });
       }
     }
     return undefined;
+  }
+
+  /** A name with its arguments, or JSON that holds one call or a list of them. */
+  #readNext(): Fields[] {
+    const name = this.#match(NAME)?.slice(1).find(Boolean);
+    if (!name) return listOf(parseJson(repairJson(this.#readJson() ?? "")));
+    const args = this.#readJson() ?? this.#readParameters();
+    return args ? [{ name, arguments: args }] : [];
   }
 
   #match(pattern: RegExp): RegExpExecArray | undefined {
@@ -85,11 +82,12 @@ class Markup {
   }
 
   /** Every value is text here. The tool's schema gives it its type later. */
-  #readParameters(): Record<string, string> {
+  #readParameters(): Record<string, string> | undefined {
     const entries: [string, string][] = [];
     for (let match = this.#match(PARAMETER); match; match = this.#match(PARAMETER)) {
       entries.push([match[1] ?? match[3] ?? "", match[2] ?? match[4] ?? ""]);
     }
-    return Object.fromEntries(entries);
+    // With no closing tag, more parameters may have been meant.
+    return this.#match(/\s*(?=<\/(?:function|invoke|tool_call)>)/y) && Object.fromEntries(entries);
   }
 }
