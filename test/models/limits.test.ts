@@ -38,6 +38,12 @@ test.each([
   ["calls", "", sse(chunk({ tool_calls: [{ function: { name: "read", arguments: "{}" } }] })), CUT],
   ["empty pieces", "", sse(chunk({})), CUT],
   ["comments", sse(chunk({})), ": wait\n\n", CUT],
+  [
+    "signatures",
+    "",
+    sse(chunk({ reasoning_details: [{ type: "reasoning.encrypted", data: "x".repeat(2000) }] })),
+    REFUSED,
+  ],
   ["one event", 'data: {"choices":[{"delta":{"content":"', "word ", REFUSED],
   ["one body", '{"choices":[{"message":{"content":"', "word ", REFUSED],
 ])("a server that sends %s without end is cut off", async (_, start, piece, expected) => {

@@ -74,6 +74,7 @@ async function attempt({ request, endpoint, access, config }: Call, quirks: Quir
   const exchange = await post(http, reader, { env: config.env, stallTimeoutMs: config.models.stallTimeoutMs, signal });
   if (exchange.status) reader.end(exchange.status);
 
+  draft.beforeUse?.();
   const { usage } = draft.meter;
   const failure = findFailure(draft, reader, exchange, endpoint, access);
   if (failure) {
@@ -87,7 +88,6 @@ async function attempt({ request, endpoint, access, config }: Call, quirks: Quir
   }
 
   draft.flush();
-  draft.beforeUse?.();
   const { content, startsInThought } = toContent(draft.parts, request, isCutOff(draft));
   // Some servers say "stop" after a tool call, and some the reverse.
   const ending = content.some((block) => block.type === "toolCall") ? "toolUse" : "stop";

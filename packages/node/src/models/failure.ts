@@ -19,6 +19,9 @@ const REFUSED =
 const BROKEN =
   /error|abort|cancel|fail|timeout|insufficient_system|malformed|unexpected_tool|too_many_tool|missing_|^other$|^in_progress$|^queued$/i;
 
+/** Signatures are stored with the reply, and may hold all its reasoning in encrypted form. */
+const MAX_SIGNATURE_CHARS = 2_000_000;
+
 /** A 429 that no wait will cure. */
 const OUT_OF_CREDIT = /insufficient_quota|credit balance|insufficient balance/i;
 /** Google answers a wrong key with a 400. */
@@ -60,7 +63,8 @@ export function findFailure(
       `${ref} refused to answer, or its content filter did${words && `: ${words}`}. Reword the task or use another model.`,
     );
   }
-  if (reader.flaw === "oversize")
+  const signatureChars = draft.parts.reduce((sum, { signature = "" }) => sum + signature.length, 0);
+  if (reader.flaw === "oversize" || signatureChars > MAX_SIGNATURE_CHARS)
     return failed("fatal", `${ref} sent far more than it was asked for, and was cut off.`);
   if (BROKEN.test(finishReason)) return failed("transient", `${ref} failed during its reply (${brief(finishReason)}).`);
   if (finishReason.includes("context_window") && draft.chars === 0) {
