@@ -1,8 +1,7 @@
 import type { Woken } from "@herdcall/core";
 import { connectBackend } from "@herdcall/node/nats/index";
 import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/nats/permissions";
-import { parseNatsTarget } from "@herdcall/node/nats/target";
-import type { NatsTarget } from "@herdcall/node/nats/types";
+import { type NatsTarget, parseNatsTarget } from "@herdcall/node/nats/target";
 import { Connection } from "@herdcall/node/nats/wire/connection";
 import { encodeToken, logIdOf } from "@herdcall/protocol";
 import { jetstreamManager } from "@nats-io/jetstream";

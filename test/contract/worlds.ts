@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
-import type { Clock, Store, Tickets } from "@herdcall/core";
+import type { Backend, Clock, ClusterSettings, Membership, NodeStatus, Store, Tickets } from "@herdcall/core";
 import { createMemoryCluster } from "@herdcall/core/memory";
 import { connectBackend } from "@herdcall/node/nats/index";
-import type { Backend, ClusterSettings, Membership, NatsTarget, NodeStatus } from "@herdcall/node/nats/types";
+import type { NatsTarget } from "@herdcall/node/nats/target";
 import { startNats } from "../support/nats.ts";
 
 export const QUOTAS = { main: 4, subagent: 3 };

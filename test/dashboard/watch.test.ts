@@ -1,7 +1,7 @@
 import { Watch } from "@herdcall/node/dashboard/watch";
 import { RunIndex } from "@herdcall/node/dashboard/run-index";
 import type { RunRow } from "@herdcall/node/dashboard/wire";
-import type { LogRecord } from "@herdcall/node/nats/types";
+import type { LogRecord } from "@herdcall/core";
 import type { RunningNode } from "@herdcall/node/runtime/types";
 import { isSubagentKey } from "@herdcall/protocol";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";

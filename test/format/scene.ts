@@ -1,5 +1,4 @@
-import type { ModelRequest, ModelResult, StartOptions } from "@herdcall/node";
-import { textOf } from "@herdcall/node";
+import { type ModelRequest, type ModelResult, type StartOptions, textOf } from "@herdcall/node";
 import { createLogger } from "@herdcall/node/runtime/system";
 
 export const ROOT = "agent:main:main";

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { serverFiles } from "@herdcall/node/nats-server/files";
 import { embeddedServer, runningEmbeddedServer } from "@herdcall/node/nats-server/index";
-import type { NatsTarget } from "@herdcall/node/nats/types";
+import type { NatsTarget } from "@herdcall/node/nats/target";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { beforeEach, expect, onTestFinished, test } from "vitest";

@@ -2,8 +2,14 @@ import { randomUUID } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type EmbeddedNode, type ModelRequest, type ModelResult, startNode, textOf } from "@herdcall/node";
-import type { StartOptions } from "@herdcall/node";
+import {
+  type EmbeddedNode,
+  type ModelRequest,
+  type ModelResult,
+  startNode,
+  type StartOptions,
+  textOf,
+} from "@herdcall/node";
 import { createLogger } from "@herdcall/node/runtime/system";
 import { type NatsOptions, startNats } from "../support/nats.ts";
 

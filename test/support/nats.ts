@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findNatsServer } from "@herdcall/node/nats-server/index";
 import { freePort } from "@herdcall/node/nats-server/ports";
 import { WATCHDOG } from "@herdcall/node/nats-server/process";
-import type { NatsTarget } from "@herdcall/node/nats/types";
+import type { NatsTarget } from "@herdcall/node/nats/target";
 
 export interface NatsOptions {
   servers?: 1 | 3;

@@ -1,10 +1,11 @@
-import { addresses, type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
+import { type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
 import type { Cancel, Stored, Taker, Ticket, Timer, Woken } from "../ports/index.ts";
 import { SessionService } from "../sessions/service.ts";
 import { Bell } from "../waiting.ts";
 import type { Host, HostOptions } from "./api.ts";
 import { Directory } from "./directory.ts";
-import { postHandler, Relay } from "./relay.ts";
+import { servePosts } from "./posts.ts";
+import { Relay } from "./relay.ts";
 import { type Disposal, Turns } from "./turns.ts";
 
 /** How many relay, timer and parked tickets a node works on at once. */
@@ -21,7 +22,7 @@ type Readable = Extract<Stored, { type: "entry" }>;
 
 /** Starts taking work: actors on demand, turns from the lanes, and a share of the relay and the timers. */
 export function startHost(options: HostOptions): Host {
-  const { tickets, bus, clock, log, hostedAgents } = options;
+  const { tickets, clock, log, hostedAgents } = options;
   const directory = new Directory(options);
   const sessions = new SessionService(options, directory);
   const relay = new Relay(options, directory);
@@ -71,7 +72,7 @@ export function startHost(options: HostOptions): Host {
       turns.serveOffers(agentId, takeTurn),
       tickets.parked(agentId, { room: parkedRoom, take: onEntry(({ entry }) => unpark(entry)) }),
     ]),
-    ...[...options.channels].map(([name, channel]) => bus.serve(addresses.post(name), postHandler(channel))),
+    ...servePosts(options),
   ];
 
   let cancelRecheck = clock.after(RECHECK_MS, function recheck() {

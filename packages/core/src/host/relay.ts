@@ -1,27 +1,15 @@
-import {
-  addresses,
-  type Effect,
-  type Entry,
-  errorMessage,
-  PostResult,
-  type Report,
-  requesterLogId,
-  Route,
-  type SessionKey,
-} from "@herdcall/protocol";
-import { z } from "zod";
-import { type Channel, POST_TIMEOUT_MS, type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
+import { type Effect, type Entry, type Report, requesterLogId, type SessionKey } from "@herdcall/protocol";
+import { type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
 import { withLateUsage } from "../session/report.ts";
 import { askHolder } from "../sessions/holders.ts";
 import type { Router } from "../sessions/router.ts";
 import { Actor } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
 import { Archiver } from "./archiver.ts";
+import { sendPost } from "./posts.ts";
 
 /** These follow the other effects of their entry: a report says that the turn has been aborted. */
 const GOES_LAST: ReadonlySet<Effect["type"]> = new Set(["report", "archive", "seal"]);
-
-const Outgoing = z.object({ route: Route, text: z.string(), idempotencyKey: z.string(), sentParts: z.number() });
 
 /** Carries out the effects of committed entries. The log is the outbox, so a crash can only repeat them. */
 export class Relay {
@@ -95,7 +83,7 @@ export class Relay {
       case "timer":
         return tickets.schedule({ key, at: effect.at });
       case "post":
-        return this.#post(key, effect);
+        return sendPost(this.#host, this.#router, key, effect);
       case "archive":
         return this.#archiver.archive(effect);
       case "seal":
@@ -103,43 +91,5 @@ export class Relay {
       case "erase":
         return this.#archiver.erase(key);
     }
-  }
-
-  async #post(key: SessionKey, { id, attempt }: Extract<Effect, { type: "post" }>): Promise<void> {
-    const { post } = await this.#router.send(key, { type: "claimPost", id, attempt });
-    if (!post) return;
-    const { route, text, sentParts } = post;
-    const outgoing = { route, text, idempotencyKey: id, sentParts };
-    const channel = this.#host.channels.get(route.channel);
-    const result = channel ? await deliver(channel, outgoing) : await this.#postElsewhere(outgoing);
-    if (result.type !== "sent") {
-      const fields = { sessionKey: key, runIds: post.runIds, channel: route.channel, attempt, error: result.error };
-      this.#host.log.warn(fields, result.type === "retry" ? "a post failed; trying again" : "a post was refused");
-    }
-    await this.#router.send(key, { type: "posted", id, attempt, result });
-  }
-
-  /** Only gateways have a chat service's secrets. */
-  async #postElsewhere(outgoing: z.infer<typeof Outgoing>): Promise<PostResult> {
-    const { channel } = outgoing.route;
-    const response = await this.#host.bus.request(addresses.post(channel), outgoing, POST_TIMEOUT_MS);
-    if (response.type === "reply") return PostResult.parse(response.body);
-    return { type: "retry", sentParts: outgoing.sentParts, error: `No live node has channels.${channel} configured.` };
-  }
-}
-
-/** Posts for a node that lacks the channel. */
-export function postHandler(channel: Channel): (body: unknown) => Promise<PostResult> {
-  return async (body) => {
-    const outgoing = Outgoing.safeParse(body).data;
-    return outgoing ? deliver(channel, outgoing) : { type: "refused", error: "The post is malformed." };
-  };
-}
-
-async function deliver(channel: Channel, outgoing: z.infer<typeof Outgoing>): Promise<PostResult> {
-  try {
-    return await channel.send(outgoing);
-  } catch (error) {
-    return { type: "retry", sentParts: outgoing.sentParts, error: errorMessage(error) };
   }
 }

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Channel, Outgoing } from "@herdcall/core";
+import type { Channel, Outgoing, SharedValues } from "@herdcall/core";
 import type { PostResult, Route } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { recordRefusal } from "../nats/refusals.ts";
-import type { SharedValues } from "../nats/types.ts";
 import type { Credentials } from "./credentials.ts";
 import { ChatError } from "./errors.ts";
 import { Pacer } from "./pacer.ts";

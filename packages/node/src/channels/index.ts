@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import type { Channel, Sessions } from "@herdcall/core";
+import type { Backend, Channel, Sessions } from "@herdcall/core";
 import { HerdcallError, type Route } from "@herdcall/protocol";
 import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Config } from "../config/types.ts";
-import type { Backend } from "../nats/types.ts";
 import { fetchFor } from "../runtime/proxy.ts";
 import { commandSenders, senderLists } from "./access.ts";
 import { type AccountConfig, accountsOf, DEFAULT_ACCOUNT } from "./accounts.ts";

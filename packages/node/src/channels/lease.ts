@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import type { SharedValues } from "../nats/types.ts";
+import type { SharedValues } from "@herdcall/core";
 
 const RENEW_MS = 1500;
 /** A lease is taken over when it has gone unrenewed for this long by the taker's own clock. */

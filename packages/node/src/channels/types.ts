@@ -1,9 +1,8 @@
-import type { Outgoing } from "@herdcall/core";
+import type { Outgoing, SharedValues } from "@herdcall/core";
 import type { Route } from "@herdcall/protocol";
 import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Env } from "../config/types.ts";
-import type { SharedValues } from "../nats/types.ts";
 import type { Credentials } from "./credentials.ts";
 
 /** A person's message, in the terms that all services share. */

@@ -3,7 +3,7 @@ import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@h
 import type { Config } from "../config/types.ts";
 import { checkModelAccess } from "../models/index.ts";
 import { embeddedServer, runningEmbeddedServer } from "../nats-server/index.ts";
-import type { NodeStatus } from "../nats/types.ts";
+import type { NodeStatus } from "@herdcall/core";
 import type { Cluster } from "../runtime/open-cluster.ts";
 import { startNode } from "../runtime/start-node.ts";
 import { resolveStateDir } from "../runtime/state-dir.ts";

@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
 import type { Config } from "../config/types.ts";
-import type { NodeStatus } from "../nats/types.ts";
+import type { NodeStatus } from "@herdcall/core";
 import { workspacePaths } from "../runtime/workspace-paths.ts";
 
 /**

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { loadConfig } from "../config/index.ts";
 import type { Config } from "../config/types.ts";
 import { runningEmbeddedServer } from "../nats-server/index.ts";
-import type { ClusterStatus, NodeStatus } from "../nats/types.ts";
+import type { ClusterStatus, NodeStatus } from "@herdcall/core";
 import { type Cluster, openCluster } from "../runtime/open-cluster.ts";
 import { resolveStateDir } from "../runtime/state-dir.ts";
 import { createLogger } from "../runtime/system.ts";

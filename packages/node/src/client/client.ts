@@ -1,4 +1,4 @@
-import type { MessageOptions, Routed, Sessions, StopOptions } from "@herdcall/core";
+import type { ClusterStatus, MessageOptions, Routed, Sessions, StopOptions } from "@herdcall/core";
 import {
   type Announce,
   HerdcallError,
@@ -10,7 +10,6 @@ import {
   type TurnResult,
   type TurnUsage,
 } from "@herdcall/protocol";
-import type { ClusterStatus } from "../nats/types.ts";
 import type { Cluster } from "../runtime/open-cluster.ts";
 import { type Abortable, type Run, runHandle } from "./run.ts";
 import { subscribe, type SubscribeOptions, type Subscription } from "./subscription.ts";

@@ -1,5 +1,5 @@
 import { HerdcallError } from "@herdcall/protocol";
-import type { Backend } from "../nats/types.ts";
+import type { Backend } from "@herdcall/core";
 import { openCluster } from "../runtime/open-cluster.ts";
 import type { Location } from "../runtime/types.ts";
 import { type Client, createClient } from "./client.ts";
@@ -22,7 +22,8 @@ export type {
   TurnUsage,
   Usage,
 } from "@herdcall/protocol";
-export type { ClusterStatus, NatsTarget } from "../nats/types.ts";
+export type { NatsTarget } from "../nats/target.ts";
+export type { ClusterStatus } from "@herdcall/core";
 export type { Location } from "../runtime/types.ts";
 export type { Client, InSession, SentMessage } from "./client.ts";
 export type { Abortable, Run } from "./run.ts";

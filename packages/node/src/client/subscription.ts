@@ -1,4 +1,4 @@
-import type { Feed, FeedQuery } from "../nats/types.ts";
+import type { Feed, FeedQuery } from "@herdcall/core";
 import type { Waits } from "./waits.ts";
 
 export interface SubscribeOptions extends FeedQuery {

@@ -1,6 +1,5 @@
-import type { Revision } from "@herdcall/core";
+import type { LogRecord, Revision } from "@herdcall/core";
 import { type Announce, isSubagentKey, type RunId, type RunSpec, type SessionKey } from "@herdcall/protocol";
-import type { LogRecord } from "../nats/types.ts";
 import { advance, announcedRow, endingOf, excerpt, spawnedRow } from "./run-row.ts";
 import type { AnnounceRow, RunRow } from "./wire.ts";
 

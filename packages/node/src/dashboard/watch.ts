@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, HerdcallError, type RunId, type SessionKey } from "@herdcall/protocol";
 import pLimit from "p-limit";
-import type { ClusterStatus, LogReader, LogRecord } from "../nats/types.ts";
+import type { ClusterStatus, LogReader, LogRecord } from "@herdcall/core";
 import type { NodeContext } from "../runtime/types.ts";
 import { RunIndex } from "./run-index.ts";
 import type { AnnounceRow, Frame, Overview } from "./wire.ts";

@@ -4,7 +4,7 @@ import { mkdir, rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "@herdcall/core";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
-import type { NatsTarget } from "../nats/types.ts";
+import type { NatsTarget } from "../nats/target.ts";
 import { type Access, readAccess, type ServerFiles, serverFiles, writeConfig } from "./files.ts";
 import { findNatsServer } from "./find.ts";
 import { freePort } from "./ports.ts";

@@ -1,4 +1,4 @@
-import type { Logger } from "@herdcall/core";
+import type { Backend, Logger } from "@herdcall/core";
 import { Announce, TurnUsage } from "@herdcall/protocol";
 import { clock } from "../runtime/system.ts";
 import { NatsBus } from "./bus.ts";
@@ -13,7 +13,7 @@ import { NatsJournal } from "./store/journal.ts";
 import { readLogs } from "./store/logs.ts";
 import { NatsAnnounces, NatsArchive } from "./store/records.ts";
 import { sharedValues } from "./store/shared-values.ts";
-import type { Backend, NatsTarget } from "./types.ts";
+import type { NatsTarget } from "./target.ts";
 import { Api } from "./wire/api.ts";
 import { Connection } from "./wire/connection.ts";
 import { dial } from "./wire/dial.ts";

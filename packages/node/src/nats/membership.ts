@@ -4,7 +4,7 @@ import { applySettings, provision } from "./provision.ts";
 import { Peers } from "./queues/peers.ts";
 import { NatsTickets, type TicketParts } from "./queues/tickets.ts";
 import { ROLL_CALL_MS, type RollCallReply } from "./status.ts";
-import type { ClusterSettings, Membership, NodeStatus } from "./types.ts";
+import type { ClusterSettings, Membership, NodeStatus } from "@herdcall/core";
 import { encodeJson } from "./wire/json.ts";
 
 export async function join(

@@ -13,7 +13,7 @@ import {
   timerQueue,
 } from "./names.ts";
 import type { Consumers } from "./queues/consumers.ts";
-import type { ClusterSettings } from "./types.ts";
+import type { ClusterSettings } from "@herdcall/core";
 import type { Api } from "./wire/api.ts";
 import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./wire/errors.ts";
 

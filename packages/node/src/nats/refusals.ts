@@ -1,4 +1,4 @@
-import type { ChatRefusal, SharedValues } from "./types.ts";
+import type { ChatRefusal, SharedValues } from "@herdcall/core";
 
 const KEY = "refusals";
 const KEPT = 20;

@@ -1,4 +1,4 @@
-import type { Journal } from "@herdcall/core";
+import type { ClusterStatus, Journal, NodeStatus, SharedValues } from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo, StreamInfo } from "@nats-io/jetstream";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
@@ -6,7 +6,6 @@ import { CONFIG_HASH } from "./provision.ts";
 import type { Consumers } from "./queues/consumers.ts";
 import { countParked } from "./queues/parked.ts";
 import { recentRefusals } from "./refusals.ts";
-import type { ClusterStatus, NodeStatus, SharedValues } from "./types.ts";
 import type { Api } from "./wire/api.ts";
 import { decodeJson } from "./wire/json.ts";
 import { pingServers } from "./wire/servers.ts";

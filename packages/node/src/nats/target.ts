@@ -1,6 +1,16 @@
 import { HerdcallError } from "@herdcall/protocol";
 import type { Env } from "../config/types.ts";
-import type { NatsTarget } from "./types.ts";
+
+/** How to reach a NATS server or cluster. A URL may also carry `user:password@` or `token@`. */
+export interface NatsTarget {
+  readonly servers: readonly string[];
+  readonly user?: string;
+  readonly password?: string;
+  readonly token?: string;
+  readonly credsFile?: string;
+  readonly nkeyFile?: string;
+  readonly tls?: { readonly caFile?: string; readonly certFile?: string; readonly keyFile?: string };
+}
 
 type Login = Pick<NatsTarget, "user" | "password" | "token">;
 

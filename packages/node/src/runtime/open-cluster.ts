@@ -1,10 +1,9 @@
-import { createSessions, type Sessions } from "@herdcall/core";
+import { type Backend, createSessions, type Sessions } from "@herdcall/core";
 import { DEFAULT_NAMESPACE, HerdcallError } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { runningEmbeddedServer } from "../nats-server/embedded.ts";
 import { connectBackend } from "../nats/index.ts";
-import { parseNatsTarget } from "../nats/target.ts";
-import type { Backend, NatsTarget } from "../nats/types.ts";
+import { type NatsTarget, parseNatsTarget } from "../nats/target.ts";
 import { resolveStateDir } from "./state-dir.ts";
 import { createLogger, createSystem } from "./system.ts";
 import type { Location } from "./types.ts";

@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { type Host, startHost } from "@herdcall/core";
+import { type ClusterSettings, type Host, type NodeStatus, startHost } from "@herdcall/core";
 import { type AgentId, HerdcallError, normalizeAgentId } from "@herdcall/protocol";
 import { openChannels } from "../channels/index.ts";
 import { loadConfig } from "../config/index.ts";
@@ -8,7 +8,6 @@ import type { HttpServer } from "../http/index.ts";
 import { createModels } from "../models/index.ts";
 import { embeddedServer } from "../nats-server/index.ts";
 import { connectBackend } from "../nats/index.ts";
-import type { ClusterSettings, NodeStatus } from "../nats/types.ts";
 import { openTelemetry } from "../telemetry/index.ts";
 import { createWorkspaces } from "../tools/index.ts";
 import { transcriptFiles } from "../transcripts/index.ts";

@@ -1,7 +1,7 @@
-import type { Host, Models, Runner, Sessions, Tool } from "@herdcall/core";
+import type { Backend, Host, Models, Runner, Sessions, Tool } from "@herdcall/core";
 import type { Logger } from "pino";
 import type { Config } from "../config/types.ts";
-import type { Backend, NatsTarget } from "../nats/types.ts";
+import type { NatsTarget } from "../nats/target.ts";
 
 /** Where a process finds the cluster. */
 export interface Location {

@@ -1,10 +1,9 @@
 // Posts wait in the outboxes of their sessions, and nothing lists sessions. So the nodes share a list of those in
 // which a post has failed, and a scrape asks each of them.
-import type { Logger, Observer, Sessions } from "@herdcall/core";
+import type { Logger, Observer, Sessions, SharedValues } from "@herdcall/core";
 import { errorMessage, type SessionKey } from "@herdcall/protocol";
 import pLimit from "p-limit";
 import { z } from "zod";
-import type { SharedValues } from "../nats/types.ts";
 
 const KEY = "delivery.deferred";
 const MAX_SESSIONS = 500;

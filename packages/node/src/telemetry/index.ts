@@ -1,7 +1,6 @@
-import type { Observer } from "@herdcall/core";
+import type { Backend, Observer } from "@herdcall/core";
 import type { Logger } from "pino";
 import type { Extend } from "../http/index.ts";
-import type { Backend } from "../nats/types.ts";
 import type { NodeContext } from "../runtime/types.ts";
 import { deferralObserver } from "./backlog.ts";
 import { runLog } from "./run-log.ts";

@@ -1,5 +1,4 @@
-import { formatDuration } from "@herdcall/core";
-import type { ClusterStatus } from "../../nats/types.ts";
+import { type ClusterStatus, formatDuration } from "@herdcall/core";
 import { joinCluster, using } from "../cluster.ts";
 import type { JsonFlag, LocationFlags } from "../flags.ts";
 import { count, oneLine, print, printJson, table } from "../output.ts";

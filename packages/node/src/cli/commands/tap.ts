@@ -1,6 +1,5 @@
-import { formatCost, formatCount } from "@herdcall/core";
+import { type Feed, formatCost, formatCount } from "@herdcall/core";
 import { type Announce, SessionKey, type TurnUsage, normalizeAgentId, parseInput } from "@herdcall/protocol";
-import type { Feed } from "../../nats/types.ts";
 import { joinCluster, using } from "../cluster.ts";
 import type { JsonFlag, SessionFlags } from "../flags.ts";
 import { note, oneLine, plain, toJsonLine } from "../output.ts";

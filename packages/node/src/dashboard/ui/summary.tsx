@@ -1,6 +1,6 @@
 import { formatCount } from "@herdcall/core/format";
 import type { JSX } from "preact";
-import type { ClusterStatus } from "../../nats/types.ts";
+import type { ClusterStatus } from "@herdcall/core";
 import type { Line } from "./forest.ts";
 import { cost, count } from "./parts.tsx";
 

@@ -1,6 +1,6 @@
 import { AgentId, Announce, SessionKey, TurnUsage } from "@herdcall/protocol";
 import { z } from "zod";
-import type { Backend, Feed, FeedItem, FeedQuery } from "../../nats/types.ts";
+import type { Backend, Feed, FeedItem, FeedQuery } from "@herdcall/core";
 import { type Endpoint, endpoint } from "../endpoint.ts";
 import { Failure } from "../errors.ts";
 import { resumePoint, type ServerEvent, streamEvents } from "../sse.ts";

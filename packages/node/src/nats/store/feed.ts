@@ -1,4 +1,4 @@
-import { Bell, type Clock } from "@herdcall/core";
+import { Bell, type Clock, type Feed, type FeedItem, type FeedQuery } from "@herdcall/core";
 import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
 import type { z } from "zod";
@@ -6,7 +6,6 @@ import { isToken, type Queue, SHORT_LEASE_MS } from "../names.ts";
 import { consumerConfig } from "../queues/consumers.ts";
 import { type Lease, Leases, parseHandle } from "../queues/leases.ts";
 import { Puller } from "../queues/puller.ts";
-import type { Feed, FeedItem, FeedQuery } from "../types.ts";
 import type { Api } from "../wire/api.ts";
 import { CODES } from "../wire/errors.ts";
 import { decodeJson, isNewer } from "../wire/json.ts";

@@ -1,4 +1,4 @@
-import type { SharedValues } from "../types.ts";
+import type { SharedValues } from "@herdcall/core";
 import { storeFull } from "../wire/errors.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
 import type { Blobs } from "./blobs.ts";

@@ -10,8 +10,7 @@ import {
   type NodeConnectionOptions,
   UserAuthenticationExpiredError,
 } from "@nats-io/transport-node";
-import { withBareUrls } from "../target.ts";
-import type { NatsTarget } from "../types.ts";
+import { type NatsTarget, withBareUrls } from "../target.ts";
 
 /** The first release whose atomic batches check subject expectations correctly. */
 const MIN_VERSION = "2.14.4";

@@ -1,0 +1,30 @@
+import type { AgentId, Announce, TurnUsage } from "@herdcall/protocol";
+import type { Bus } from "./bus.ts";
+import type { ClusterSettings, ClusterStatus, Membership, NodeStatus, SharedValues } from "./cluster.ts";
+import type { Feed, LogReader, LogWindow } from "./feeds.ts";
+import type { Journal } from "./journal.ts";
+import type { Announces, Archive } from "./records.ts";
+
+/** What every process needs to reach sessions, be it a node or a client. */
+export interface Store {
+  readonly journal: Journal;
+  readonly bus: Bus;
+  readonly announces: Announces;
+  readonly archive: Archive;
+}
+
+/** One connection to NATS, as the ports and feeds built on it. */
+export interface Backend extends Store {
+  readonly namespace: string;
+  readonly announceFeed: Feed<Announce>;
+  readonly usageFeed: Feed<TurnUsage>;
+  readonly values: SharedValues;
+  /** Creates what the namespace lacks. A node that finds no other applies its settings. */
+  join(status: () => NodeStatus, settings: ClusterSettings, agents: readonly AgentId[]): Promise<Membership>;
+  apply(settings: ClusterSettings): Promise<void>;
+  status(): Promise<ClusterStatus>;
+  readLogs(window: LogWindow): Promise<LogReader>;
+  /** Whether the connection is up now. */
+  connected(): boolean;
+  close(): Promise<void>;
+}

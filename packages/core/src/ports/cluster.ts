@@ -1,0 +1,68 @@
+import type { AgentId, Lane, Route } from "@herdcall/protocol";
+import type { Cancel } from "./system.ts";
+import type { Tickets } from "./tickets.ts";
+
+export interface NodeStatus {
+  readonly nodeId: string;
+  readonly hostname: string;
+  readonly pid: number;
+  readonly version: string;
+  readonly startedAt: number;
+  readonly agents: readonly AgentId[];
+  /** The folder that each hosted agent works in. */
+  readonly workspaces?: Readonly<Record<AgentId, string>>;
+  /** Whose main session a client uses when it names none. */
+  readonly defaultAgent: AgentId;
+  readonly channels: readonly string[];
+  readonly configHash: string;
+  readonly draining: boolean;
+  readonly turns: Readonly<Record<Lane, number>>;
+}
+
+/** Small JSON values that the nodes share. A key is made of subject tokens. */
+export interface SharedValues {
+  /** Never stale. A key that was never set has revision 0 and no value. */
+  get(key: string): Promise<{ value: unknown; revision: number }>;
+  /** Gives the new revision, or nothing if the key is no longer at `expected`. A rejection leaves the outcome unknown. */
+  set(key: string, value: unknown, expected: number): Promise<number | undefined>;
+}
+
+/** A message that a chat service refused for good. */
+export interface ChatRefusal {
+  /** The message's idempotency key. */
+  readonly id: string;
+  readonly at: number;
+  readonly route: Route;
+  readonly error: string;
+}
+
+export interface ClusterStatus {
+  readonly nodes: readonly (NodeStatus & { readonly configDiffers: boolean })[];
+  readonly lanes: Readonly<Record<Lane, { readonly quota: number; readonly running: number; readonly queued: number }>>;
+  /** Turns that wait for a host, by agent. */
+  readonly parked: readonly { readonly agentId: AgentId; readonly count: number; readonly reason: string }[];
+  readonly relayBacklog: number;
+  /** The latest messages that chat services refused for good, newest first. */
+  readonly chatRefusals: readonly ChatRefusal[];
+  readonly store: {
+    readonly serverVersion: string;
+    readonly replicas: number;
+    /** Whether each write is on disk before it is acknowledged. Absent when the server does not say. */
+    readonly synced?: boolean;
+    readonly bytes: number;
+  };
+}
+
+/** What `config apply` sets for the whole cluster. */
+export interface ClusterSettings {
+  readonly quotas: Readonly<Record<Lane, number>>;
+  readonly announceRetentionDays: number;
+  readonly configHash: string;
+}
+
+/** A node's place in the cluster. */
+export interface Membership {
+  readonly tickets: Tickets;
+  onReconnect(callback: () => void): Cancel;
+  leave(): Promise<void>;
+}
