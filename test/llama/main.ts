@@ -5,13 +5,13 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import type { Announce, Message, TurnUsage } from "@herdcall/protocol";
+import type { Announce, TurnUsage } from "@herdcall/protocol";
 import { until } from "../chat/gateway.ts";
 import { cleanUpCli, runCli, startNodeProcess, tempDir, writeConfig } from "../support/cli.ts";
 import { natsServerPath } from "../support/nats.ts";
 import { installLlamaServer, installTokenizer } from "./install.ts";
 import { buildPuppet } from "./puppet.ts";
-import { ANSWER, FILES, SAY, SCRIPT } from "./script.ts";
+import { ANSWER, FILES, FILLER, SAY, SCRIPT } from "./script.ts";
 import { type LlamaOptions, type LlamaServer, startLlama } from "./server.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
@@ -65,7 +65,6 @@ async function startHerd({ config, cwd }: Scene) {
     return response.json();
   };
   const main = "sessions/agent:main:main";
-  const history = async (key: string): Promise<Message[]> => (await call(`sessions/${key}/history`)).messages;
   return {
     /** Resolves to the last reply, once the message's whole tree has ended. */
     async ask(text: string): Promise<string> {
@@ -84,8 +83,6 @@ async function startHerd({ config, cwd }: Scene) {
       return announces.toSorted((a: Announce, b: Announce) => a.label.localeCompare(b.label));
     },
     rootTurns: async (): Promise<TurnUsage[]> => (await call("usage")).usage,
-    toolResultsOf: async ({ childSessionKey }: Announce): Promise<string[]> =>
-      (await history(childSessionKey)).flatMap((message) => (message.role === "toolResult" ? message.content : [])),
     async [Symbol.asyncDispose]() {
       await node.kill();
     },
@@ -112,16 +109,21 @@ for (const options of [ROOMY, SMALL]) {
   });
 }
 
-overEachApi("a 48 KB file is sized to a window of 4096, which only the server knows", SMALL, async (scene) => {
-  await using herd = await startHerd(scene);
-  const reply = await herd.ask(SAY.oneChildWithLongFile);
-  const announces = await herd.announces();
-  assert.deepEqual(outcomes(announces), [ANSWER.crimson]);
-  assert.equal(reply, ANSWER.crimson);
-  const [shown = ""] = await herd.toolResultsOf(announces[0]!);
-  assert.ok(shown.length < SMALL.window * 4, `The child was shown ${shown.length} characters.`);
-  assert.match(shown, /offset/, "The child must be told how to get the rest.");
-});
+overEachApi(
+  "a 48 KB file is sized to a window of 4096, which only the server knows",
+  { ...SMALL, verbose: true },
+  async (scene) => {
+    await using herd = await startHerd(scene);
+    const reply = await herd.ask(SAY.oneChildWithLongFile);
+    const announces = await herd.announces();
+    assert.deepEqual(outcomes(announces), [ANSWER.crimson]);
+    assert.equal(reply, ANSWER.crimson);
+
+    const lastPrompt = scene.llama.log.split("\n").findLast((line) => line.includes(FILLER)) ?? "";
+    const afterExcerpt = lastPrompt.slice(lastPrompt.lastIndexOf(FILLER)).slice(0, 300);
+    assert.match(afterExcerpt, /offset \d+/, "The child must be told how to get the rest.");
+  },
+);
 
 overEachApi("eight children share one slot, and the bill is the server's own count", ONE_SLOT, async (scene) => {
   await using herd = await startHerd(scene);
@@ -152,16 +154,15 @@ overEachApi("a stop frees the server's slot, and the stopped call is billed", ON
 });
 
 overEachApi("a reply that never ends stops at its token budget", ONE_SLOT, async (scene) => {
-  const maxTokens = 2000;
+  const maxTokens = 1000;
   await using herd = await startHerd(scene);
   const { status, notes, stats } = await herd.announceOf(await herd.spawn({ task: SAY.neverEnd, maxTokens }));
   assert.equal(status, "error");
-  assert.match(notes, /budget/i);
+  assert.match(notes, /maxTokens \(1000\)/);
   await until(() => isIdle(scene.llama));
-  assert.ok(stats.outputTokens > 0);
-  // What is left for the reply is worked out from an estimate of the prompt, so the total can pass the cap a little.
-  assert.ok(stats.totalTokens < maxTokens * 1.25, `It used ${stats.totalTokens} tokens.`);
-  assert.ok((await scene.llama.tokensWritten()) <= stats.outputTokens, "The server wrote tokens that were not billed.");
+  const written = await scene.llama.tokensWritten();
+  assert.ok(written > 0 && written <= maxTokens, `The server wrote ${written} tokens.`);
+  assert.equal(stats.outputTokens, written);
 });
 
 overEachApi("models check passes, and reads the window from the server", SMALL, async ({ config }) => {

@@ -1,11 +1,13 @@
 // What the puppet says. Each cue is a word that is one token and that none of Herdcall's own prompts holds.
 import type { Reply } from "./puppet.ts";
 
+export const FILLER = "This line is one of many, and it says little.";
+
 /** The colours are in no prompt, so a reply can name one only if a file's text has reached the model. */
 export const FILES = {
   "apple.txt": "The colour is crimson.\n",
   "cherry.txt": "The colour is violet.\n",
-  "walnut.txt": `The colour is crimson.\n${"This line is one of many, and it says little.\n".repeat(1068)}`,
+  "walnut.txt": `The colour is crimson.\n${`${FILLER}\n`.repeat(1068)}`,
 };
 
 export const SAY = {

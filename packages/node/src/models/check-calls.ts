@@ -5,6 +5,7 @@ import type { Target } from "./check-targets.ts";
 
 /** A reply with more characters than this for each allowed token shows a server that ignores the limit. */
 const MAX_CHARS_PER_TOKEN = 16;
+const RETRIES = 2;
 
 export type Question = Pick<ModelRequest, "system" | "messages" | "tools"> & { readonly maxOutputTokens: number };
 export type Outcome = { readonly reply: AssistantMessage } | { readonly error: string };
@@ -29,15 +30,29 @@ export class CheckCalls {
   }
 
   async ask(question: Question): Promise<Outcome> {
-    const { model, thinking, agents } = this.#target;
+    const { model } = this.#target;
     const cutOff = new AbortController();
     const timer = setTimeout(() => {
       const remedy = "Check the server. If it is only slow, or still loading the model, raise --timeout.";
       cutOff.abort(`No whole reply came within ${this.#timeoutMs / 1000} s. ${remedy}`);
     }, this.#timeoutMs);
-    let progress: ModelProgress | undefined;
     const timestamp = Date.now();
+    let result = await this.#call(question, cutOff);
+    // Agents retry these too, so one dropped connection must not fail a model.
+    for (let retry = 0; retry < RETRIES && canRetryAtOnce(result); retry++) result = await this.#call(question, cutOff);
+    clearTimeout(timer);
 
+    if (result.type === "failed") return { error: cutOff.signal.aborted ? String(cutOff.signal.reason) : result.error };
+    const { content, usage, stopReason } = result;
+    const durationMs = Date.now() - timestamp;
+    const reply: AssistantMessage = { role: "assistant", content, usage, stopReason, model, durationMs, timestamp };
+    this.replies.push(reply);
+    return { reply };
+  }
+
+  async #call(question: Question, cutOff: AbortController): Promise<ModelResult> {
+    const { model, thinking, agents } = this.#target;
+    let progress: ModelProgress | undefined;
     const result = await this.#models.call({
       ...question,
       agentId: agents[0],
@@ -54,23 +69,16 @@ export class CheckCalls {
         cutOff.abort(`The reply ran on past the ${question.maxOutputTokens} tokens that were allowed. ${remedy}`);
       },
     });
-    clearTimeout(timer);
-
-    this.#record(result, progress);
-    if (result.type === "failed") return { error: cutOff.signal.aborted ? String(cutOff.signal.reason) : result.error };
-    const { content, usage, stopReason } = result;
-    const durationMs = Date.now() - timestamp;
-    const reply: AssistantMessage = { role: "assistant", content, usage, stopReason, model, durationMs, timestamp };
-    this.replies.push(reply);
-    return { reply };
-  }
-
-  #record(result: ModelResult, progress: ModelProgress | undefined): void {
     this.contextWindow = result.contextWindow ?? this.contextWindow;
     if (result.note !== undefined) this.notes.add(result.note);
     const usage = result.usage ?? progress?.usage;
     if (usage && tokensOf(usage) > 0) this.usages.push(usage);
+    return result;
   }
+}
+
+function canRetryAtOnce(result: ModelResult): boolean {
+  return result.type === "failed" && result.reason === "transient" && !result.retryAfterMs;
 }
 
 export function said(content: string): Message {

@@ -2,6 +2,7 @@
 import { type Models, tokensOf } from "@herdcall/core";
 import { type Message, toolCallsOf } from "@herdcall/protocol";
 import type { Config } from "../config/types.ts";
+import { resolveAccess } from "./auth.ts";
 import { describeModel, loadListings } from "./catalog.ts";
 import { CheckCalls, said } from "./check-calls.ts";
 import {
@@ -21,6 +22,8 @@ import {
 } from "./check-findings.ts";
 import * as prompts from "./check-prompts.ts";
 import type { Target } from "./check-targets.ts";
+import { findEndpoint } from "./index.ts";
+import { askWindow } from "./window.ts";
 
 export interface ModelReport extends Target {
   readonly ok: boolean;
@@ -32,12 +35,12 @@ export interface ModelReport extends Target {
   readonly costUsd?: number;
 }
 
-/** What an unknown window is planned for: Ollama's default, and the least that an agent can work in. */
+/** What an unknown window is planned for: Ollama's default. */
 const SMALL_WINDOW = 4096;
 /** Leaves a reasoning model room to think. */
 const MAX_OUTPUT_TOKENS = 4096;
 
-/** Ends within three times `timeoutMs`, whatever the server does. */
+/** Ends within four times `timeoutMs`, whatever the server does. */
 export async function checkModel(
   config: Config,
   models: Models,
@@ -55,6 +58,8 @@ export async function checkModel(
   const messages = [said(prompts.TEXT_PROMPT)];
   const greeting = await calls.ask({ system: prompts.SYSTEM, messages, tools: [], maxOutputTokens: maxOutputTokens() });
   const text = judge(greeting, judgeText);
+  // Asked after a call, by when the server has loaded the model.
+  if (calls.replies.length > 0) calls.contextWindow ??= await windowFromServer(config, target, timeoutMs);
   const [toolCall, toolResult, cache] =
     text.status === "ok"
       ? await checkTools(calls, prompts.paddingFor(room(), entry.prices), maxOutputTokens())
@@ -75,6 +80,12 @@ export async function checkModel(
     ...[...calls.notes].map((note): Check => ({ name: "note", ...warning(note) })),
   ];
   return { ...target, ok: checks.every(({ status }) => status !== "failed"), checks, window, totalTokens, costUsd };
+}
+
+async function windowFromServer(config: Config, target: Target, timeoutMs: number): Promise<number | undefined> {
+  const endpoint = await findEndpoint(config, target.model);
+  const access = resolveAccess(config, target.agents[0], endpoint);
+  return askWindow(endpoint, access, config.env, AbortSignal.timeout(Math.ceil(timeoutMs)));
 }
 
 /** The second call starts with the whole of the first, as an agent's steps do, so it also tests the cache. */
