@@ -160,3 +160,15 @@ test.each(["openai-completions", "google-generative-ai"])(
     }
   },
 );
+
+test("a kept connection that the server has closed is no failure", async () => {
+  const used = new Set();
+  const { call, requests } = await serve(() => (response) => {
+    if (used.has(response.socket)) return void response.destroy();
+    used.add(response.socket);
+    response.end(chat("Hi"));
+  });
+  await call();
+  expect(await call()).toMatchObject({ type: "reply" });
+  expect(requests).toHaveLength(3);
+});

@@ -28,16 +28,33 @@ export interface Exchange {
   readonly retryAfterMs?: number;
   /** Why it ended early, if it did. */
   readonly fault?: "stalled" | "aborted" | Error;
+  /** It was sent on a kept connection that the server had closed. */
+  readonly wasStale?: boolean;
+}
+
+interface Options {
+  readonly env: Env;
+  readonly stallTimeoutMs: number;
+  readonly signal: AbortSignal;
 }
 
 /**
  * Makes one POST, and closes it when it stalls or the signal aborts. It follows no redirect, which would carry the key
  * to another host, and holds less memory for each open stream than `fetch`. It rejects with what `receiver` throws.
  */
-export function post(
+export async function post(request: HttpRequest, receiver: Receiver, options: Options): Promise<Exchange> {
+  for (;;) {
+    // llama-server closes a connection after a stream without saying so, and the next request may already be on it.
+    // Each such try uses up a pooled connection, so they come to an end.
+    const exchange = await postOnce(request, receiver, options);
+    if (!exchange.wasStale) return exchange;
+  }
+}
+
+function postOnce(
   { url, headers, body }: HttpRequest,
   receiver: Receiver,
-  { env, stallTimeoutMs, signal }: { env: Env; stallTimeoutMs: number; signal: AbortSignal },
+  { env, stallTimeoutMs, signal }: Options,
 ): Promise<Exchange> {
   if (signal.aborted) return Promise.resolve({ fault: "aborted" });
   const send = url.protocol === "https:" ? httpsRequest : httpRequest;
@@ -52,7 +69,7 @@ export function post(
     clearTimeout(patience);
     signal.removeEventListener("abort", abort);
     if (fault) request.destroy();
-    resolve({ ...answer, fault });
+    resolve({ ...answer, fault, wasStale: fault instanceof Error && request.reusedSocket && !answer.status });
     if (fault && answer.status) receiver.interrupt(answer.status);
   };
   const abort = (): void => end("aborted");
