@@ -166,6 +166,8 @@ const RESPONSES: Row[] = [
   ["calls with no index", sse(item("added", call("x", "")), item("added", call("y", "")), item("done", call("x", A)), item("done", call("y", B)), last("completed")), both],
   ["two calls with one id", sse(item("done", call("x", A)), item("done", call("x", B)), last("completed")), both],
   ["the cap", sse(TEXT_DELTA, last("incomplete", { incomplete_details: { reason: "max_output_tokens" } })), { stopReason: "length" }],
+  ["the cap, called completed", sse(TEXT_DELTA, last("completed", { usage: { output_tokens: 32_000 } })), { stopReason: "length" }],
+  ["a full window, called completed", sse(TEXT_DELTA, last("completed", { usage: { input_tokens: 127_000, output_tokens: 1000 } })), { stopReason: "length" }],
   ["a content filter", sse(last("incomplete", { incomplete_details: { reason: "content_filter" } })), fails("fatal", "content_filter")],
   ["a refusal", sse(item("done", { ...OUTPUT, content: [{ type: "refusal", refusal: "No" }] }), last("completed")), { ...fails("fatal", "did: No."), ...used(5, 3) }],
   ["a failed response", sse(last("failed", { error: { code: "server_error", message: "Oops" } })), fails("transient", "Oops")],

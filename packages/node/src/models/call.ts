@@ -88,10 +88,11 @@ async function attempt({ request, endpoint, access, config }: Call, quirks: Quir
   }
 
   draft.flush();
-  const { content, startsInThought } = toContent(draft.parts, request, isCutOff(draft));
+  const isCut = isCutOff(draft, plan);
+  const { content, startsInThought } = toContent(draft.parts, request, isCut);
   // Some servers say "stop" after a tool call, and some the reverse.
   const ending = content.some((block) => block.type === "toolCall") ? "toolUse" : "stop";
-  const stopReason = isCutOff(draft) ? "length" : ending;
+  const stopReason = isCut ? "length" : ending;
   const learnt = { ...(startsInThought && { startsInThought }), ...(draft.isOllama && { isOllama: true }) };
   return {
     result: {

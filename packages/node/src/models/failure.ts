@@ -1,10 +1,11 @@
 import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
-import type { ModelResult } from "@herdcall/core";
+import { type ModelResult, tokensOf } from "@herdcall/core";
 import type { Access } from "./auth.ts";
 import type { Draft } from "./draft.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { readOverflow } from "./overflow.ts";
+import type { Plan } from "./plan.ts";
 import type { Reader } from "./reader.ts";
 import { summarize } from "./redact.ts";
 import { readErrorBody, type ServerError } from "./server-error.ts";
@@ -37,8 +38,12 @@ export function failed(reason: Failure["reason"], error: string): Failure {
 
 export const ABORTED = failed("aborted", "The model call was aborted.");
 
-export function isCutOff({ isCut, finishReason }: Draft): boolean {
-  return isCut || CUT_OFF.test(finishReason);
+export function isCutOff({ isCut, finishReason, meter }: Draft, { model, windowTokens }: Plan): boolean {
+  if (isCut || CUT_OFF.test(finishReason)) return true;
+  // llama.cpp calls every response completed, so only the count shows that it stopped at the cap or the window's end.
+  const { usage } = meter;
+  if (model.api !== "openai-responses" || !usage) return false;
+  return usage.output === model.maxTokens || Math.abs(tokensOf(usage) - windowTokens) <= 1;
 }
 
 /** Undefined if what came is a reply. Otherwise says whether the call is worth repeating, and words it for a person. */

@@ -23,6 +23,7 @@ export interface Plan {
   /** Its `maxTokens` is this request's cap. */
   readonly model: Model<Api>;
   readonly reasoning: Exclude<Thinking, "off"> | undefined;
+  readonly windowTokens: number;
   readonly quirks: Quirks;
   /** Says so when the thinking is not what the user asked for. */
   readonly note?: string;
@@ -44,6 +45,7 @@ export function planRequest(request: ModelRequest, endpoint: Endpoint, quirks: Q
     return {
       model: { ...model, ...changes },
       reasoning: asked === "off" || changes.reasoning === false ? undefined : asked,
+      windowTokens,
       quirks,
       note: isSame ? undefined : `${entry.ref} ${why} the thinking level "${asked}", so ${outcome}.`,
     };
