@@ -128,9 +128,13 @@ export interface Outgoing {
   readonly idempotencyKey: string;
   /** How many parts of a split message earlier tries have sent. */
   readonly sentParts: number;
+  /** The session that the message is from. Older nodes do not send it. */
+  readonly sessionKey?: SessionKey;
 }
 
 export interface Channel {
+  /** The accounts or webhooks that this node can send through, as `targetOf` names them. Absent means any. */
+  readonly targets?: readonly string[];
   /** Tries once, for less than `POST_TIMEOUT_MS`. A failure is a value. */
   send(outgoing: Outgoing): Promise<PostResult>;
 }
