@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { check, type Fault, formatViolation, type Observations } from "../checker/index.ts";
 import { Dice } from "../sim/dice.ts";
 import { type Cluster, MAX_CHILDREN, startCluster, until } from "./cluster.ts";
-import { type FaultName, FAULTS, type Strike } from "./faults.ts";
+import { type FaultKind, type FaultName, FAULTS, type Strike } from "./faults.ts";
 import { brokenLogs, settle, survey } from "./survey.ts";
 import { Workload } from "./workload.ts";
 
@@ -30,11 +30,16 @@ const SETTLE_MS = 60_000;
 const RUNS_PER_SECOND_AT_LEAST = 5;
 
 /** Each fault strikes while runs are being spawned, and may begin while others that spare its victim go on. */
-async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptions): Promise<Fault[]> {
+async function inflict(
+  cluster: Cluster,
+  workload: Workload,
+  options: ChaosOptions,
+): Promise<{ faults: Fault[]; complaints: string[] }> {
   const { seed, runs, faults: names, report } = options;
   const { counts, machines } = cluster;
   const share = runs / (names.length + 1);
   const faults: Fault[] = [];
+  const complaints: string[] = [];
   const failures: unknown[] = [];
   const busy = new Map<object, Promise<void>>();
   const during: Strike["during"] = async (kind, nodes, work) => {
@@ -59,12 +64,15 @@ async function inflict(cluster: Cluster, workload: Workload, options: ChaosOptio
     await until(() => counts.spawned >= due, LOAD_MS);
     const where = takes === "machine" ? ` (${machine.node})` : "";
     report?.(`${index + 1}/${names.length} at ${counts.spawned} runs: ${name}${where}`);
-    const over = fault.strike({ cluster, machine, dice, during }).catch((error: unknown) => void failures.push(error));
+    const complain = (text: string): void => void complaints.push(`fault ${index + 1}, ${name}: ${text}`);
+    const over = fault
+      .strike({ cluster, machine, dice, during, complain })
+      .catch((error: unknown) => void failures.push(error));
     for (const victim of victims) busy.set(victim, over);
   }
   await Promise.all(busy.values());
   if (failures.length > 0) throw failures[0];
-  return faults;
+  return { faults, complaints };
 }
 
 export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
@@ -73,7 +81,8 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   // Enough users to keep every slot taken, and few enough that their jobs are spread over the faults.
   const users = Math.min(32, Math.max(8, Math.round(options.runs / (options.faults.length + 1) / 3)));
   const quotas = { main: 8, subagent: Math.round(users * 0.6) };
-  const cluster = await startCluster(stack, options.servers, quotas, () => failed);
+  const equipment = new Set(options.faults.flatMap((name) => (FAULTS[name] as FaultKind).needs ?? []));
+  const cluster = await startCluster(stack, { servers: options.servers, quotas, equipment, keep: () => failed });
   const { counts, machines, manager, directory } = cluster;
   options.report?.(`Three nodes are up, with logs in ${directory}`);
 
@@ -88,7 +97,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
 
   const workload = new Workload(cluster, options.seed, users);
   stack.defer(() => void workload.finish());
-  const faults = await inflict(cluster, workload, options);
+  const { faults, complaints } = await inflict(cluster, workload, options);
   workload.allowance = options.runs;
   const restMs = SETTLE_MS + (1000 * (options.runs - counts.spawned)) / RUNS_PER_SECOND_AT_LEAST;
   await until(() => counts.spawned >= options.runs || workload.errors.length > 0, Math.max(SETTLE_MS, restMs));
@@ -119,6 +128,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const violations = [
     ...(counts.spawned < options.runs ? [`only ${counts.spawned} runs were spawned`] : []),
     ...(settled ? [] : [`the cluster did not come to rest: ${JSON.stringify(counts)}`]),
+    ...complaints,
     ...workload.errors,
     ...machines.flatMap((machine) => [...machine.errors()]),
     ...brokenLogs(cluster),

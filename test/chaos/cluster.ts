@@ -1,4 +1,4 @@
-import { mkdtempSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdtempSync, symlinkSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,11 +7,13 @@ import { type Cluster as Client, openCluster } from "@herdcall/node/runtime/open
 import type { Entry, Lane } from "@herdcall/protocol";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
-import { startNats, type TestNats } from "../support/nats.ts";
+import { startNats, type TestNats, type TestServer } from "../support/nats.ts";
+import { Disk } from "./disk.ts";
 import { Machine } from "./nodes.ts";
 import { MAX_DEPTH } from "./plan.ts";
 import { Proxy } from "./proxy.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
+import { Routes } from "./routes.ts";
 
 export const MAX_CHILDREN = 5;
 
@@ -41,10 +43,23 @@ const configFor = (quotas: Record<Lane, number>) => ({
   },
 });
 
+/** What only some faults need: proxies between the NATS servers, or a disk of its own for each. */
+export type Equipment = "routes" | "disks";
+
+export interface ClusterOptions {
+  readonly servers: 1 | 3;
+  readonly quotas: Record<Lane, number>;
+  readonly equipment: ReadonlySet<Equipment>;
+  /** Asked at the end: whether the directory is to stay. */
+  readonly keep: () => boolean;
+}
+
 /** Three nodes, each behind its own proxy, on one NATS server or three, with a client and a copy of every log. */
 export interface Cluster {
   readonly directory: string;
   readonly nats: TestNats;
+  readonly routes: Routes | undefined;
+  readonly disks: ReadonlyMap<TestServer, Disk>;
   readonly machines: readonly Machine[];
   readonly client: Client;
   readonly manager: JetStreamManager;
@@ -53,19 +68,39 @@ export interface Cluster {
   readonly counts: { spawned: number; ended: number; archived: number };
 }
 
-/** All that it starts is ended by `stack`. The directory stays if `keep` says so then. */
-export async function startCluster(
+/** Restarts the servers, while they are still empty, with the equipment in place. */
+async function equip(
   stack: AsyncDisposableStack,
-  servers: 1 | 3,
-  quotas: Record<Lane, number>,
-  keep: () => boolean,
-): Promise<Cluster> {
+  nats: TestNats,
+  equipment: ClusterOptions["equipment"],
+): Promise<Pick<Cluster, "routes" | "disks">> {
+  const disks = new Map<TestServer, Disk>();
+  if (equipment.size === 0) return { routes: undefined, disks };
+
+  await Promise.all(nats.servers.map((server) => server.kill()));
+  const routes = equipment.has("routes") ? await Routes.insert(stack, nats.servers) : undefined;
+  for (const server of equipment.has("disks") ? nats.servers : []) {
+    const disk = stack.use(await Disk.mount());
+    const store = join(server.directory, "jetstream");
+    await rm(store, { recursive: true });
+    symlinkSync(disk.path, store);
+    disks.set(server, disk);
+  }
+  await Promise.all(nats.servers.map((server) => server.start()));
+  await nats.ready();
+  return { routes, disks };
+}
+
+/** All that it starts is ended by `stack`. */
+export async function startCluster(stack: AsyncDisposableStack, options: ClusterOptions): Promise<Cluster> {
+  const { servers, quotas, equipment, keep } = options;
   const directory = mkdtempSync(join(tmpdir(), "herdcall-chaos-"));
   stack.defer(async () => (keep() ? undefined : rm(directory, { recursive: true, force: true, maxRetries: 10 })));
   const limits = { maxStoreBytes: STORE_BYTES.max_file_store, config: ACCOUNT };
   const nats = stack.use(await startNats({ servers, advertise: false, ...limits }));
+  const { routes, disks } = await equip(stack, nats, equipment);
   stack.defer(() => {
-    for (const { name, output } of nats.servers) writeFileSync(join(directory, `nats-${name}.log`), output);
+    for (const { name, output } of nats.servers) appendFileSync(join(directory, `nats-${name}.log`), output);
   });
   const patient = { maxReconnectAttempts: -1, reconnectTimeWait: 100, pingInterval: 1000 };
   const connection = stack.adopt(await connect({ servers: nats.urls, ...patient }), (own) => own.close());
@@ -100,7 +135,7 @@ export async function startCluster(
   void logs.root.follow(following.signal, count);
   void logs.sub.follow(following.signal, countSub);
   const client = stack.adopt(await openCluster({ nats: nats.url, namespace: "herdcall" }), (own) => own.close());
-  return { directory, nats, machines, client, manager, logs, counts };
+  return { directory, nats, routes, disks, machines, client, manager, logs, counts };
 }
 
 /** Says whether the condition came true in time. One that throws is not true yet. */

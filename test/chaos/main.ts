@@ -1,7 +1,9 @@
 import { parseArgs } from "node:util";
+import { errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
 import { Dice } from "../sim/dice.ts";
 import { runChaos } from "./chaos.ts";
+import { Disk } from "./disk.ts";
 import { dealFaults, FAULTS, type FaultName } from "./faults.ts";
 
 const USAGE = `Usage: npm run chaos -- [--runs 10000] [--faults 100] [--seed 1] [--servers 3|1] [--only "<fault>"]
@@ -43,9 +45,27 @@ function tally<T>(items: readonly T[], nameOf: (item: T) => string): string {
   return [...Map.groupBy(items, nameOf)].map(([name, { length }]) => `${length} ${name}`).join(", ");
 }
 
+/** The faults that cannot be had in this run, each with the reason. */
+async function impossibleFaults(servers: Flags["servers"]): Promise<Map<FaultName, string>> {
+  const impossible = new Map<FaultName, string>();
+  if (servers === 1) impossible.set("partition the NATS servers", "it needs --servers 3");
+  try {
+    (await Disk.mount())[Symbol.dispose]();
+  } catch (error) {
+    const remedy = "It needs Linux, unshare, and the right to create user namespaces";
+    impossible.set("fill the disk", `no tmpfs can be mounted (${errorMessage(error)}). ${remedy}`);
+  }
+  return impossible;
+}
+
 async function chaos({ runs, faults: count, seed, servers, only }: Flags): Promise<boolean> {
   const report = (line: string): void => console.log(`${(performance.now() / 1000).toFixed(1).padStart(6)} s  ${line}`);
-  const faults = dealFaults(new Dice(seed), count).map((name) => only ?? name);
+  const impossible = await impossibleFaults(servers);
+  for (const [name, reason] of impossible) {
+    if (!only || only === name) console.log(`The fault "${name}" is left out: ${reason}.`);
+  }
+  if (only && impossible.has(only)) return false;
+  const faults = dealFaults(new Dice(seed), count, [...impossible.keys()]).map((name) => only ?? name);
   const { observations, violations, directory } = await runChaos({ seed, servers, runs, faults, report });
   const { announces, calls, stops, entries, slots, quotas } = observations;
   const events = entries.flatMap(({ entry }) => entry.events);

@@ -1,16 +1,28 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 
 interface Link {
   readonly sockets: readonly [Socket, Socket];
   readonly upstreamPort: number;
 }
 
-/** One node's network: a loopback port for each NATS server, and the means to break all of them. */
+/** Applies to each direction of each connection. */
+export interface Speed {
+  readonly bitsPerSecond: number;
+  readonly delayMs: number;
+}
+
+/** A slow link passes data on in pieces of this size, so that a large message trickles in. */
+const PIECE_BYTES = 4096;
+
+/** A stretch of network: a loopback port in front of each upstream port, and the means to break all of them. */
 export class Proxy {
   readonly #servers: Server[] = [];
   readonly #links = new Set<Link>();
-  #state: "open" | "refusing" | "silent" = "open";
+  #refusing = false;
+  #silence: PromiseWithResolvers<void> | undefined;
+  #speed: Speed | undefined;
 
   static async start(upstreamPorts: readonly number[]): Promise<Proxy> {
     const proxy = new Proxy();
@@ -22,8 +34,12 @@ export class Proxy {
     return proxy;
   }
 
+  get ports(): number[] {
+    return this.#servers.map((server) => (server.address() as AddressInfo).port);
+  }
+
   get url(): string {
-    return this.#servers.map((server) => `nats://127.0.0.1:${(server.address() as AddressInfo).port}`).join(",");
+    return this.ports.map((port) => `nats://127.0.0.1:${port}`).join(",");
   }
 
   leadsTo(upstreamPort: number): boolean {
@@ -32,19 +48,24 @@ export class Proxy {
 
   /** Ends every connection, and refuses new ones. */
   cut(): void {
-    this.#state = "refusing";
+    this.#refusing = true;
     for (const { sockets } of this.#links) for (const socket of sockets) socket.destroy();
+    this.#links.clear();
   }
 
   /** Holds back every byte and tells neither end. What was held arrives late, even if its sender has gone. */
   silence(): void {
-    this.#state = "silent";
-    for (const { sockets } of this.#links) for (const socket of sockets) socket.unpipe();
+    this.#silence ??= Promise.withResolvers();
+  }
+
+  slowDown(speed: Speed): void {
+    this.#speed = speed;
   }
 
   heal(): void {
-    if (this.#state === "silent") for (const link of this.#links) flow(link);
-    this.#state = "open";
+    this.#silence?.resolve();
+    this.#refusing = false;
+    this.#silence = this.#speed = undefined;
   }
 
   close(): void {
@@ -53,21 +74,28 @@ export class Proxy {
   }
 
   #link(client: Socket, upstreamPort: number): void {
-    if (this.#state === "refusing") return void client.destroy();
+    if (this.#refusing) return void client.destroy();
     const upstream = connect({ port: upstreamPort, host: "127.0.0.1", noDelay: true });
     const link: Link = { sockets: [client, upstream], upstreamPort };
     this.#links.add(link);
-    for (const socket of link.sockets) {
-      socket.on("error", () => {});
-      socket.once("close", () => {
-        this.#links.delete(link);
-        for (const each of link.sockets) each.destroySoon();
-      });
-    }
-    if (this.#state === "open") flow(link);
+    for (const socket of link.sockets) socket.on("error", () => {});
+    const end = (): void => {
+      this.#links.delete(link);
+      for (const socket of link.sockets) socket.destroySoon();
+    };
+    Promise.race([this.#forward(client, upstream), this.#forward(upstream, client)]).then(end, end);
   }
-}
 
-function flow({ sockets: [client, upstream] }: Link): void {
-  client.pipe(upstream).pipe(client);
+  async #forward(from: Socket, to: Socket): Promise<void> {
+    for await (let rest of from as AsyncIterable<Buffer>) {
+      if (this.#speed) await sleep(this.#speed.delayMs);
+      while (rest.length > 0) {
+        const piece = this.#speed ? rest.subarray(0, PIECE_BYTES) : rest;
+        rest = rest.subarray(piece.length);
+        if (this.#speed) await sleep((8000 * piece.length) / this.#speed.bitsPerSecond);
+        await this.#silence?.promise;
+        await new Promise((resolve) => to.write(piece, resolve));
+      }
+    }
+  }
 }
