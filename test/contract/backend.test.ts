@@ -155,11 +155,12 @@ describe("storage", () => {
     const first = await commit(journal, entry(key, 0, noted(LARGE_TEXT)));
     expect(await journal.append(entry(key, 0, noted(LARGE_TEXT)))).toEqual({ type: "conflict" });
     await journal.saveSnapshot(key, LARGE_TEXT);
-    await archive.save(transcript(key, LARGE_TEXT));
+    const saved = transcript(key, LARGE_TEXT);
+    await archive.save(saved);
     expect(await storedIn(`${namespace}_blobs`)).toBeGreaterThan(0);
 
     await journal.truncate(key, await commit(journal, entry(key, first)));
-    await archive.erase(key);
+    await archive.erase(key, [saved.sessionId]);
     expect(await storedIn(`${namespace}_blobs`)).toBe(0);
   });
 

@@ -51,7 +51,7 @@ export function recordsContract(nodes: Nodes) {
     await until(() => expect(heard()).toEqual([large]));
   });
 
-  test("the archive keeps each session of a key once, oldest first, until the key is erased", async () => {
+  test("the archive keeps each session of a key once, oldest first, until it is erased", async () => {
     const [key, other] = [rootKey(), childKey()];
     const saved = [transcript(key), transcript(key, LARGE_TEXT), transcript(key)];
     const kept = transcript(other);
@@ -59,8 +59,45 @@ export function recordsContract(nodes: Nodes) {
     for (const one of [...saved, kept, ...saved]) await nodes.a.archive.save(one);
     expect(await nodes.b.archive.load(key)).toEqual(saved);
 
-    await nodes.a.archive.erase(key);
-    expect(await nodes.b.archive.load(key)).toEqual([]);
+    const [first, large, last] = saved;
+    await nodes.a.archive.erase(key, [first!.sessionId, large!.sessionId]);
+    expect(await nodes.b.archive.load(key)).toEqual([last]);
     expect(await nodes.b.archive.load(other)).toEqual([kept]);
+  });
+
+  test("no save brings back an erased session, be it a repeat, a first or one at the same moment", async () => {
+    const key = rootKey();
+    const [saved, late, later] = [transcript(key), transcript(key, LARGE_TEXT), transcript(key)];
+    const racing = Array.from({ length: 10 }, () => transcript(key));
+    const ids = [saved, late, ...racing].map(({ sessionId }) => sessionId);
+    await nodes.a.archive.save(saved);
+    await Promise.all([
+      nodes.a.archive.erase(key, ids),
+      nodes.b.archive.erase(key, ids),
+      ...racing.map((one) => nodes.b.archive.save(one)),
+    ]);
+    for (const one of [saved, late, later]) await nodes.b.archive.save(one);
+    expect(await nodes.a.archive.load(key)).toEqual([later]);
+  });
+
+  test("an erased announce keeps its figures and metadata, and no repeat brings back its text", async () => {
+    const requester = rootKey();
+    const heard = await watch(requester);
+    const fields = { notes: "notes", metadata: { customerId: "c1" }, route: { channel: "slack", to: "C1" } };
+    const erased = [announce(requester, fields), announce(requester, { ...fields, output: LARGE_TEXT })];
+    const [kept, last] = [announce(requester), announce(requester)];
+    for (const one of [...erased, kept]) await nodes.a.announces.store(one);
+    await until(() => expect(heard()).toHaveLength(3));
+
+    const runIds = [...erased.map(({ runId }) => runId), last.runId];
+    await Promise.all([nodes.a.announces.erase(runIds), nodes.b.announces.erase(runIds)]);
+    for (const one of erased) await nodes.b.announces.store(one);
+    await nodes.a.announces.erase(runIds);
+
+    const blank = { label: "", result: "", output: "", notes: "", text: "", route: null, erased: true };
+    for (const one of erased) expect(await nodes.b.announces.get(one.runId)).toEqual({ ...one, ...blank });
+    expect(await nodes.b.announces.get(kept.runId)).toEqual(kept);
+    await nodes.a.announces.store(last);
+    await until(() => expect(heard().slice(3)).toEqual([last]));
   });
 }

@@ -1,7 +1,7 @@
 // The published JSON Schemas. Run this file to write them to schemas/, then format them.
 import { writeFile } from "node:fs/promises";
 import { ConfigFile } from "@herdcall/node/config/schema";
-import { Announce, Answer, PublicCommand, REPLIES, SessionKey, TurnUsage } from "@herdcall/protocol";
+import { Announce, Answer, ErasureNotice, PublicCommand, REPLIES, SessionKey, TurnUsage } from "@herdcall/protocol";
 import { z } from "zod";
 
 const replies = PublicCommand.options.map(({ shape }) => [shape.type.value, REPLIES[shape.type.value]]);
@@ -9,6 +9,7 @@ const replies = PublicCommand.options.map(({ shape }) => [shape.type.value, REPL
 const PUBLISHED = {
   config: ConfigFile,
   announce: Announce,
+  erasure: ErasureNotice,
   usage: TurnUsage,
   command: PublicCommand,
   activate: z.object({ sessionKey: SessionKey, command: PublicCommand }),

@@ -38,8 +38,33 @@ export const Announce = z.object({
     sessionId: z.string(),
     transcriptPath: z.string(),
   }),
+  /** The run's session was purged. Its text and route are gone; its figures and metadata stay. */
+  erased: z.literal(true).optional(),
 });
 export type Announce = z.infer<typeof Announce>;
+
+/** What is left of an announce after a purge. */
+export function withoutText(announce: Announce): Announce {
+  return { ...announce, label: "", result: "", output: "", notes: "", text: "", route: null, erased: true };
+}
+
+/**
+ * Tells a NATS consumer that an announce was erased. It has the shape of an announce, zero `stats` and a `runId` that
+ * no run has. So a consumer that knows nothing of erasure neither counts the run again nor overwrites its figures.
+ */
+export const ErasureNotice = Announce.extend({
+  erasure: z.object({
+    /** What is left of the announce, with the run's own id and figures. */
+    announce: Announce,
+    /** The stream sequence that the announce had. */
+    seq: z.number(),
+    /** When the announce was stored. Its retention counts from then. */
+    storedAt: z.number(),
+    /** The durable consumers that had acknowledged the announce, each as `<name>@<created>`. */
+    readBy: z.array(z.string()),
+  }),
+});
+export type ErasureNotice = z.infer<typeof ErasureNotice>;
 
 /** What one turn of a root session spent. With the announces, these make a complete bill. */
 export const TurnUsage = Totals.extend({

@@ -45,7 +45,10 @@ export class Archiver {
     for (const { sessionId } of transcripts) {
       for (const observer of this.#host.observers) observer.erased?.(key, sessionId);
     }
-    await this.#host.archive.erase(key);
+    await this.#host.archive.erase(
+      key,
+      transcripts.map(({ sessionId }) => sessionId),
+    );
   }
 
   async seal(key: SessionKey, sessionId: string): Promise<void> {

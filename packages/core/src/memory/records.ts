@@ -1,4 +1,11 @@
-import type { Announce, RunId, SessionKey, Transcript, TurnUsage } from "@herdcall/protocol";
+import {
+  type Announce,
+  type RunId,
+  type SessionKey,
+  type Transcript,
+  type TurnUsage,
+  withoutText,
+} from "@herdcall/protocol";
 import type { Announces, Archive } from "../ports/index.ts";
 import type { Disk } from "./disk.ts";
 import { encode } from "./json.ts";
@@ -39,12 +46,21 @@ export class MemoryAnnounces {
       },
       get: (runId) => link.call("announces.get", () => encode(this.announces.get(runId))()),
       watch: (requester, onAnnounce) => this.#watchers.add(requester, link, onAnnounce),
+      erase: (runIds) =>
+        link.call("announces.erase", () => {
+          for (const runId of runIds) {
+            const announce = this.announces.get(runId);
+            if (announce) this.announces.set(runId, withoutText(announce));
+          }
+        }),
     };
   }
 }
 
 export class MemoryArchive {
   readonly transcripts = new Map<SessionKey, Transcript[]>();
+  /** The ids of the erased sessions, by key. */
+  readonly erased = new Map<SessionKey, Set<string>>();
   readonly #disk: Disk;
 
   constructor(disk: Disk) {
@@ -58,11 +74,20 @@ export class MemoryArchive {
         return link.call("archive.save", () => this.#save(copy()));
       },
       load: (key) => link.call("archive.load", () => encode(this.transcripts.get(key) ?? [])()),
-      erase: (key) => link.call("archive.erase", () => void this.transcripts.delete(key)),
+      erase: (key, sessionIds) => link.call("archive.erase", () => this.#erase(key, sessionIds)),
     };
   }
 
+  #erase(key: SessionKey, sessionIds: readonly string[]): void {
+    const erased = new Set([...(this.erased.get(key) ?? []), ...sessionIds]);
+    this.erased.set(key, erased);
+    const kept = this.transcripts.get(key)?.filter(({ sessionId }) => !erased.has(sessionId)) ?? [];
+    if (kept.length > 0) this.transcripts.set(key, kept);
+    else this.transcripts.delete(key);
+  }
+
   #save(transcript: Transcript): void {
+    if (this.erased.get(transcript.sessionKey)?.has(transcript.sessionId)) return;
     const saved = this.transcripts.get(transcript.sessionKey) ?? [];
     if (saved.some(({ sessionId }) => sessionId === transcript.sessionId)) return;
     this.#disk.requireRoom();

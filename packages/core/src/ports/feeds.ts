@@ -6,6 +6,11 @@ export interface FeedQuery {
   readonly after?: string;
   readonly agentId?: AgentId;
   readonly requester?: SessionKey;
+  /**
+   * Reads erasures instead: what is left of each announce whose text is erased, in the order of erasure. The figures
+   * are those that the ordinary feed gives, so do not add them up again. Usage records have no text to erase.
+   */
+  readonly erasures?: boolean;
 }
 
 export interface FeedItem<Record> {

@@ -11,14 +11,22 @@ export interface Announces {
   get(runId: RunId): Promise<Announce | undefined>;
   /** Calls back as announces for this requester are stored. Best effort: pair it with `get`. */
   watch(requester: SessionKey, onAnnounce: (announce: Announce) => void): Cancel;
+  /**
+   * Removes the text of these runs' announces for good: `get` then gives each with `erased: true`, and a repeat of
+   * `store` changes nothing. A run with no announce yet is skipped, so store it first. If this fails, repeat it.
+   */
+  erase(runIds: readonly RunId[]): Promise<void>;
 }
 
 /** The transcripts of deleted sessions. A root key may have had several sessions. */
 export interface Archive {
-  /** Idempotent for a session id. */
+  /** Does nothing if the session has been saved or erased before. */
   save(transcript: Transcript): Promise<void>;
   /** Oldest first. */
   load(key: SessionKey): Promise<Transcript[]>;
-  /** Erases every transcript of the key. */
-  erase(key: SessionKey): Promise<void>;
+  /**
+   * Erases these sessions' transcripts and records each erasure, even of a session that was never saved, so that no
+   * later `save` can store it. If this fails, repeat it: `load` keeps giving a transcript until its text is gone.
+   */
+  erase(key: SessionKey, sessionIds: readonly string[]): Promise<void>;
 }

@@ -43,7 +43,7 @@ export async function connectBackend({ target, namespace, log, name = "herdcall"
     namespace,
     journal,
     bus: new NatsBus(api, blobs),
-    announces: new NatsAnnounces(api, blobs),
+    announces: new NatsAnnounces(api, blobs, consumers),
     archive: new NatsArchive(api, blobs),
     announceFeed: new NatsFeed(readerApi, readerBlobs, clock, "announces", Announce),
     usageFeed: new NatsFeed(readerApi, readerBlobs, clock, "usage", TurnUsage),

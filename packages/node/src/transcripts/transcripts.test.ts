@@ -110,7 +110,7 @@ function setUp() {
       },
       async bury(purged = false) {
         const transcript = { sessionKey: key, sessionId, ancestors: [], createdAt: 1000, archivedAt: ARCHIVED_AT };
-        if (purged) await store.archive.erase(key);
+        if (purged) await store.archive.erase(key, [transcript.sessionId]);
         else await store.archive.save({ v: 1, ...transcript, messages });
         await store.journal.truncate(key, await commit(undefined, [{ type: "buried", sessionId, purged }]));
       },

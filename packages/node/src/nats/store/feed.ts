@@ -1,6 +1,8 @@
 import { Bell, type Clock, type Feed, type FeedItem, type FeedQuery } from "@herdcall/core";
 import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
+import type { ConsumerInfo } from "@nats-io/jetstream";
 import type { Msg } from "@nats-io/transport-node";
+import { LRUCache } from "lru-cache";
 import type { z } from "zod";
 import { isToken, type Queue, SHORT_LEASE_MS } from "../names.ts";
 import { consumerConfig } from "../queues/consumers.ts";
@@ -11,20 +13,29 @@ import { CODES } from "../wire/errors.ts";
 import { decodeJson, isNewer } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";
 import type { Blobs } from "./blobs.ts";
+import { consumerId, type Erasure, erasedBetween, erasureAt, erasureIn, isCopy } from "./erasures.ts";
 import { type Payload, type Stream, streamOf } from "./stream.ts";
 
 const SUBJECTS = { announces: { stored: "announced", live: "announce" }, usage: { stored: "used", live: "usage" } };
 const PAGE = { records: 100, maxRecords: 1000, bytes: 16 * 1024 * 1024 };
-/** Live messages only prompt a read, and may be lost. */
+/** A live message only prompts a read. It may be lost, so a follower also reads this often. */
 const POLL_MS = 2000;
+/** How many of the records that it has handed out a durable follower remembers, in case they are then erased. */
+const REMEMBERED_RECORDS = 10_000;
 
-/** A follower sits out an outage, and goes on from its cursor. */
+/** A follower waits for an outage to end, and then goes on from its cursor. */
 function unlessOutage(error: unknown): undefined {
   if (error instanceof HerdcallError && error.code === "unavailable") return undefined;
   throw error;
 }
 
-/** A cursor is a stream sequence. Only a durable follower has a consumer on the server. */
+/**
+ * A cursor is a stream sequence. Only a durable follower has a consumer on the server.
+ *
+ * Erasing an announce leaves a gap in the stream, and a notice further on (see erasures.ts). A reader with a cursor
+ * gets what is left of the announce as it crosses the gap. A consumer is not told of gaps, so a durable follower gets
+ * it on reaching the notice, unless it had read the original.
+ */
 export class NatsFeed<Record> implements Feed<Record> {
   readonly #api: Api;
   readonly #blobs: Blobs;
@@ -68,19 +79,20 @@ export class NatsFeed<Record> implements Feed<Record> {
       );
     }
     const stream = this.#stream.name;
-    const queue = { stream, name: durable, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS, hasQuota: true };
+    // One program may follow both the announces and their erasures under one name.
+    const name = query.erasures ? `erasures~${durable}` : durable;
+    const queue = { stream, name, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS, hasQuota: true };
     // One record at a time keeps the order, whoever crashes and however many share the name.
     const request = { stream_name: stream, config: consumerConfig(queue, 1), action: "create" };
-    if (
-      (await this.#api.call(`CONSUMER.CREATE.${stream}.${durable}`, request, CODES.consumerExists)) ===
-      CODES.consumerExists
-    ) {
+    const path = `CONSUMER.CREATE.${stream}.${name}`;
+    const consumer = await this.#api.call<ConsumerInfo, number>(path, request, CODES.consumerExists);
+    if (typeof consumer === "number") {
       throw new HerdcallError(
         "conflict",
         `The durable name "${durable}" has other filters. Use the same ones, or a new name.`,
       );
     }
-    return this.#consume(queue, signal);
+    return this.#consume(queue, consumerId(consumer), query.erasures === true, signal);
   }
 
   #tokens({ agentId, requester }: FeedQuery): string {
@@ -99,7 +111,8 @@ export class NatsFeed<Record> implements Feed<Record> {
     if (!/^\d+$/.test(cursor) || after > last) {
       throw new HerdcallError("invalid", "The cursor is not from this feed. Use one that it returned, or none.");
     }
-    if (after + 1 < first) {
+    // Erasing the oldest announces moves the stream's start too, but loses a reader nothing.
+    if (after + 1 < first && !(await erasureAt(this.#stream, this.#blobs, after + 1))) {
       throw new HerdcallError(
         "expired",
         "Records after this cursor have passed retention. Start again with no cursor.",
@@ -111,28 +124,52 @@ export class NatsFeed<Record> implements Feed<Record> {
   async #page(query: FeedQuery, limit: number): Promise<{ items: FeedItem<Record>[]; cursor: string; more: boolean }> {
     const tokens = this.#tokens(query);
     const { after, last } = await this.#bounds(query.after);
-    const items: FeedItem<Record>[] = [];
-    let [seq, bytes] = [after, 0];
+    const items = new Map<number, Record>();
+    const seen = new Set<number>();
+    let [end, bytes, more] = [last, 0, false];
     // The server matches any other wildcard against every subject of the stream.
     for await (const message of this.#stream.scan(tokens === "*.*" ? ">" : this.#filter(tokens), after)) {
-      seq = message.seq;
-      bytes += message.data.length;
-      const item = await this.#item(message, seq);
-      if (item) items.push(item);
-      if (items.length >= limit || bytes >= PAGE.bytes) return { items, cursor: String(seq), more: true };
+      const { record, erasure } = await this.#read(message, message.seq);
+      const wanted = query.erasures ? erasure && this.#schema.parse(erasure.announce) : record;
+      seen.add(message.seq);
+      if (wanted) {
+        items.set(message.seq, wanted);
+        bytes += message.data.length;
+      }
+      more = items.size >= limit || bytes >= PAGE.bytes;
+      end = more ? message.seq : Math.max(end, message.seq);
+      if (more) break;
     }
-    return { items, cursor: String(Math.max(seq, last)), more: false };
+    if (!query.erasures && seen.size < end - after) {
+      let found = 0;
+      for await (const { seq, announce } of erasedBetween(this.#stream, this.#blobs, { after, end, seen, tokens })) {
+        items.set(seq, this.#schema.parse(announce));
+        if (++found === limit) break;
+      }
+    }
+    const page = [...items].sort(([a], [b]) => a - b).slice(0, limit);
+    const isFull = page.length === limit;
+    return {
+      items: page.map(([seq, record]) => ({ record, cursor: String(seq) })),
+      cursor: String(isFull ? page.at(-1)?.[0] : end),
+      more: more || isFull,
+    };
   }
 
   /** Skips damage, but never a record of a later format: a bill would silently come out short. */
-  async #item(message: Payload, seq: number): Promise<FeedItem<Record> | undefined> {
-    const value = decodeJson(await this.#blobs.bodyOf(message));
+  async #read(message: Payload, seq: number): Promise<{ record?: Record; erasure?: Erasure }> {
+    if (isCopy(message)) return {};
+    const body = await this.#blobs.bodyOf(message);
+    // A large announce can be erased between the reading of its message and that of its blob.
+    const value = body ? decodeJson(body) : (await erasureAt(this.#stream, this.#blobs, seq))?.announce;
+    const erasure = erasureIn(value);
+    if (erasure) return { erasure };
     const record = this.#schema.safeParse(value).data;
-    if (record) return { record, cursor: String(seq) };
+    if (record) return { record };
     if (isNewer(value))
       throw new HerdcallError("conflict", "A later Herdcall stored the next record. Upgrade this one.");
     this.#api.inbox.connection.log.warn({ stream: this.#stream.name, seq }, "Skipped a record that cannot be read");
-    return undefined;
+    return {};
   }
 
   #isOver(signal: AbortSignal | undefined): boolean {
@@ -155,11 +192,17 @@ export class NatsFeed<Record> implements Feed<Record> {
     }
   }
 
-  async *#consume(queue: Queue, signal: AbortSignal | undefined): AsyncGenerator<FeedItem<Record>> {
+  async *#consume(
+    queue: Queue,
+    id: string,
+    erasures: boolean,
+    signal: AbortSignal | undefined,
+  ): AsyncGenerator<FeedItem<Record>> {
     const bell = new Bell(this.#clock);
     const stopListening = this.#api.inbox.connection.on("closed", bell.ring);
     const leases = new Leases(this.#api.inbox, queue);
     const held: { message: Msg; lease: Lease }[] = [];
+    const handled = new LRUCache<number, true>({ max: REMEMBERED_RECORDS });
     const puller = new Puller(this.#api.inbox, leases, {
       wanted: () => 1 - held.length,
       hasRoom: () => held.length === 0,
@@ -170,19 +213,24 @@ export class NatsFeed<Record> implements Feed<Record> {
     });
     leases.onRelease = puller.wake;
     try {
-      for (let handled = 0; !this.#isOver(signal);) {
+      while (!this.#isOver(signal)) {
         if (!held[0]) {
           await bell.wait(Infinity, signal);
           continue;
         }
         const { message, lease } = held[0];
         const seq = parseHandle(lease.handle)?.seq ?? 0;
-        // A record comes again when its acknowledgement was lost.
-        const item = seq > handled ? await this.#item(message, seq) : undefined;
-        // A loop that is left may have been left by an exception, so its last record goes back when the leases close.
-        if (item) yield item;
+        const { record, erasure } = await this.#read(message, seq);
+        const isOwed = erasure && (erasures || !erasure.readBy.includes(id));
+        const wanted = isOwed ? this.#schema.parse(erasure.announce) : !erasures && record;
+        // A record comes again if its acknowledgement was lost, or had not arrived when the record was erased.
+        const original = erasure?.seq ?? seq;
+        if (wanted && !handled.has(original)) {
+          // If the caller leaves its loop here, perhaps by an exception, the record is delivered again later.
+          yield { record: wanted, cursor: String(seq) };
+          handled.set(original, true);
+        }
         leases.ack(lease);
-        handled = Math.max(handled, seq);
         held.pop();
       }
     } finally {
