@@ -9,7 +9,7 @@ export type Response =
 
 /** Unstored messages between processes. Bodies are JSON values of any size; `addresses` names the addresses. */
 export interface Bus {
-  /** Never rejects. */
+  /** Never rejects. `timeoutMs` is the time to answer in: what a slow network needs to carry the body comes on top. */
   request(address: string, body: unknown, timeoutMs: number): Promise<Response>;
   /** Each request goes to one of the address's servers. A body that is not JSON arrives as `undefined`. */
   serve(address: string, handler: (body: unknown) => Promise<unknown>): Cancel;

@@ -7,6 +7,7 @@ import type { Api } from "./wire/api.ts";
 import type { Connection, Outgoing } from "./wire/connection.ts";
 import type { Inbox } from "./wire/inbox.ts";
 import { decodeJson, encodeJson } from "./wire/json.ts";
+import { transferMs } from "./wire/link.ts";
 import { Topics } from "./wire/topics.ts";
 
 const BLOB_TTL_SECONDS = 120;
@@ -34,8 +35,11 @@ export class NatsBus implements Bus {
 
   async request(address: string, body: unknown, timeoutMs: number): Promise<Response> {
     try {
-      const packed = this.#pack(this.#prefix + address, body);
-      const reply = await this.#inbox.request(packed instanceof Promise ? await packed : packed, timeoutMs);
+      const bytes = encodeJson(body);
+      const packed = this.#pack(this.#prefix + address, bytes);
+      // The receiver's link may be slow, which cannot be seen from here. It takes the body in, and then stores it.
+      const waitMs = timeoutMs + transferMs(2 * bytes.length);
+      const reply = await this.#inbox.request(packed instanceof Promise ? await packed : packed, waitMs);
       if (typeof reply === "string") return { type: reply === "timeout" ? "timeout" : "absent" };
       return { type: "reply", body: blobOf(reply) ? await this.#fetch(reply) : decodeJson(reply.data) };
     } catch (error) {
@@ -71,13 +75,12 @@ export class NatsBus implements Bus {
   }
 
   #send(subject: string, body: unknown): void {
-    const packed = this.#pack(subject, body);
+    const packed = this.#pack(subject, encodeJson(body));
     if (packed instanceof Promise) packed.then((message) => this.#connection.publish(message)).catch(this.#warn);
     else this.#connection.publish(packed);
   }
 
-  #pack(subject: string, value: unknown): Outgoing | Promise<Outgoing> {
-    const body = encodeJson(value);
+  #pack(subject: string, body: Uint8Array): Outgoing | Promise<Outgoing> {
     if (body.length <= this.#connection.maxPayload) return { subject, body };
     return this.#blobs
       .offload({ subject, body, headers: {} }, "bus", BLOB_TTL_SECONDS)

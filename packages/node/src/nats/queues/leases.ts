@@ -72,9 +72,9 @@ export class Leases {
     ];
   }
 
-  /** Whether a lease that began then is as good as over. */
-  isStale(since: number): boolean {
-    return performance.now() - since > this.queue.leaseMs * LAPSE_AT;
+  /** Whether a lease of this age is as good as over. */
+  isStale(ageMs: number): boolean {
+    return ageMs > this.queue.leaseMs * LAPSE_AT;
   }
 
   hold(handle: Handle, since: number): Lease {

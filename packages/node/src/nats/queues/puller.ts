@@ -19,6 +19,8 @@ interface Slot {
   reply: string;
   left: number;
   sentAt: number;
+  /** The same moment by the link's clock. */
+  sentAtOnLink: number;
   /** When to write off the request, since one that was lost with a leader gets no answer. */
   busyUntil: number;
 }
@@ -28,7 +30,8 @@ const EXPIRES_MS = 1000;
 const LATE_MS = 300;
 const REFUSED_PAUSE_MS = 200;
 const MAX_MESSAGES = 128;
-const MAX_BYTES = 8 * 1024 * 1024;
+/** A request must have room for the largest message, with its subject and headers. More would clog a slow link. */
+const SPARE_BYTES = 64 * 1024;
 const EXPIRED = 408;
 
 /** Pulls from one queue as much as can start. A second request goes out before the first runs dry. */
@@ -69,7 +72,7 @@ export class Puller {
   #openSlot(): Slot {
     const address = this.#inbox.newAddress();
     const subscription = this.#inbox.connection.subscribe(`${address}.*`, (message) => this.#onMessage(slot, message));
-    const slot: Slot = { address, subscription, reply: "", left: 0, sentAt: 0, busyUntil: 0 };
+    const slot: Slot = { address, subscription, reply: "", left: 0, sentAt: 0, sentAtOnLink: 0, busyUntil: 0 };
     return slot;
   }
 
@@ -85,9 +88,10 @@ export class Puller {
     slot.reply = `${slot.address}.${++this.#requests}`;
     slot.left = wanted - ordered;
     slot.sentAt = now;
+    slot.sentAtOnLink = connection.link.now();
     slot.busyUntil = now + EXPIRES_MS + LATE_MS;
     const { stream, name } = this.#leases.queue;
-    const maxBytes = Math.max(MAX_BYTES, 2 * connection.maxPayload);
+    const maxBytes = connection.maxPayload + SPARE_BYTES;
     const body = JSON.stringify({ batch: slot.left, expires: nanos(EXPIRES_MS), max_bytes: maxBytes });
     connection.publish({ subject: `$JS.API.CONSUMER.MSG.NEXT.${stream}.${name}`, body }, slot.reply);
   };
@@ -97,7 +101,7 @@ export class Puller {
     if (--slot.left <= 0) slot.busyUntil = 0;
     this.wake();
     // It lay in the socket while this process was frozen, and is someone else's by now.
-    if (this.#leases.isStale(slot.sentAt)) return;
+    if (this.#leases.isStale(this.#inbox.connection.link.now() - slot.sentAtOnLink)) return;
     const lease = this.#leases.hold(message.reply, slot.sentAt);
     if (this.#stopped || !this.#receiver.hasRoom()) return this.#leases.retry(lease, 0);
     try {

@@ -8,7 +8,8 @@ import { type Payload, type Stream, streamOf } from "./stream.ts";
 /** `<name> <chunks>`, on a message whose body is empty because it was too large. */
 const BLOB_HEADER = "Herdcall-Blob";
 const HEADER_ROOM_BYTES = 1024;
-const MAX_CHUNK_BYTES = 1024 * 1024;
+/** Half a second of a 2 Mbit/s link. Stops and lease renewals pass between one chunk and the next. */
+const MAX_CHUNK_BYTES = 128 * 1024;
 
 export function blobOf(payload: Payload): { name: string; chunks: number } | undefined {
   if (payload.data.length > 0) return undefined;
@@ -24,6 +25,7 @@ export function blobOf(payload: Payload): { name: string; chunks: number } | und
 export class Blobs {
   readonly stream: Stream;
   readonly prefix: string;
+  readonly #fetching = new Map<string, Promise<Uint8Array | undefined>>();
 
   constructor(api: Api) {
     this.stream = streamOf(api, "blobs");
@@ -36,6 +38,11 @@ export class Blobs {
 
   fits(body: Uint8Array): boolean {
     return body.length <= this.#inlineBytes;
+  }
+
+  /** For log entries, which are also tickets: a lease must not run out while its ticket is still on the way. */
+  fitsOneChunk(body: Uint8Array): boolean {
+    return body.length <= MAX_CHUNK_BYTES && this.fits(body);
   }
 
   /** Stores the body, and returns the write with a reference in its place. */
@@ -56,13 +63,10 @@ export class Blobs {
   async bodyOf(payload: Payload): Promise<Uint8Array | undefined> {
     const blob = blobOf(payload);
     if (!blob) return payload.data;
-    const parts: Uint8Array[] = [];
-    for (let index = 0; index < blob.chunks; index++) {
-      const part = await this.#chunk(`${this.prefix}${blob.name}.${index}`);
-      if (!part) return undefined;
-      parts.push(part);
-    }
-    return Buffer.concat(parts);
+    // Readers that want the same blob at the same time share one download.
+    const body = this.#fetching.get(blob.name) ?? this.#fetch(blob).finally(() => this.#fetching.delete(blob.name));
+    this.#fetching.set(blob.name, body);
+    return body;
   }
 
   /** Erases the owner's blobs, or those whose names `isDoomed` picks. */
@@ -74,6 +78,16 @@ export class Blobs {
       chunk.slice(this.prefix.length, chunk.lastIndexOf(".")),
     );
     for (const name of new Set(names)) if (isDoomed(name)) await this.stream.purge(`${this.prefix}${name}.*`);
+  }
+
+  async #fetch({ name, chunks }: { name: string; chunks: number }): Promise<Uint8Array | undefined> {
+    const parts: Uint8Array[] = [];
+    for (let index = 0; index < chunks; index++) {
+      const part = await this.#chunk(`${this.prefix}${name}.${index}`);
+      if (!part) return undefined;
+      parts.push(part);
+    }
+    return Buffer.concat(parts);
   }
 
   /** Chunks never change, so any replica that has one will do. This form of request can be allowed by subject. */

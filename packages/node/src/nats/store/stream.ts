@@ -25,7 +25,7 @@ interface LeaderReply {
 }
 
 const NOT_FOUND = 404;
-const PAGE = { batch: 256, max_bytes: 4 * 1024 * 1024 };
+const PAGE = { batch: 256, max_bytes: 1024 * 1024 };
 const PAGE_TIMEOUT_MS = 5000;
 
 function fromDirect({ data, headers }: Msg): StoredMessage {

@@ -31,7 +31,8 @@ function isFull({ err_code: code, description }: ApiError): boolean {
 
 /** Stores one write. It tries again only after an answer which proves that nothing was stored. */
 export async function writeAlone(inbox: Inbox, write: Write, firstAck?: Ack): Promise<AppendResult> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const { link } = inbox.connection;
+  const deadline = link.now() + PATIENCE_MS;
   for (let ack = firstAck ?? (await publish(inbox, [write])); ; ack = await publish(inbox, [write])) {
     if (ack === "timeout") throw unavailable();
     if (ack === "denied") throw denied(write.subject);
@@ -42,7 +43,7 @@ export async function writeAlone(inbox: Inbox, write: Write, firstAck?: Ack): Pr
       if (isFull(ack.error)) return { type: "rejected", reason: description };
       if (code !== CODES.writeInFlight && code !== CODES.tooManyRequests) throw refusal(ack.error);
     }
-    if (performance.now() > deadline) throw unavailable();
+    if (link.now() > deadline) throw unavailable();
     await sleep(ack === "absent" ? RETRY_DELAY_MS : RACE_DELAY_MS);
   }
 }

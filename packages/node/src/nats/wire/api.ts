@@ -16,11 +16,12 @@ import { decodeJson, encodeJson } from "./json.ts";
 
 /** Repeats a try that yields `undefined`, for as long as an election may last. */
 export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Result | undefined>): Promise<Result> {
-  const deadline = performance.now() + PATIENCE_MS;
+  const { link } = inbox.connection;
+  const deadline = link.now() + PATIENCE_MS;
   for (;;) {
     const result = await attempt();
     if (result !== undefined) return result;
-    if (inbox.connection.closed || performance.now() > deadline) throw unavailable();
+    if (inbox.connection.closed || link.now() > deadline) throw unavailable();
     await sleep(RETRY_DELAY_MS);
   }
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cancel, Logger } from "@herdcall/core";
 import { errorMessage } from "@herdcall/protocol";
 import { type Msg, type MsgHdrs, type NatsConnection, PermissionViolationError } from "@nats-io/transport-node";
+import { Link } from "./link.ts";
 
 export interface Outgoing {
   readonly subject: string;
@@ -31,6 +32,7 @@ const FLUSH_TIMEOUT_MS = 1000;
 /** The NATS connection. All that one turn of the event loop publishes leaves in one socket write. */
 export class Connection {
   readonly log: Logger;
+  readonly link: Link;
   up = true;
   closed = false;
   reconnectedAt = -Infinity;
@@ -47,7 +49,8 @@ export class Connection {
     this.#nc = nc;
     this.#info = nc.info;
     this.log = log;
-    this.#ticker = setInterval(() => this.#events.emit("tick", performance.now()), TICK_MS).unref();
+    this.link = new Link(nc);
+    this.#ticker = setInterval(() => this.#tick(performance.now()), TICK_MS).unref();
     void this.#followStatus();
   }
 
@@ -121,6 +124,17 @@ export class Connection {
     await this.#nc.close();
   }
 
+  /** Connects afresh, to the next server if there are several. */
+  reconnect(reason: string): void {
+    this.log.warn({ reason }, "Leaving this NATS server");
+    this.#nc.reconnect().catch(() => {});
+  }
+
+  #tick(now: number): void {
+    if (this.up && !this.link.check(now)) this.reconnect("it has gone silent");
+    this.#events.emit("tick", now);
+  }
+
   #markClosed(): void {
     if (this.closed) return;
     this.closed = true;
@@ -148,6 +162,7 @@ export class Connection {
     for (const { message, reply } of outbox) {
       try {
         this.#nc.publish(message.subject, message.body, { reply, headers: message.headers });
+        this.link.sent(message.body?.length ?? 0);
       } catch (error) {
         this.log.error({ subject: message.subject, error: errorMessage(error) }, "Cannot publish to NATS");
       }

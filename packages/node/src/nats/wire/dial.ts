@@ -22,9 +22,6 @@ const CONNECTION: NodeConnectionOptions = {
   reconnectTimeWait: 100,
   reconnectJitter: 50,
   reconnectJitterTLS: 100,
-  // A silent server is given up within 6 s, which leaves time to renew leases through another.
-  pingInterval: 1500,
-  maxPingOut: 3,
   noAsyncTraces: true,
 };
 

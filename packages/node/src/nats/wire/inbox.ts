@@ -34,7 +34,8 @@ export class Inbox {
     this.connection = connection;
     this.#root = root;
     this.#prefix = `${this.newAddress()}.`;
-    connection.on("tick", (now) => {
+    connection.on("tick", () => {
+      const now = connection.link.now();
       // After a stall, replies that have arrived get their turn before their requests are called late.
       if (this.#pending.size > 0) setImmediate(() => this.#fail("timeout", ({ deadline }) => deadline <= now));
     });
@@ -91,7 +92,7 @@ export class Inbox {
     if (!this.#listening) connection.subscribe(`${this.#prefix}*`, (reply) => this.#receive(reply));
     this.#listening = true;
     const id = ++this.#lastId;
-    const deadline = performance.now() + timeoutMs;
+    const deadline = connection.link.now() + timeoutMs;
     const unsent = connection.up ? undefined : message;
     this.#pending.set(id, { subject: message.subject, deadline, unsent, onReply, onFailure });
     if (!unsent) connection.publish(message, this.#prefix + id);
