@@ -60,7 +60,7 @@ export class NatsJournal implements Journal {
       await Promise.all(parkedQueues(this.#api.namespace, agentIdOf(entry.key)).map((q) => this.#consumers.ensure(q)));
     }
     const body = encodeJson(entry);
-    if (!this.#blobs.fits(body)) return this.#appendLarge(log, entry.prev, { subject, body, headers });
+    if (!this.#blobs.fitsOneChunk(body)) return this.#appendLarge(log, entry.prev, { subject, body, headers });
     if (entry.wake !== "none") this.recent.add(subject, entry, body);
     return log.stream.write({ subject, body, headers });
   }
