@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { type Models, textOf } from "@herdcall/node";
+import { startNode } from "@herdcall/node/runtime/start-node";
 import { resultText } from "@herdcall/node/tools/mcp-result";
 import { portableSchema } from "@herdcall/node/tools/mcp-schema";
 import { createMcpHandler } from "@modelcontextprotocol/server";
@@ -9,6 +11,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { behindProxy, startProxy } from "../chat/stubs/proxy.ts";
 import { serve } from "../chat/stubs/server.ts";
+import { CONFIG, newSession, startCluster } from "../sdk/harness.ts";
 import { createServer, tool } from "./mcp-stub.ts";
 import { setUp } from "./setup.ts";
 
@@ -205,6 +208,27 @@ test("tools whose names collide are all callable, and policy binds them by any o
   expect(await reached({ tools: { allow: ["s_t__a_b"] } })).toEqual(["a_b"]);
   expect(await reached({}, { include: ["a.b", "*_DELETE"] })).toEqual(["own", "a.b", long]);
   expect(await reached({}, { exclude: ["a.b", "x*"] })).toEqual(["own", "a_b", "own"]);
+});
+
+test("a renamed tool that is denied to sub-agents by its own name stays with the root", async () => {
+  const servers = { s: await startServer([[tool(`${"x".repeat(70)}_delete`)]]) };
+  const cluster = await startCluster();
+  onTestFinished(() => cluster.close());
+  const offered: Record<string, number> = {};
+  const call: Models["call"] = async ({ messages, tools }) => {
+    offered[textOf(messages[0]!).includes("child") ? "child" : "root"] ??= tools.filter(({ name }) =>
+      name.startsWith("s__"),
+    ).length;
+    const usage = { input: 1, output: 1, cacheRead: 0, cacheWrite: 0 };
+    return { type: "reply", content: [{ type: "text", text: "done" }], usage, stopReason: "stop" };
+  };
+  const config = { ...CONFIG, mcp: { servers }, tools: { subagents: { tools: { deny: ["*_delete"] } } } };
+  const node = await startNode({ nats: cluster.nats.url, stateDir: cluster.stateDir, config, models: { call } });
+  onTestFinished(() => node.close({ drainMs: 0 }));
+  const { sessions } = node;
+  await sessions.message(newSession(), "hello");
+  await sessions.spawn(newSession(), { task: "child", notify: "none" });
+  await expect.poll(() => offered, { timeout: 20_000 }).toEqual({ root: 1, child: 0 });
 });
 
 test("too many tools are cut after policy, and not from a small server", async () => {

@@ -37,18 +37,20 @@ function listed(patterns: readonly string[], tool: string): boolean {
   });
 }
 
-function judge({ allow, deny, onlyTools }: ToolLayer, tool: string): boolean {
-  if (onlyTools !== undefined && !listed([onlyTools], tool)) return false;
+type Verdict = "passes" | "denied" | "notAllowed";
+
+function judge({ allow, deny, onlyTools }: ToolLayer, tool: string): Verdict {
+  if (onlyTools !== undefined && !listed([onlyTools], tool)) return "passes";
   // `grep` prints the lines of files, so it would undo a denial of `read`.
-  if (listed(deny, tool) || (tool === "grep" && listed(deny, "read"))) return true;
-  return allow.length > 0 && !listed(allow, tool);
+  if (listed(deny, tool) || (tool === "grep" && listed(deny, "read"))) return "denied";
+  return allow.length > 0 && !listed(allow, tool) ? "notAllowed" : "passes";
 }
 
 /** Models make up tool names, so only so many verdicts are kept. */
 const REMEMBERED_VERDICTS = 2000;
-const verdicts = new WeakMap<ToolLayer, Map<string, boolean>>();
+const verdicts = new WeakMap<ToolLayer, Map<string, Verdict>>();
 
-function denies(layer: ToolLayer, tool: string): boolean {
+function verdictOf(layer: ToolLayer, tool: string): Verdict {
   let known = verdicts.get(layer);
   if (!known) verdicts.set(layer, (known = new Map()));
   const verdict = known.get(tool) ?? judge(layer, tool.trim().toLowerCase());
@@ -63,7 +65,16 @@ export function layersFor(layers: readonly ToolLayer[], models: readonly string[
   );
 }
 
-/** The first layer that keeps a tool from a session, if any does. */
-export function denyingLayer(layers: readonly ToolLayer[], tool: string): ToolLayer | undefined {
-  return layers.find((layer) => denies(layer, tool));
+/**
+ * The first layer that keeps a tool from a session, if any does. An alias counts in `deny` only: it may be the name of
+ * another tool, and allowing that one must not let this one in.
+ */
+export function denyingLayer(
+  layers: readonly ToolLayer[],
+  tool: string,
+  aliases: readonly string[] = [],
+): ToolLayer | undefined {
+  return layers.find(
+    (layer) => verdictOf(layer, tool) !== "passes" || aliases.some((alias) => verdictOf(layer, alias) === "denied"),
+  );
 }

@@ -83,9 +83,21 @@ export interface ToolContext {
   readonly maxResultChars: number;
   readonly metadata: Metadata;
   readonly signal: AbortSignal;
+  /** Absent when a tool is called from outside a session. */
+  readonly history?: ToolHistory;
+}
+
+/** What a session knows. It comes from the log, so it is the same on every node. */
+export interface ToolHistory {
+  /** Since the last compaction. The last assistant message is the one that makes this call. */
+  readonly messages: readonly Message[];
+  /** When the work was asked for: the run's spawn, or the first message of a root's turn. */
+  readonly askedAt: number;
 }
 
 export interface Tool extends ToolSpec {
+  /** Other names by which a `deny` list may know it. */
+  readonly aliases?: readonly string[];
   /** Whether a call that a crash cut short may be run again. */
   readonly idempotent: boolean;
   /** Validates its own arguments. What it throws reaches the model as an error result. */
@@ -104,7 +116,7 @@ export interface Workspaces {
   contextFiles(agentId: AgentId, role: "root" | "subagent"): Promise<readonly ContextFile[]>;
 }
 
-export interface RunnerContext extends Omit<ToolContext, "callId" | "maxResultChars"> {
+export interface RunnerContext extends Omit<ToolContext, "callId" | "maxResultChars" | "history"> {
   /** The text that this turn answers: for a sub-agent, its task and any messages sent to it. */
   readonly task: string;
   /** The session so far. */

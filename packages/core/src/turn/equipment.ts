@@ -64,7 +64,10 @@ function toolsetFor(agent: AgentSettings, role: Role, models: readonly string[],
 
 /** A denied tool is left out of both lists, so it is neither offered nor run. */
 function applyPolicy(layers: readonly ToolLayer[], role: Role, workTools: readonly Tool[]): Toolset {
-  const permitted = [...workTools, ...sessionTools(role)].filter(({ name }) => !denyingLayer(layers, name));
+  const permitted = [
+    ...workTools.filter(({ name, aliases }) => !denyingLayer(layers, name, aliases)),
+    ...sessionTools(role).filter(({ name }) => !denyingLayer(layers, name)),
+  ];
   const offered = new Map(permitted.map((tool) => [tool.name, tool]));
   return { byName: new Map([[readMore.name, readMore], ...offered]), specs: [...offered.values()].map(specOf) };
 }

@@ -62,7 +62,11 @@ async function run(
     durationMs: clock.now() - began,
   });
   try {
-    if ("run" in tool) return finished(await tool.run(call.arguments, context), false);
+    if ("run" in tool) {
+      const askedAt = session.run?.spec.createdAt ?? session.turn.work.inputs[0]?.message.timestamp ?? began;
+      const history = { messages: session.context, askedAt };
+      return finished(await tool.run(call.arguments, { ...context, history }), false);
+    }
     const { sessions } = turn;
     const answer = await tool.answer(call.arguments, { ...context, sessions, settings, messages: session.context });
     return finished(typeof answer === "string" ? answer : JSON.stringify(answer), false);

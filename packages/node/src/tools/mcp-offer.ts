@@ -1,12 +1,4 @@
-import {
-  type AgentSettings,
-  BUILT_IN_TOOLS,
-  denyingLayer,
-  layersFor,
-  type Logger,
-  type Tool,
-  type ToolLayer,
-} from "@herdcall/core";
+import { type AgentSettings, BUILT_IN_TOOLS, denyingLayer, layersFor, type Logger, type Tool } from "@herdcall/core";
 import type { McpServer } from "./mcp-server.ts";
 import { hashedToolName, mcpToolName, plainToolName } from "./mcp-tool-name.ts";
 
@@ -18,8 +10,6 @@ type Server = Pick<McpServer, "name" | "tools" | "instructions">;
 interface Named {
   readonly server: Server;
   readonly tool: Tool;
-  /** The other names by which a policy may know it. */
-  readonly aliases: readonly string[];
 }
 
 /** Gives each tool a name of its own. Of two that want the same, one that needs no respelling keeps it. */
@@ -45,14 +35,9 @@ function nameTools(servers: readonly Server[], taken: Set<string>, log: Logger):
     const name = owners.get(usual) === one ? usual : hashedToolName(full, JSON.stringify([server.name, tool.name]));
     if (name !== usual)
       log.warn({ server: server.name, tool: tool.name, name }, "an MCP tool is renamed, as another has its name");
-    return { server, tool: { ...tool, name }, aliases: [usual, plainToolName(full)].filter((alias) => alias !== name) };
+    const aliases = [usual, plainToolName(full)].filter((alias) => alias !== name);
+    return { server, tool: { ...tool, name, aliases } };
   });
-}
-
-/** Policy is applied later, by the offered name alone, and so would miss a denial of one of the others. */
-function escapes({ tool, aliases }: Named, layer: ToolLayer): boolean {
-  const denials = [{ ...layer, allow: [] }];
-  return aliases.some((alias) => denyingLayer(denials, alias)) && !denyingLayer([layer], tool.name);
 }
 
 /** The MCP tools of one agent, few enough to go into a request beside the built-in ones and `extraTools`. */
@@ -65,19 +50,12 @@ export function offerMcpTools(
   const taken = new Set([...BUILT_IN_TOOLS, ...extraTools.map(({ name }) => name)]);
   const layers = [...agent.toolLayers, ...agent.subagentToolLayers];
   const binding = layersFor(agent.toolLayers, []);
-  const permitted = nameTools(servers, taken, log).filter((named) => {
-    if (denyingLayer(binding, named.tool.name)) return false;
-    const policy = layers.find((layer) => escapes(named, layer))?.source;
-    if (policy !== undefined)
-      log.warn(
-        { agentId: agent.id, tool: named.tool.name, policy },
-        "a renamed MCP tool is left out, as its own name is denied",
-      );
-    return policy === undefined;
-  });
+  const permitted = nameTools(servers, taken, log).filter(
+    ({ tool }) => !denyingLayer(binding, tool.name, tool.aliases),
+  );
 
   // Tools that every session may use come first, and servers take turns, so that a large one crowds out no other.
-  const isDenied = ({ tool }: Named): number => Number(denyingLayer(layers, tool.name) !== undefined);
+  const isDenied = ({ tool }: Named): number => Number(denyingLayer(layers, tool.name, tool.aliases) !== undefined);
   const byServer = [...Map.groupBy(permitted, ({ server }) => server).values()].map((own) =>
     own.toSorted((a, b) => isDenied(a) - isDenied(b)),
   );
