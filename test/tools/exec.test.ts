@@ -6,10 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findSandbox } from "@herdcall/node/tools/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { setUp, WITH_SECRETS } from "./setup.ts";
+import { BARE, setUp, WITH_SECRETS } from "./setup.ts";
 
 const hasSandbox = "bwrap" in (await findSandbox(process.env.PATH));
-const BARE = { config: { tools: { exec: { unsandboxed: true } } }, env: { PATH: "" } };
 /** Leaves a process in the background that holds the named pipe `alive`, and needs no PATH. */
 const LINGER = "{ echo up; /bin/sleep 600; } > alive &";
 

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Tool, ToolContext } from "@herdcall/core";
+import type { Tool, ToolContext, ToolHistory } from "@herdcall/core";
 import { loadConfig } from "@herdcall/node/config/index";
 import { createWorkspaces } from "@herdcall/node/tools/index";
 import { onTestFinished } from "vitest";
@@ -40,10 +40,16 @@ export async function setUp({ files = {}, config: source, stateDir = "../state",
     rmSync(outside, { recursive: true });
   });
 
-  const runAs = async (agentId: string, name: string, args: Record<string, unknown>, signal?: AbortSignal) => {
+  const runAs = async (
+    agentId: string,
+    name: string,
+    args: Record<string, unknown>,
+    signal?: AbortSignal,
+    history?: ToolHistory,
+  ) => {
     const tool = (await workspaces.tools(agentId)).find((candidate) => candidate.name === name);
     if (!tool) throw new Error(`There is no tool ${name}.`);
-    return tool.run(args, context(signal));
+    return tool.run(args, { ...context(signal), history });
   };
   return {
     root,
@@ -56,6 +62,9 @@ export async function setUp({ files = {}, config: source, stateDir = "../state",
     names: async (agentId = "main") => (await workspaces.tools(agentId)).map(({ name }) => name),
   };
 }
+
+/** Runs commands with no sandbox. */
+export const BARE = { config: { tools: { exec: { unsandboxed: true } } }, env: { PATH: "" } };
 
 /** A workspace that holds every kind of file that the node keeps secrets in. */
 export const WITH_SECRETS = {

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, readlink, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
@@ -16,6 +17,10 @@ const FILE_ERRORS: Readonly<Record<string, string>> = {
   EROFS: "cannot be written: the disk is read-only",
   ERR_INVALID_ARG_VALUE: "is not a valid path",
 };
+
+/** The folder that locks a file while it is replaced. See file-lock.ts. */
+export const lockName = (file: string): string => `.herdcall-${hash("sha1", file.toLowerCase()).slice(0, 16)}.lock`;
+const LOCK_NAME = /[\\/]\.herdcall-[\da-f]{16}\.lock[\\/]/;
 
 /** Whether `path` is `folder` or lies under it. */
 export function contains(folder: string, path: string): boolean {
@@ -61,7 +66,7 @@ export class Folder {
   /** Letter case is ignored, as some file systems ignore it. */
   hides(path: string): boolean {
     const lower = path.toLowerCase() + sep;
-    return this.hidden.some((hidden) => lower.startsWith(hidden.toLowerCase() + sep));
+    return LOCK_NAME.test(lower) || this.hidden.some((hidden) => lower.startsWith(hidden.toLowerCase() + sep));
   }
 
   /** Runs `use` on the real path of `written`, and words any file error for the model. */
@@ -85,17 +90,12 @@ export class Folder {
    * Holds a folder open while `use` works in it, through the path that it is given. A command that runs meanwhile
    * then cannot swap part of the checked path for a link.
    */
-  async inside<T>(folder: string, use: (pinned: string) => Promise<T>): Promise<T> {
-    if (process.platform !== "linux") return use(folder);
-    const handle = await open(folder, constants.O_RDONLY | constants.O_DIRECTORY);
-    try {
-      const pinned = `/proc/self/fd/${handle.fd}`;
-      if ((await readlink(pinned)) !== folder)
+  inside<T>(folder: string, use: (pinned: string) => Promise<T>): Promise<T> {
+    return withPinnedFolder(folder, async (pinned) => {
+      if (pinned !== folder && (await readlink(pinned)) !== folder)
         throw new HerdcallError("conflict", "The folder was just moved. Try again.");
-      return await use(pinned);
-    } finally {
-      await handle.close();
-    }
+      return use(pinned);
+    });
   }
 
   withFile<T>(path: string, use: (file: FileHandle, size: number) => Promise<T>): Promise<T> {
@@ -108,6 +108,17 @@ export class Folder {
     }
     if (this.hides(path))
       throw new HerdcallError("forbidden", `${written} is private to the runtime. No tool can use it.`);
+  }
+}
+
+/** Gives `use` a path that, on Linux, leads to this very folder whatever is later put in its place. */
+export async function withPinnedFolder<T>(folder: string, use: (pinned: string) => Promise<T>): Promise<T> {
+  if (process.platform !== "linux") return use(folder);
+  const handle = await open(folder, constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  try {
+    return await use(`/proc/self/fd/${handle.fd}`);
+  } finally {
+    await handle.close();
   }
 }
 
@@ -127,4 +138,11 @@ export async function withRegularFile<T>(
   } finally {
     await file.close();
   }
+}
+
+/** For `catch`: passes over file errors with these codes. */
+export function ignoring(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!codes.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+  };
 }

@@ -35,6 +35,7 @@ export function createWorkspaces({
   if (twice) throw new HerdcallError("config", `Two tools are named ${twice.name}. Rename one.`);
 
   const secrets = secretPaths(config, stateDir);
+  const checksSeen = !extraTools.some(({ name }) => name === "read");
   const closing = new AbortController();
   const toolsByAgent = new Map<AgentId, Promise<readonly Tool[]>>();
   const contextByWorkspace = new Map<string, ContextFiles>();
@@ -70,7 +71,7 @@ export function createWorkspaces({
     const mayRunBare = agent.exec === "unsandboxed-fallback" && access === "rw" && process.platform !== "win32";
     const tools = [
       ...(access === "none" ? [] : [readTool(openFolder), lsTool(openFolder), grepTool(openFolder)]),
-      ...(access === "rw" ? [writeTool(openFolder), editTool(openFolder)] : []),
+      ...(access === "rw" ? [writeTool(openFolder, { checksSeen }), editTool(openFolder)] : []),
       ...(bwrap || mayRunBare
         ? [execTool({ openFolder, access, bwrap, searchPath: config.env.PATH, closed: closing.signal })]
         : []),

@@ -10,6 +10,7 @@ import { bounded, head, MAX_OUTPUT_CHARS } from "./output.ts";
 
 const DEFAULT_LINES = 2000;
 const MAX_ENTRIES = 1000;
+const EMPTY_FILE = "(empty file)";
 
 export function readTool(openFolder: () => Promise<Folder>): Tool {
   return defineTool({
@@ -66,9 +67,18 @@ async function readPage(
       }
     }
   }
-  if (number === 0) return "(empty file)";
+  if (number === 0) return EMPTY_FILE;
   if (page.length === 0) throw new HerdcallError("invalid", `The file has only ${number} lines. Use a lower offset.`);
   return page.join("\n");
+}
+
+/** The lines that a result of `read` showed, and where it stopped. */
+export function parsePage(result: string): { lines: string[]; stop: "end" | "afterLine" | "insideLine" } {
+  if (result === EMPTY_FILE) return { lines: [], stop: "end" };
+  const lines = result.split("\n");
+  const [, where] = /^\[Output cut (after|inside) line \d+[.,] .* offset \d+\.\]$/.exec(lines.at(-1) ?? "") ?? [];
+  if (where === undefined) return { lines, stop: "end" };
+  return { lines: lines.slice(0, -1), stop: where === "after" ? "afterLine" : "insideLine" };
 }
 
 export function lsTool(openFolder: () => Promise<Folder>): Tool {
