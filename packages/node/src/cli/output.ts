@@ -2,9 +2,22 @@ import { stripVTControlCharacters, styleText } from "node:util";
 import type { Logger } from "@herdcall/core";
 import * as format from "@herdcall/core/format";
 
-/** Text from a model or a file, with nothing left in it that a terminal would act on. */
+/**
+ * Characters that make a terminal show something other than the text: controls, marks that change the direction of
+ * writing, Unicode's own line breaks and annotations, and tag characters, which spell invisible words.
+ * The joiners that emoji and some scripts need are not among them.
+ */
+const DECEPTIVE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\u206A-\u206F\uFFF9-\uFFFB\u{E0000}-\u{E007F}]/gu;
+/** Tag characters have one honest use, in flags such as Scotland's. */
+const FLAG = /(\u{1F3F4}[\u{E0061}-\u{E007A}]{5}\u{E007F})/u;
+
+/** Text from a model or a file, with nothing left in it that a terminal would act on. Tabs and line breaks stay. */
 export function plain(text: string): string {
-  return stripVTControlCharacters(text).replaceAll(/[^\P{Cc}\n\t]/gu, "");
+  const harmless = (found: string): string => (found === "\t" ? found : "\n\u2028\u2029".includes(found) ? "\n" : "");
+  return stripVTControlCharacters(text)
+    .split(FLAG)
+    .map((piece, index) => (index % 2 === 1 ? piece : piece.replaceAll(DECEPTIVE, harmless)))
+    .join("");
 }
 
 /** `plain`, on one line and no longer than `max`. */
@@ -21,15 +34,15 @@ export function paint(
   return styleText(style, text, { stream });
 }
 
-/** A result. */
+/** Writes a command's result to stdout. */
 export function print(text: string): void {
   process.stdout.write(`${plain(text)}\n`);
 }
 
-/** One line of JSON. `JSON.stringify` leaves the C1 controls bare, and some terminals act on them. */
+/** One line of JSON. What `plain` would remove is escaped, which `JSON.stringify` does only for the ASCII controls. */
 export function toJsonLine(value: unknown): string {
-  const escape = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${JSON.stringify(value).replaceAll(/\p{Cc}/gu, escape)}\n`;
+  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `${JSON.stringify(value).replaceAll(DECEPTIVE, (found) => found.split("").map(escape).join(""))}\n`;
 }
 
 export function printJson(value: unknown): void {
