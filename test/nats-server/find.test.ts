@@ -1,14 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, globSync, readFileSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { findNatsServer } from "@herdcall/node/nats-server/index";
-import { makersRelease } from "@herdcall/node/nats-server/sources";
+import { debianMirror, makersRelease } from "@herdcall/node/nats-server/sources";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 
 const log = { debug() {}, info() {}, warn: vi.fn(), error() {} };
@@ -61,8 +61,12 @@ test("a setting that names an old or missing server is an error, never passed ov
 
 // A server installed in /usr/sbin is always found, so nothing would be fetched.
 describe.skipIf(existsSync("/usr/sbin/nats-server"))("with no server installed", () => {
-  test("concurrent fetches say so and leave one binary, which later starts reuse", async () => {
-    const options = { log, env: { XDG_CACHE_HOME: root }, source: await releases() };
+  test("concurrent fetches say so, pass over a source that fails, and leave one binary, which later starts reuse", async () => {
+    const options = {
+      log,
+      env: { XDG_CACHE_HOME: root },
+      sources: [await releases({ tampered: true }), await releases()],
+    };
     const cached = join(root, "herdcall/nats-server");
     expect(await Promise.all([findNatsServer(options), findNatsServer(options)])).toEqual([cached, cached]);
     expect(await readdir(join(root, "herdcall"))).toEqual(["nats-server"]);
@@ -77,8 +81,67 @@ describe.skipIf(existsSync("/usr/sbin/nats-server"))("with no server installed",
     [{ tampered: true }, /does not match its checksum.*HERDCALL_NATS_SERVER/],
     [{ version: "2.10.27" }, /offers only 2\.10\.27/],
   ])("a bad download (%o) is refused and not kept", async (fault, message) => {
-    const source = await releases(fault);
-    await expect(findNatsServer({ log, env: { XDG_CACHE_HOME: root }, source })).rejects.toThrow(message);
+    const sources = [await releases(fault)];
+    await expect(findNatsServer({ log, env: { XDG_CACHE_HOME: root }, sources })).rejects.toThrow(message);
     expect(await readdir(join(root, "herdcall"))).toEqual([]);
+  });
+});
+
+const KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg";
+const OFFICIAL = "http://deb.debian.org/debian/";
+
+// These read only local files: none of the hosts is contacted.
+describe.skipIf(!existsSync("/etc/debian_version") || !existsSync(KEYRING))("the choice of Debian's archive", () => {
+  /** Gives apt these source lists and stored release files in place of the machine's. */
+  async function choose(files: Record<string, string>): Promise<string> {
+    for (const folder of ["sources", "lists"]) await mkdir(join(root, folder));
+    for (const [path, text] of Object.entries(files)) await writeFile(join(root, path), text);
+    const places = { "Etc::SourceList": "none", "Etc::SourceParts": "sources", "State::Lists": "lists" };
+    const settings = Object.entries(places).map(([key, path]) => `Dir::${key} "${join(root, path)}";\n`);
+    await writeFile(join(root, "apt.conf"), settings.join(""));
+    vi.stubEnv("APT_CONFIG", join(root, "apt.conf"));
+    onTestFinished(() => void vi.unstubAllEnvs());
+    return debianMirror(root);
+  }
+
+  const vendor = { "sources/a.list": "deb https://vendor.invalid/debian/ bookworm main\n" };
+  const vendorRelease = "lists/vendor.invalid_debian_dists_bookworm_InRelease";
+  const stanza = (uri: string, suite: string, keyring: string) =>
+    `Types: deb\n# signed-by: ${KEYRING}\nURIs: ${uri}\nSuites: ${suite}\nComponents: main\nSigned-By: ${keyring}\n\n`;
+
+  test.each<[string, Record<string, string>, string]>([
+    ["only a third party", vendor, OFFICIAL],
+    ["one that calls itself Debian", { ...vendor, [vendorRelease]: "Origin: Debian\nLabel: Debian\n" }, OFFICIAL],
+    [
+      "a cache that is tied to Debian's keys",
+      { ...vendor, "sources/b.list": `deb [signed-by=${KEYRING}] http://cache.invalid:3142/deb bookworm main\n` },
+      "http://cache.invalid:3142/deb/",
+    ],
+    [
+      "a third party, the security archive and a mirror in one file",
+      {
+        "sources/all.sources":
+          stanza("https://vendor.invalid/debian", "bookworm", "/etc/apt/keyrings/vendor.gpg") +
+          stanza("http://mirror.invalid/security", "bookworm-security", KEYRING) +
+          stanza("http://mirror.invalid/debian", "bookworm", KEYRING),
+      },
+      "http://mirror.invalid/debian/",
+    ],
+  ])("with %s", async (_, files, expected) => {
+    expect(await choose(files)).toBe(expected);
+  });
+
+  const release = globSync("/var/lib/apt/lists/*_InRelease")
+    .map((file) => readFileSync(file, "utf8"))
+    .find((text) => text.includes("\nOrigin: Debian\nLabel: Debian\n"));
+
+  test.skipIf(!release)("a mirror is known by Debian's signature, and a forgery is not", async () => {
+    const chosen = await choose({
+      ...vendor,
+      [vendorRelease]: release!.replace("Description: ", "Description: Not "),
+      "sources/b.list": "deb http://mirror.invalid/pub/ bookworm main\n",
+      "lists/mirror.invalid_pub_dists_bookworm_InRelease": release!,
+    });
+    expect(chosen).toBe("http://mirror.invalid/pub/");
   });
 });

@@ -16,13 +16,14 @@ export interface Source {
 export interface FindOptions {
   readonly log: Logger;
   readonly env?: NodeJS.ProcessEnv;
-  readonly source?: Source;
+  /** Tried in order. */
+  readonly sources?: readonly Source[];
 }
 
 const REMEDY = `Install nats-server ${MINIMUM_VERSION} or later (https://nats.io/download), and put it on PATH or set HERDCALL_NATS_SERVER to it.`;
 
 /** The path of a suitable nats-server: from `HERDCALL_NATS_SERVER`, PATH or the cache, or else fetched into the cache. */
-export async function findNatsServer({ log, env = process.env, source }: FindOptions): Promise<string> {
+export async function findNatsServer({ log, env = process.env, sources }: FindOptions): Promise<string> {
   if (env.HERDCALL_NATS_SERVER) return checkSetting(resolve(env.HERDCALL_NATS_SERVER));
 
   const cached = join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "herdcall", "nats-server");
@@ -35,15 +36,20 @@ export async function findNatsServer({ log, env = process.env, source }: FindOpt
     log.debug({ binary, version }, "Passing over an unsuitable nats-server");
   }
 
-  const from = source ?? (await import("./sources.ts")).defaultSource();
-  log.warn({}, `No nats-server ${MINIMUM_VERSION} or later was found. Fetching one from ${from.name} into ${cached}`);
-  try {
-    await install(from, cached);
-  } catch (cause) {
-    const message = `Could not fetch nats-server from ${from.name}: ${errorMessage(cause).trim()}. ${REMEDY}`;
-    throw new HerdcallError("unavailable", message, { cause });
+  const failures: string[] = [];
+  for (const source of sources ?? (await import("./sources.ts")).defaultSources()) {
+    log.warn(
+      {},
+      `No nats-server ${MINIMUM_VERSION} or later was found. Fetching one from ${source.name} into ${cached}`,
+    );
+    try {
+      await install(source, cached);
+      return cached;
+    } catch (error) {
+      failures.push(`from ${source.name}: ${errorMessage(error).trim()}`);
+    }
   }
-  return cached;
+  throw new HerdcallError("unavailable", `Could not fetch nats-server ${failures.join("; nor ")}. ${REMEDY}`);
 }
 
 async function checkSetting(binary: string): Promise<string> {
