@@ -76,8 +76,11 @@ export async function openGateway(nats: TestNats, source: object, options: Gatew
     received,
     texts: () => received.map(({ text }) => text),
     logged: () => logged.join(""),
-    send: (route: Route, text: string, { idempotencyKey = randomUUID() as string, sentParts = 0 } = {}) =>
-      channels.senders.get(route.channel)!.send({ route, text, idempotencyKey, sentParts }),
+    send: (
+      route: Route,
+      text: string,
+      { idempotencyKey = randomUUID() as string, sentParts = 0, sessionKey = "agent:main:main" } = {},
+    ) => channels.senders.get(route.channel)!.send({ route, text, idempotencyKey, sentParts, sessionKey }),
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
 }

@@ -25,10 +25,14 @@ test("rooms, threads and direct chats reach their own sessions; history, edits a
     "m.relates_to": { rel_type: "m.thread", event_id: "$root" },
   });
   matrix.write("!dm:stub", { body: "> <@bot:stub> earlier\n\nhello", "m.relates_to": { "m.in_reply_to": {} } });
-  await until(() => gateway.received.length >= 2);
+  matrix.write("!dm:stub", { msgtype: "m.image", body: "cat.png" });
+  matrix.write("!dm:stub", { msgtype: "m.file", body: "cat.pdf", filename: "cat.pdf" });
+  matrix.write("!dm:stub", { msgtype: "m.image", body: "a caption", filename: "cat.png" });
+  await until(() => gateway.received.length >= 3);
   expect(gateway.received).toMatchObject([
     { key: "agent:main:matrix:channel:!room:stub:thread:$root", text: "/stop", route: room },
     { key: "agent:main:matrix:direct:@ann:stub", text: "hello", route: { to: "!dm:stub" } },
+    { text: "a caption" },
   ]);
 });
 

@@ -1,7 +1,8 @@
 import { HerdcallError } from "@herdcall/protocol";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startNats } from "../support/nats.ts";
-import { openGateway, until } from "./gateway.ts";
+import { newNamespace, openGateway, until } from "./gateway.ts";
+import { serve } from "./stubs/server.ts";
 import { SIGNING_SECRET, signedRequest, slackEvent, startSlack } from "./stubs/slack.ts";
 
 const nats = await startNats();
@@ -11,6 +12,7 @@ const command = { command: "/subagents", text: "list", user_id: "UANN", channel_
 
 function refuseBusy({ text }: { text: string }) {
   if (text === "busy") throw new HerdcallError("unavailable", "NATS is down.");
+  if (text === "seen") throw new HerdcallError("conflict", "That id was used for another message.");
 }
 
 test("Socket Mode acknowledges what is stored or ignored, and nothing else", async () => {
@@ -110,4 +112,83 @@ test.each(["botToken", "appToken"])("a bad %s fails the start and names its key"
   await using slack = await startSlack();
   const opening = openGateway(nats, { channels: { slack: { ...slack.config, [name]: "xoxb-wrong" } } });
   await expect(opening).rejects.toThrow(`Slack rejects channels.slack.${name} (invalid_auth)`);
+});
+
+test("a message whose id its session already has is acknowledged, and is no error", async () => {
+  await using slack = await startSlack();
+  await using gateway = await openGateway(nats, { channels: { slack: slack.config } }, { onMessage: refuseBusy });
+  await until(() => slack.connections() === 1);
+  slack.push(slackEvent("1.0", "seen"));
+  await until(() => slack.acknowledged.length === 1);
+  expect(gateway.logged()).not.toContain("Dropped");
+});
+
+describe("a slash command in a chat that the bot is not in", () => {
+  /** One gateway takes the commands, and another sends the answers. */
+  async function setUp() {
+    const slack = await startSlack();
+    slack.onSend = ({ channel }) =>
+      channel!.startsWith("U")
+        ? undefined
+        : { json: { ok: false, error: channel === "C1" ? "not_in_channel" : "channel_not_found" } };
+    const settings = { ...slack.config, mode: "http", signingSecret: SIGNING_SECRET, allowFrom: ["UANN", "UBO"] };
+    const namespace = newNamespace();
+    const taker = await openGateway(nats, { channels: { slack: settings } }, { namespace });
+    const sender = await openGateway(nats, { channels: { slack: settings } }, { namespace });
+    onTestFinished(async () => {
+      for (const opened of [taker, sender, slack]) await opened[Symbol.asyncDispose]();
+    });
+    async function type(fields: object) {
+      const form = { ...command, response_url: `${slack.url}/commands/secret-path`, ...fields };
+      const request = signedRequest(new URLSearchParams(form).toString(), {
+        type: "application/x-www-form-urlencoded",
+      });
+      expect((await taker.app.request("/slack/events", request)).status).toBe(200);
+      const { key, route } = taker.received.at(-1)!;
+      return (text: string, sessionKey = key) => sender.send(route!, text, { sessionKey });
+    }
+    return { slack, taker, type };
+  }
+
+  test("is answered at its response URL, and then in a direct message", async () => {
+    const { slack, type } = await setUp();
+    const answer = await type({ channel_id: "C1" });
+    for (const text of "123456") expect(await answer(text)).toEqual({ type: "sent" });
+    expect(slack.responses).toMatchObject(Array.from("12345", (text) => ({ text, response_type: "in_channel" })));
+    expect(slack.sent).toMatchObject([{ channel: "UANN", text: "6" }]);
+    expect(await answer("unrelated", "agent:main:main")).toMatchObject({ type: "refused" });
+  });
+
+  test("gets a late announce in a direct message", async () => {
+    const { slack, type } = await setUp();
+    const answer = await type({ channel_id: "C1" });
+    vi.setSystemTime(Date.now() + 31 * 60_000);
+    onTestFinished(() => void vi.useRealTimers());
+    await answer("done");
+    expect([slack.responses, slack.sent]).toMatchObject([[], [{ channel: "UANN", text: "done" }]]);
+  });
+
+  test("between two people shows each only their own answers", async () => {
+    const { slack, type } = await setUp();
+    const answerAnn = await type({ response_url: `${slack.url}/commands/ann` });
+    await type({ user_id: "UBO", response_url: `${slack.url}/commands/bo` });
+    await type({ user_id: "USTRANGER", response_url: `${slack.url}/commands/stranger` });
+    await answerAnn("hers");
+    expect(slack.responses).toMatchObject([{ path: "/commands/ann", text: "hers", response_type: "ephemeral" }]);
+  });
+
+  test("never uses a response URL on another host, and never stores or logs one in the clear", async () => {
+    const { slack, taker, type } = await setUp();
+    const elsewhere = vi.fn(() => ({}));
+    await using other = await serve(elsewhere);
+    const stored = vi.spyOn(taker.backend.values, "set");
+    await type({});
+    const answer = await type({ response_url: `${other.url}/commands/x` });
+    await answer("hi");
+    expect(elsewhere).not.toHaveBeenCalled();
+    expect(slack.sent).toMatchObject([{ channel: "UANN", text: "hi" }]);
+    const records = stored.mock.calls.map(([, value]) => Buffer.from(value as string, "base64").toString());
+    expect(records).toHaveLength(2);
+    expect(JSON.stringify([records, stored.mock.calls, taker.received, taker.logged()])).not.toContain("secret-path");
+  });
 });

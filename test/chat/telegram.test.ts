@@ -121,15 +121,12 @@ test("sending follows an upgraded group, drops rejected links' styling, and neve
   const gone = { ...direct, to: "-1001", threadId: "9" };
   const error = "Telegram: Bad Request: message thread not found";
   expect(await gateway.send(gone, "hi")).toEqual({ type: "refused", error });
-  expect(await gateway.send({ ...direct, accountId: "nobody" }, "hi")).toMatchObject({ type: "refused" });
+  expect(await gateway.send({ ...direct, accountId: "nobody" }, "hi")).toMatchObject({ type: "retry" });
 
   expect(telegram.sent).toEqual([
     { chat_id: "-1005", text: "app (http://intranet/x)", entities: [], link_preview_options: { is_disabled: true } },
   ]);
-  expect((await gateway.backend.status()).chatRefusals).toMatchObject([
-    { error: expect.stringContaining("channels.telegram.accounts.nobody") },
-    { route: gone, error },
-  ]);
+  expect((await gateway.backend.status()).chatRefusals).toMatchObject([{ route: gone, error }]);
 });
 
 test("a bad token fails the start and names its key", async () => {

@@ -43,8 +43,3 @@ test.each<[Answer, object]>([
   answer = given;
   expect(await gateway.send(route, "hi")).toMatchObject(expected);
 });
-
-test("a route to a name that is not configured is refused", async () => {
-  const result = await gateway.send({ ...route, to: "constructor" }, "hi");
-  expect(result).toMatchObject({ type: "refused", error: expect.stringContaining("channels.webhook.constructor") });
-});

@@ -1,6 +1,12 @@
 import { type AgentId, encodeToken, logIdOf, type SessionKey } from "./keys.ts";
+import type { Route } from "./run.ts";
 
 export const DEFAULT_NAMESPACE = "herdcall";
+
+/** Which of its channel's webhooks or accounts a route goes through. `""` stands for the default account. */
+export function targetOf({ channel, accountId = "", to }: Route): string {
+  return channel === "webhook" ? to : accountId;
+}
 
 /** Subjects for requests and broadcasts, below the namespace. Nothing sent to them is stored. */
 export const addresses = {
@@ -9,6 +15,11 @@ export const addresses = {
   /** Asks a node whether it still runs a turn, and has it look at the log again. */
   holder: (nodeId: string): string => `holder.${nodeId}`,
   offer: (agentId: AgentId): string => `offer.${agentId}`,
+  /** Reaches any gateway of a channel, which may lack the post's target. Older nodes know only this address. */
   post: (channel: string): string => `post.${channel}`,
+  /** Reaches a gateway that has the target. */
+  postVia: (channel: string, target: string): string => `post.${channel}.${encodeToken(target) || "-"}`,
+  /** Is told how a try at a post went, and answers with the result that the session should record. */
+  postReport: "postReport",
   text: (key: SessionKey): string => `text.${logIdOf(key)}`,
 } as const;

@@ -12,9 +12,16 @@ export async function startSlack() {
   const stub = {
     sent: [] as Record<string, string>[],
     acknowledged: [] as string[],
-    onSend: undefined as (() => Answer | undefined) | undefined,
+    /** What was posted to response URLs. */
+    responses: [] as Record<string, string>[],
+    onSend: undefined as ((message: Record<string, string>) => Answer | undefined) | undefined,
   };
   const server = await serve(({ url, headers, body }) => {
+    if (url.pathname.startsWith("/commands/")) {
+      if (stub.responses.filter(({ path }) => path === url.pathname).length === 5) return { status: 404 };
+      stub.responses.push({ path: url.pathname, ...JSON.parse(body) });
+      return {};
+    }
     const opens = url.pathname === "/api/apps.connections.open";
     if (headers.authorization !== `Bearer ${opens ? APP_TOKEN : BOT_TOKEN}`) {
       return { json: { ok: false, error: "invalid_auth" } };
@@ -22,8 +29,9 @@ export async function startSlack() {
     if (opens)
       return { json: { ok: true, url: `${headers.host!.startsWith("127.") ? "ws" : "wss"}://${headers.host}/link` } };
     if (url.pathname === "/api/auth.test") return { json: { ok: true, user_id: "UBOT" } };
-    const answer = stub.onSend?.();
-    if (!answer) stub.sent.push(Object.fromEntries(new URLSearchParams(body)));
+    const message = Object.fromEntries(new URLSearchParams(body));
+    const answer = stub.onSend?.(message);
+    if (!answer) stub.sent.push(message);
     return answer ?? { json: { ok: true } };
   });
   const sockets = new WebSocketServer({ server: server.server }).on("connection", (socket) => {

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Channel, Outgoing, SharedValues } from "@herdcall/core";
-import type { PostResult, Route } from "@herdcall/protocol";
+import { type PostResult, targetOf } from "@herdcall/protocol";
 import type { Logger } from "pino";
-import { recordRefusal } from "../nats/refusals.ts";
+import { refusals } from "../nats/refusals.ts";
 import type { Credentials } from "./credentials.ts";
 import { ChatError } from "./errors.ts";
 import { Pacer } from "./pacer.ts";
@@ -13,8 +13,8 @@ export const REQUEST_TIMEOUT_MS = 30_000;
 const TRY_MS = 10_000;
 
 export interface ChannelOptions {
-  /** Throws a `ChatError` for a route that names nothing in the config. */
-  senderFor(route: Route): Sender;
+  /** By the name that `targetOf` gives. */
+  readonly senders: ReadonlyMap<string, Sender>;
   readonly credentials: Credentials;
   readonly values: SharedValues;
   readonly log: Logger;
@@ -23,12 +23,13 @@ export interface ChannelOptions {
 
 /** The part of sending that all services share: parts in order, pacing, and failures as values. */
 export function createChannel(options: ChannelOptions): Channel {
-  const { credentials, values, log, signal } = options;
+  const { senders, credentials, values, log, signal } = options;
   const pacers = new Map<Sender, Pacer>();
 
   async function sendParts(outgoing: Outgoing, progress: { sentParts: number }): Promise<void> {
     const { route } = outgoing;
-    const sender = options.senderFor(route);
+    const sender = senders.get(targetOf(route));
+    if (!sender) throw new ChatError("transient", "This node lacks the route's webhook or account.");
     const pacer = pacers.get(sender) ?? new Pacer();
     pacers.set(sender, pacer);
     const intervalMs = sender.intervalMs(route);
@@ -50,6 +51,7 @@ export function createChannel(options: ChannelOptions): Channel {
   }
 
   return {
+    targets: [...senders.keys()],
     async send(outgoing): Promise<PostResult> {
       const { route, idempotencyKey } = outgoing;
       const progress = { sentParts: outgoing.sentParts };
@@ -68,7 +70,7 @@ export function createChannel(options: ChannelOptions): Channel {
           return { type: "retry", error, ...progress, ...(afterMs !== undefined && { afterMs }) };
         }
         log.warn({ route, error }, "A message was refused for good");
-        await recordRefusal(values, { id: idempotencyKey, at: Date.now(), route, error }).catch((err: unknown) => {
+        await refusals.add(values, { id: idempotencyKey, at: Date.now(), route, error }).catch((err: unknown) => {
           log.warn({ err }, "The refusal will not show in the cluster's status");
         });
         return { type: "refused", error };

@@ -24,7 +24,7 @@ export function createReceiver(options: InboundOptions): Receive {
   // The messages of a session must arrive in the order that they came.
   const inOrder = createSerializer();
 
-  return async (message) => {
+  return async (message, onAdmitted) => {
     const { chatId, threadId, senderId } = message;
     const text = message.text.trim();
     if (text === "") return;
@@ -48,9 +48,14 @@ export function createReceiver(options: InboundOptions): Receive {
     const route: Route = { channel: account.service, accountId: account.id, to: chatId, ...(threadId && { threadId }) };
     const id = `${account.service}-${hash("sha256", `${account.id}\n${chatId}\n${message.id}`).slice(0, 32)}`;
     try {
-      await inOrder(key, () => options.sessions().message(key, text, { id, route }));
+      await inOrder(key, async () => {
+        await onAdmitted?.(key);
+        await options.sessions().message(key, text, { id, route });
+      });
     } catch (error) {
       if (!(error instanceof HerdcallError) || error.retryable) throw error;
+      // The session has this id already, with other text: the service delivered the message again after an edit.
+      if (error.code === "conflict") return;
       log.error({ sessionKey: key, error: error.message }, "Dropped a message that its session will never accept");
     }
   };

@@ -1,17 +1,18 @@
 import { once } from "node:events";
 import type { Backend, Channel, Sessions } from "@herdcall/core";
-import { HerdcallError, type Route } from "@herdcall/protocol";
+import { addresses, HerdcallError } from "@herdcall/protocol";
 import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Config } from "../config/types.ts";
 import { fetchFor } from "../runtime/proxy.ts";
 import { commandSenders, senderLists } from "./access.ts";
-import { type AccountConfig, accountsOf, DEFAULT_ACCOUNT } from "./accounts.ts";
+import { type AccountConfig, accountsOf } from "./accounts.ts";
 import { createChannel } from "./channel.ts";
 import type { AccessConfig, ChatService } from "./config.ts";
 import { Credentials, MissingCredential } from "./credentials.ts";
 import { ChatError } from "./errors.ts";
 import { createReceiver } from "./inbound.ts";
+import { reviewPost } from "./missing-targets.ts";
 import type { Bot, BotContext, Sender } from "./types.ts";
 import { createWebhook } from "./webhook.ts";
 
@@ -20,7 +21,7 @@ const PATIENCE_MS = 5000;
 
 export interface ChannelsOptions {
   readonly config: Pick<Config, "chat" | "env"> & { readonly settings: Pick<Config["settings"], "defaultAgent"> };
-  readonly backend: Pick<Backend, "values">;
+  readonly backend: Pick<Backend, "bus" | "values">;
   readonly log: Logger;
 }
 
@@ -36,12 +37,20 @@ export interface Channels {
 
 type Adapter<Settings extends AccessConfig> = { createBot(account: AccountConfig<Settings>, context: BotContext): Bot };
 
+/** One webhook, or one account of a chat service. */
+interface Target {
+  /** What `targetOf` gives for the routes that go through it. */
+  readonly names: readonly string[];
+  readonly connect: () => Promise<Sender>;
+}
+
 /** Connects to the configured chat services. A token that a service rejects is a `config` error. */
-export async function openChannels({ config, backend: { values }, log }: ChannelsOptions): Promise<Channels> {
+export async function openChannels({ config, backend: { bus, values }, log }: ChannelsOptions): Promise<Channels> {
   const { chat } = config;
   const credentials = new Credentials(config.env);
   const closing = new AbortController();
   const senders = new Map<string, Channel>();
+  const configured = new Map<string, string[]>();
   const bots: Bot[] = [];
   let sessions: Pick<Sessions, "message"> | undefined;
   let listeners: Promise<void>[] = [];
@@ -62,50 +71,60 @@ export async function openChannels({ config, backend: { values }, log }: Channel
     return { credentials, env: config.env, values, receive, log: own };
   }
 
-  /** Any node with a channel may be handed any of its messages, so a node has all of a channel or none. */
-  async function open(name: string, connect: () => Promise<(route: Route) => Sender>): Promise<void> {
-    try {
-      const senderFor = await connect();
-      senders.set(name, createChannel({ senderFor, credentials, values, log, signal: closing.signal }));
-    } catch (error) {
-      if (!(error instanceof MissingCredential)) throw error;
-      log.warn(`This node is a worker and not a gateway for ${name}: ${error.message}`);
-    }
+  /** Opens each of a channel's webhooks or accounts that this node has the secrets for. */
+  async function openChannel(name: string, targets: readonly Target[]): Promise<void> {
+    const available = new Map<string, Sender>();
+    configured.set(
+      name,
+      targets.flatMap(({ names }) => names),
+    );
+    await Promise.all(
+      targets.map(async ({ names, connect }) => {
+        try {
+          const sender = await connect();
+          for (const target of names) available.set(target, sender);
+        } catch (error) {
+          if (!(error instanceof MissingCredential)) throw error;
+          log.warn(`This node is a worker and not a gateway for ${name} (${names[0]}): ${error.message}`);
+        }
+      }),
+    );
+    if (available.size === 0) return;
+    senders.set(name, createChannel({ senders: available, credentials, values, log, signal: closing.signal }));
   }
 
-  async function openService<Settings extends AccessConfig>(
+  function openService<Settings extends AccessConfig>(
     service: ChatService,
     accounts: readonly AccountConfig<Settings>[],
     load: () => Promise<Adapter<Settings>>,
   ): Promise<void> {
-    if (accounts.length === 0) return;
-    await open(service, async () => {
-      const adapter = await load();
-      const byId = new Map(accounts.map((account) => [account.id, adapter.createBot(account, contextFor(account))]));
-      await Promise.all(byId.values().map((bot) => verify(service, bot, credentials, log)));
-      bots.push(...byId.values());
-      return ({ accountId = accounts[0]?.id ?? DEFAULT_ACCOUNT }) =>
-        byId.get(accountId) ?? refuseUnknown(`channels.${service}.accounts.${accountId}`);
-    });
+    const targets = accounts.map((account, index): Target => ({
+      // The first account also takes the routes that name none.
+      names: index === 0 ? [account.id, ""] : [account.id],
+      async connect() {
+        const bot = (await load()).createBot(account, contextFor(account));
+        await verifyToken(service, bot, credentials, log);
+        bots.push(bot);
+        return bot;
+      },
+    }));
+    return openChannel(service, targets);
   }
 
-  async function openWebhooks(): Promise<void> {
-    const enabled = Object.entries(chat.channels.webhook ?? {}).filter(([, settings]) => settings.enabled !== false);
-    if (enabled.length === 0) return;
-    await open("webhook", async () => {
-      const byName = new Map(
-        enabled.map(([name, settings]) => [name, createWebhook(name, settings, credentials, fetchFor(config.env))]),
-      );
-      return ({ to }) => byName.get(to) ?? refuseUnknown(`channels.webhook.${to}`);
-    });
-  }
+  const webhooks = Object.entries(chat.channels.webhook ?? {})
+    .filter(([, settings]) => settings.enabled !== false)
+    .map(([name, settings]): Target => ({
+      names: [name],
+      connect: async () => createWebhook(name, settings, credentials, fetchFor(config.env)),
+    }));
 
   await Promise.all([
     openService("slack", accountsOf(chat.channels, "slack"), () => import("./slack/index.ts")),
     openService("telegram", accountsOf(chat.channels, "telegram"), () => import("./telegram/index.ts")),
     openService("matrix", accountsOf(chat.channels, "matrix"), () => import("./matrix/index.ts")),
-    openWebhooks(),
+    openChannel("webhook", webhooks),
   ]);
+  const stopReviewing = bus.serve(addresses.postReport, (body) => reviewPost(body, configured, values));
 
   return {
     senders,
@@ -128,6 +147,7 @@ export async function openChannels({ config, backend: { values }, log }: Channel
       for (const bot of bots) bot.mount?.(app);
     },
     async close() {
+      stopReviewing();
       closing.abort();
       sessions = undefined;
       await Promise.race([Promise.all(listeners), once(AbortSignal.timeout(PATIENCE_MS), "abort")]);
@@ -135,11 +155,8 @@ export async function openChannels({ config, backend: { values }, log }: Channel
   };
 }
 
-function refuseUnknown(key: string): never {
-  throw new ChatError("refused", `The route names ${key}, which the config does not have or has disabled.`);
-}
-
-async function verify(service: ChatService, bot: Bot, credentials: Credentials, log: Logger): Promise<void> {
+/** A rejected token stops the start. A service that is down or slow does not. */
+async function verifyToken(service: ChatService, bot: Bot, credentials: Credentials, log: Logger): Promise<void> {
   const timedOut = once(AbortSignal.timeout(PATIENCE_MS), "abort").then(() => Promise.reject(new Error("No answer.")));
   try {
     await Promise.race([bot.verify(), timedOut]);

@@ -1,5 +1,5 @@
 import type { Outgoing, SharedValues } from "@herdcall/core";
-import type { Route } from "@herdcall/protocol";
+import type { Route, SessionKey } from "@herdcall/protocol";
 import type { HttpApp } from "../http/app.ts";
 import type { Logger } from "pino";
 import type { Env } from "../config/types.ts";
@@ -24,8 +24,11 @@ export interface Incoming {
   readonly mentioned: boolean;
 }
 
-/** Resolves once the message is durable or is not to be handled. Rejects when it should be delivered again. */
-export type Receive = (message: Incoming) => Promise<void>;
+/**
+ * Resolves once the message is stored or ignored. Rejects when the service should deliver it again.
+ * `onAdmitted` runs when the message has passed the access rules, before its session sees it.
+ */
+export type Receive = (message: Incoming, onAdmitted?: (key: SessionKey) => Promise<void>) => Promise<void>;
 
 /** One request's worth of a message. It rejects with a `ChatError`. */
 export type SendPart = (signal: AbortSignal) => Promise<void>;

@@ -1,4 +1,4 @@
-import type { PeerCommand, Post, Replies } from "@herdcall/protocol";
+import type { PeerCommand, Post, PostResult, Replies } from "@herdcall/protocol";
 import { backoffMs } from "../../backoff.ts";
 import { type OpenSession, type PendingPost, sameRoute } from "../state.ts";
 import type { Draft } from "./draft.ts";
@@ -19,7 +19,7 @@ export function queuePost(draft: Draft, post: Post): void {
   if (!behindAnother) sendOldest(draft, post);
 }
 
-/** For when the record of a post's outcome may be lost. The chat knows a repeat by its idempotency key. */
+/** Sends each post in flight again, in case the record of its outcome was lost. It keeps its idempotency key. */
 export function resendPosts(draft: Draft): void {
   for (const post of draft.session.outbox) {
     const oldest = draft.session.outbox.find(({ route }) => sameRoute(route, post.route));
@@ -35,10 +35,23 @@ export function claimPost(draft: Draft, command: Attempt): Replies["claimPost"] 
   return { post: inFlight(draft.session, command) };
 }
 
+/**
+ * Whether a try failed only because it reached no node with the route's webhook or account. Results have no code for
+ * that, so the words tell. The second form is how an older node refuses a target that its own config lacks.
+ */
+export function foundNoGateway(result: PostResult): boolean {
+  return result.type !== "sent" && /^(No live node has|The route names) channels\./.test(result.error);
+}
+
 export function posted(draft: Draft, command: Extract<PeerCommand, { type: "posted" }>): void {
   const post = inFlight(draft.session, command);
   if (!post) return;
-  const { id, result } = command;
+  const { id } = command;
+  // One node's config is not the cluster's: another node may have the target, or get it in a rolling change.
+  const result: PostResult =
+    command.result.type === "refused" && foundNoGateway(command.result)
+      ? { type: "retry", error: command.result.error, sentParts: 0 }
+      : command.result;
   if (result.type === "retry") {
     const waitMs = result.afterMs ?? backoffMs(POST_BACKOFF, post.attempt - 1, draft.env.ids.random());
     const sentParts = Math.max(post.sentParts, result.sentParts);

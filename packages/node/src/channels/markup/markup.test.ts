@@ -4,7 +4,7 @@ import { slackFormat } from "../slack/format.ts";
 import { telegramFormat } from "../telegram/format.ts";
 import { renderParts } from "./split.ts";
 
-const slack = (markdown: string) => renderParts(markdown, slackFormat);
+const slack = (markdown: string) => renderParts(markdown, slackFormat).map(({ text }) => text);
 const telegram = (markdown: string) => renderParts(markdown, telegramFormat);
 const matrix = (markdown: string) => renderParts(markdown, matrixFormat);
 
@@ -106,4 +106,16 @@ describe("splitting", () => {
       expect(telegram(text).reduce((sent, part) => sent + part.text, "")).toBe(text);
     },
   );
+});
+
+test.each([
+  [
+    "match \\*.ts and src/\\* in **<lib>** @here",
+    { text: "match *.ts and src/* in &lt;lib&gt; @\u2060here", mrkdwn: false },
+  ],
+  ["call \\_\\_init\\_\\_", { text: "call __init__", mrkdwn: false }],
+  ["~one~ way", { text: "~one~ way", mrkdwn: false }],
+  ["**a** snake_case_name, 2 * 3 * 4, ~5 to ~10, `*x*`", { text: "*a* snake_case_name, 2 * 3 * 4, ~5 to ~10, `*x*`" }],
+])("literal markers in %j are never read as a style by Slack", (markdown, expected) => {
+  expect(renderParts(markdown, slackFormat)).toEqual([expected]);
 });

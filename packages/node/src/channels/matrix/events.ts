@@ -8,8 +8,9 @@ const TextEvent = z.object({
   sender: z.string(),
   content: z.object({
     // Bots write `m.notice`, and leaving that unanswered is how Matrix avoids loops.
-    msgtype: z.literal("m.text"),
+    msgtype: z.enum(["m.text", "m.image", "m.file", "m.audio", "m.video"]),
     body: z.string(),
+    filename: z.string().optional(),
     formatted_body: z.string().optional(),
     "m.mentions": z.object({ user_ids: z.array(z.string()).optional() }).optional(),
     "m.relates_to": z
@@ -59,6 +60,8 @@ export function readEvent(event: unknown, roomId: string, me: string): Incoming 
   const { content } = data;
   const relation = content["m.relates_to"];
   if (relation?.rel_type === "m.replace") return undefined;
+  // An attachment's body is a caption only when the file has another name.
+  if (content.msgtype !== "m.text" && (content.filename ?? content.body) === content.body) return undefined;
 
   // Older clients open a reply with a quotation of what it answers.
   const quotes = relation?.["m.in_reply_to"] !== undefined && content.body.startsWith("> <");

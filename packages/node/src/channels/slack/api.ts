@@ -32,6 +32,9 @@ const TRANSIENT: ReadonlySet<string> = new Set([
   "team_added_to_org",
 ]);
 
+/** A preview would have Slack fetch whatever URL a model wrote. */
+export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false } as const;
+
 const ignore = (): void => {};
 
 /** The SDKs would log to the console, tokens and message text included. Their failures reach us as errors. */
@@ -57,6 +60,11 @@ export function clientOptions(apiUrl: string | undefined, env: Env): WebClientOp
   };
 }
 
+/** Slack gives `channel_not_found` for a private chat that the bot is not in. */
+export function isNotAMember(error: unknown): boolean {
+  return error instanceof WebAPIPlatformError && ["not_in_channel", "channel_not_found"].includes(error.data.error);
+}
+
 export function classify(error: unknown, tokenKey: string): ChatError {
   if (error instanceof WebAPIRateLimitedError) {
     return new ChatError("transient", "Slack: ratelimited", error.retryAfter * 1000);
@@ -72,8 +80,6 @@ export function classify(error: unknown, tokenKey: string): ChatError {
       `Slack rejects ${tokenKey} (${code}). Check the token and its scopes in the app's settings.`,
     );
   }
-  const remedy = ["not_in_channel", "channel_not_found"].includes(code)
-    ? ". Check the id, and invite the bot there."
-    : "";
+  const remedy = isNotAMember(error) ? ". Check the id, and invite the bot there." : "";
   return new ChatError(TRANSIENT.has(code) ? "transient" : "refused", `Slack: ${code}${remedy}`);
 }

@@ -1,13 +1,14 @@
-import type { Route } from "@herdcall/protocol";
+import type { Outgoing } from "@herdcall/core";
 import { WebClient } from "@slack/web-api";
 import { type AccountConfig, DEFAULT_ACCOUNT, fallbackVariable } from "../accounts.ts";
 import type { SlackConfig } from "../config.ts";
 import { renderParts } from "../markup/split.ts";
 import { remember } from "../remember.ts";
 import type { Bot, BotContext } from "../types.ts";
-import { classify, clientOptions } from "./api.ts";
-import { slackFormat } from "./format.ts";
+import { classify, clientOptions, isNotAMember, NO_PREVIEWS } from "./api.ts";
+import { slackFormat, type SlackText } from "./format.ts";
 import { mountEvents } from "./http.ts";
+import { LastCommands } from "./last-commands.ts";
 import { readPayload } from "./payloads.ts";
 
 const rethrowFor = (tokenKey: string) => (error: unknown) => Promise.reject(classify(error, tokenKey));
@@ -20,29 +21,39 @@ export function createBot(account: AccountConfig<SlackConfig>, context: BotConte
   const web = new WebClient(botToken, clientOptions(settings.apiUrl, context.env));
   const me = remember(() => web.auth.test().catch(rethrowFor(botTokenKey)));
 
+  const commands = new LastCommands(botToken, settings.apiUrl, context);
+
   async function handle(payload: unknown): Promise<void> {
     const message = readPayload(payload, (await me()).user_id ?? "", settings);
-    if (message) await context.receive(message);
+    if (message) await context.receive(message, (sessionKey) => commands.save(sessionKey, message));
   }
 
-  async function send({ to, threadId }: Route, text: string): Promise<void> {
-    await web.chat
-      .postMessage({
-        channel: to.replace(/^(channel|user):/, ""),
-        text,
-        thread_ts: threadId,
-        parse: "none",
-        // A preview would have Slack fetch whatever URL a model wrote.
-        unfurl_links: false,
-        unfurl_media: false,
-      })
-      .catch(rethrowFor(botTokenKey));
+  async function postMessage(channel: string, part: SlackText, threadId?: string): Promise<void> {
+    await web.chat.postMessage({ channel, ...part, thread_ts: threadId, ...NO_PREVIEWS, parse: "none" });
+  }
+
+  /**
+   * A slash command can be typed in a chat that the bot is not in, and cannot post to. What follows from the command
+   * then goes to its response URL, and once Slack has closed that, to the person in a direct message.
+   */
+  async function send({ route, sessionKey }: Outgoing, part: SlackText, signal: AbortSignal): Promise<void> {
+    const chatId = route.to.replace(/^(channel|user):/, "");
+    try {
+      await postMessage(chatId, part, route.threadId);
+    } catch (error) {
+      const mayFollowCommand = isNotAMember(error) && sessionKey !== undefined && route.threadId === undefined;
+      const command = mayFollowCommand ? await commands.find(sessionKey, chatId) : undefined;
+      if (!command) throw classify(error, botTokenKey);
+      if (await commands.respond(command, part, signal)) return;
+      await postMessage(command.userId, part).catch(rethrowFor(botTokenKey));
+    }
   }
 
   const bot: Bot = {
     verify: me,
     intervalMs: () => 1000,
-    parts: ({ route, text }) => renderParts(text, slackFormat).map((part) => () => send(route, part)),
+    parts: (outgoing) =>
+      renderParts(outgoing.text, slackFormat).map((part) => (signal) => send(outgoing, part, signal)),
   };
 
   if ((settings.mode ?? (settings.signingSecret && !settings.appToken ? "http" : "socket")) === "http") {

@@ -28,10 +28,16 @@ const SlashCommand = z.object({
   channel_id: z.string(),
   channel_name: z.string().optional(),
   trigger_id: z.string(),
+  response_url: z.string().optional(),
 });
 
+export interface SlackMessage extends Incoming {
+  /** Only a slash command has this. */
+  readonly command?: { readonly responseUrl: string | undefined };
+}
+
 /** Reads an event or a slash command, which look the same over HTTP and Socket Mode. */
-export function readPayload(payload: unknown, botUserId: string, settings: SlackConfig): Incoming | undefined {
+export function readPayload(payload: unknown, botUserId: string, settings: SlackConfig): SlackMessage | undefined {
   const event = MessageEvent.safeParse(payload);
   if (event.success) return readEvent(event.data, botUserId, settings);
   const command = SlashCommand.safeParse(payload);
@@ -65,7 +71,7 @@ function readEvent(
   };
 }
 
-function readCommand(payload: z.infer<typeof SlashCommand>): Incoming {
+function readCommand(payload: z.infer<typeof SlashCommand>): SlackMessage {
   const text = unescape(payload.text);
   return {
     id: payload.trigger_id,
@@ -77,11 +83,12 @@ function readCommand(payload: z.infer<typeof SlashCommand>): Incoming {
     // Any other command is the app's own name, as in `/herdcall /subagents list`.
     text: parseSlash(payload.command) ? `${payload.command} ${text}` : text,
     mentioned: true,
+    command: { responseUrl: payload.response_url },
   };
 }
 
 /** Taken from the id, which every kind of payload has, so that all of them lead to the same session. */
-function kindOf(channelId: string): Incoming["kind"] {
+export function kindOf(channelId: string): Incoming["kind"] {
   return channelId.startsWith("D") ? "direct" : "channel";
 }
 
