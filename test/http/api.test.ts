@@ -190,6 +190,9 @@ describe("bad requests", () => {
     ["JSON", () => api.post(`${path}/spawn`, "{task:")],
     ["text", () => api.post(`${path}/messages`, { text: 7 })],
     ["Idempotency-Key", () => api.post(`${path}/stop`, {}, { "Idempotency-Key": "k".repeat(300) })],
+    ['Did you mean "slack"', () => api.post(`${path}/spawn`, { task: "t", route: { channel: "slak", to: "C1" } })],
+    ['"webhook"', () => api.post(`${path}/messages`, { text: "t", route: { channel: "webhooks", to: "crm" } })],
+    ['"telegram"', () => api.post(`${path}/subagents/1/send`, { text: "t", route: { channel: "telgram", to: 1 } })],
     ["key", () => api.get("/v1/sessions/main/history")],
     ["wait", () => api.get(`${path}/messages/m?wait=soon`)],
     ["purge", () => api.delete(`${path}?purge=perhaps`)],
@@ -239,6 +242,13 @@ describe("OpenAPI", async () => {
           expect([path, response.status]).toEqual([path, path.startsWith("/v1/") ? 401 : 200]);
         }
       }
+    }
+  });
+
+  test("it keeps Redocly's rules no-empty-servers, info-license and operation-4xx-response", () => {
+    expect(document).toMatchObject({ servers: [{ url: "/" }], info: { license: { name: "MIT", identifier: "MIT" } } });
+    for (const { responses } of Object.values<object>(document.paths).flatMap(Object.values)) {
+      expect(Object.keys(responses)).toContainEqual(expect.stringMatching(/^4/));
     }
   });
 

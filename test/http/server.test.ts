@@ -5,6 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type HttpServer, serveHttp, streamEvents } from "@herdcall/node/http/index";
 import { resolveToken } from "@herdcall/node/http/token";
+import { HerdcallError } from "@herdcall/protocol";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { newSession, startCluster, TOKEN } from "../sdk/harness.ts";
 import { httpClient, sessionPath } from "./client.ts";
@@ -66,6 +67,15 @@ test("a port in use is one clear error", async () => {
 test("a node that cannot serve is alive but not ready", async () => {
   const api = httpClient((await serve(undefined, { ...node, ready: () => false })).url);
   expect([(await api.get("/healthz")).status, (await api.get("/readyz")).status]).toEqual([200, 503]);
+});
+
+test("a full store is a 507 that gives the cause", async () => {
+  const full = () => Promise.reject(new HerdcallError("store_full", "The disk is full."));
+  const api = httpClient((await serve(undefined, { ...node, sessions: { spawn: full, message: full } })).url);
+  const path = sessionPath(newSession());
+  const answers = [await api.post(`${path}/spawn`, { task: "t" }), await api.post(`${path}/messages`, { text: "t" })];
+  const expected = { status: 507, body: { status: "error", code: "store_full", error: "The disk is full." } };
+  expect(answers).toEqual([expected, expected]);
 });
 
 test("added routes need the token under /v1, or when they ask for it", async () => {

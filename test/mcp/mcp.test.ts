@@ -1,4 +1,7 @@
+import { once } from "node:events";
+import { request } from "node:http";
 import { fileURLToPath } from "node:url";
+import { serveHttp } from "@herdcall/node/http/index";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
@@ -91,4 +94,46 @@ test("the tools do not reach another session's runs", async () => {
 
 test.each(["/mcp", "/v1/mcp"])("%s needs the token", async (path) => {
   await expect(open(overHttp(newSession(), path, "wrong"))).rejects.toThrow(/401|unauthorized/i);
+});
+
+test("a long reply can be read to its end", async () => {
+  const { call } = await open(overHttp(newSession()));
+  const task = `${"😀a".repeat(12_000)} the end`;
+  const { runId } = await call("spawn", { task });
+  await call("wait", { runId });
+  let whole = "";
+  for (let offset: number | undefined = 0; offset !== undefined;) {
+    const [{ text }] = (await call("history", { runId, limit: 1, offset })).messages;
+    const [rest = "", next] = /… \(\d+ more characters: ask with offset (\d+)\)$/.exec(text) ?? [];
+    whole += text.slice(0, text.length - rest.length);
+    offset = next === undefined ? undefined : Number(next);
+  }
+  expect(whole).toContain(task);
+});
+
+test.each<[string, Record<string, string>, number]>([
+  ["127.0.0.1", { host: "localhost:7400", origin: "http://localhost:6274" }, 200],
+  ["127.0.0.1", { host: "[::1]:7400", origin: "vscode-file://vscode-app" }, 200],
+  ["127.0.0.1", { host: "rebound.example:7400" }, 403],
+  ["127.0.0.1", { host: "localhost.rebound.example" }, 403],
+  ["127.0.0.1", { origin: "https://page.example" }, 403],
+  ["127.0.0.1", { origin: "null" }, 403],
+  ["127.0.0.1", { host: "rebound.example", origin: "http://rebound.example", "x-forwarded-for": "10.0.0.1" }, 403],
+  ["127.0.0.1", { host: "herd.example", "x-forwarded-for": "10.0.0.1" }, 200],
+  ["127.0.0.1", { host: "herd.example", origin: "https://herd.example", "x-forwarded-proto": "https" }, 200],
+  ["127.0.0.1", { host: "Listed.example:8080", origin: "https://app.example" }, 200],
+  ["0.0.0.0", { host: "gateway.default.svc:7400" }, 200],
+  ["0.0.0.0", { host: "rebound.example:7400", origin: "http://rebound.example:7400" }, 403],
+])("a node on %s answers the headers %j with %i", async (host, given, status) => {
+  const env = { HERDCALL_ALLOWED_HOSTS: "listed.example, https://app.example" };
+  const context: any = { ...node, config: { ...(node as any).config, env } };
+  const server = await serveHttp(context, { host, port: 0, token: TOKEN });
+  onTestFinished(() => server.close());
+  const accept = "application/json, text/event-stream";
+  const headers = { authorization: `Bearer ${TOKEN}`, "content-type": "application/json", accept, ...given };
+  for (const path of ["/mcp", "/v1/mcp"]) {
+    const sent = request(`http://127.0.0.1:${new URL(server.url).port}${path}`, { method: "POST", headers });
+    const [response] = await once(sent.end(JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" })), "response");
+    expect(response.resume().statusCode).toBe(status);
+  }
 });

@@ -3,6 +3,7 @@ import type { HttpOptions, NodeContext } from "../runtime/types.ts";
 import type { HttpApp, HttpEnv } from "./app.ts";
 import { mountEndpoint } from "./endpoint.ts";
 import { fail, toFailure } from "./errors.ts";
+import { refuseForeignPages } from "./origin.ts";
 import { ENDPOINTS } from "./routes/index.ts";
 import { listen, type Listener } from "./server.ts";
 import { requireToken, resolveToken } from "./token.ts";
@@ -10,6 +11,8 @@ import { requireToken, resolveToken } from "./token.ts";
 export type { HttpApp, HttpContext, HttpEnv } from "./app.ts";
 export { type ServerEvent, streamEvents } from "./sse.ts";
 export { requireToken, tokenPath } from "./token.ts";
+
+const MCP_PATHS = ["/mcp", "/v1/mcp"];
 
 export interface HttpServer extends Listener {
   readonly token: string;
@@ -24,6 +27,8 @@ export async function serveHttp(node: NodeContext, options: HttpOptions, extend?
   const authorize = requireToken(token);
 
   const app: HttpApp = new Hono();
+  const checkOrigin = refuseForeignPages(host, node.config.env.HERDCALL_ALLOWED_HOSTS);
+  for (const path of MCP_PATHS) app.use(path, checkOrigin);
   app.use("/v1/*", authorize);
   app.use("/mcp", authorize);
   for (const endpoint of ENDPOINTS) mountEndpoint(app, node, endpoint);
@@ -31,7 +36,7 @@ export async function serveHttp(node: NodeContext, options: HttpOptions, extend?
     const { openApiDocument } = await import("./openapi.ts");
     return c.json(openApiDocument(ENDPOINTS));
   });
-  app.on("all", ["/mcp", "/v1/mcp"], async (c) => {
+  app.on("all", MCP_PATHS, async (c) => {
     const { answerMcp } = await import("../mcp/http.ts");
     return answerMcp(c, node);
   });

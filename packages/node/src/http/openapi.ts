@@ -62,7 +62,9 @@ export function openApiDocument(endpoints: readonly Endpoint[]): object {
   for (const endpoint of endpoints) (paths[endpoint.path] ??= {})[endpoint.method] = operation(endpoint, components);
   return {
     openapi: "3.1.0",
-    info: { title: "Herdcall", version: VERSION },
+    info: { title: "Herdcall", version: VERSION, license: { name: "MIT", identifier: "MIT" } },
+    // Relative to wherever the document was fetched, which stays right behind a proxy.
+    servers: [{ url: "/" }],
     paths,
     components: { schemas: components.schemas(), securitySchemes: { token: { type: "http", scheme: "bearer" } } },
   };
@@ -70,8 +72,14 @@ export function openApiDocument(endpoints: readonly Endpoint[]): object {
 
 function operation(endpoint: Endpoint, components: Components): object {
   const { name, method, path, summary, params, query, body } = endpoint;
+  const needsToken = path.startsWith("/v1/");
   const outcomes: Record<string, Outcome> = {
+    ...(needsToken && { 401: { description: "The token is missing or wrong", json: Failure } }),
+    ...(method === "post" && {
+      409: { description: "The Idempotency-Key was used for another request", json: Failure },
+    }),
     ...endpoint.responses,
+    "4XX": { description: "A fault in the request, with its remedy", json: Failure },
     default: { description: "A failure, with its cause and remedy", json: Failure },
   };
   const headers = z.object({
@@ -88,7 +96,7 @@ function operation(endpoint: Endpoint, components: Components): object {
   return {
     operationId: name,
     summary,
-    security: path.startsWith("/v1/") ? [{ token: [] }] : [],
+    security: needsToken ? [{ token: [] }] : [],
     parameters: [...parameters("path", params), ...parameters("query", query), ...parameters("header", headers)],
     requestBody: body && {
       required: !body.safeParse({}).success,

@@ -32,7 +32,7 @@ function checked(text: string, what: string, remedy: string): string {
   throw new HerdcallError("config", `${what} must be one line of printable ASCII. ${remedy}`);
 }
 
-function isLoopback(host: string): boolean {
+export function isLoopback(host: string): boolean {
   const loopback = new BlockList();
   loopback.addSubnet("127.0.0.0", 8);
   loopback.addAddress("::1", "ipv6");

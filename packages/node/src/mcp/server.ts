@@ -40,6 +40,7 @@ const INPUTS = {
   history: z.strictObject({
     runId,
     limit: z.number().int().min(1).max(200).default(20).describe("How many of the last messages"),
+    offset: z.number().int().min(0).default(0).describe("Characters to skip in each message, to read on in a long one"),
     includeTools: z.boolean().default(false).describe("Add tool calls and their results"),
   }),
   send: z.strictObject({ runId, message: Text }),
@@ -111,7 +112,8 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     async (input) => {
       const transcript = await sessions.history((await find(input.runId)).childSessionKey);
       const lines = (transcript?.messages ?? []).flatMap((message) => linesOf(message, input.includeTools));
-      return json({ messages: lines.slice(-input.limit) });
+      const messages = lines.slice(-input.limit).map(({ role, text }) => ({ role, text: excerpt(text, input.offset) }));
+      return json({ messages });
     },
   );
 
@@ -151,12 +153,13 @@ function linesOf(message: Message, includeTools: boolean): { role: string; text:
   return [
     { role: message.role, text: textOf(message) },
     ...calls.map((call) => ({ role: "toolCall", text: `${call.name} ${JSON.stringify(call.arguments)}` })),
-  ]
-    .filter(({ text }) => text !== "")
-    .map(({ role, text }) => ({ role, text: excerpt(text) }));
+  ].filter(({ text }) => text !== "");
 }
 
-function excerpt(text: string): string {
-  const over = text.length - LIMITS.resultChars;
-  return over <= 0 ? text : `${text.slice(0, LIMITS.resultChars).toWellFormed()}… (${over} more characters)`;
+function excerpt(text: string, offset: number): string {
+  const limit = offset + LIMITS.resultChars;
+  if (text.length <= limit) return text.slice(offset).toWellFormed();
+  // A character of two code units is left whole for the next part.
+  const end = (text.codePointAt(limit - 1) ?? 0) > 0xffff ? limit - 1 : limit;
+  return `${text.slice(offset, end).toWellFormed()}… (${text.length - end} more characters: ask with offset ${end})`;
 }

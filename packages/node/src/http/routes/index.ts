@@ -22,10 +22,13 @@ const nodeEndpoints = [
     method: "get",
     path: "/readyz",
     summary: "Check that the node can serve",
-    responses: { 200: { description: "It is connected to NATS, and not draining", json: Ok } },
+    responses: { 200: { description: "It can write to NATS, and is not draining", json: Ok } },
     handle({ c, node }) {
       if (node.ready()) return c.json({ status: "ok" });
-      throw new HerdcallError("unavailable", "This node is draining or has lost NATS. Use another, or try again.");
+      throw new HerdcallError(
+        "unavailable",
+        "This node is draining or cannot write to NATS. Use another, or try again.",
+      );
     },
   }),
   endpoint({
