@@ -8,6 +8,7 @@ import { findNatsServer } from "@herdcall/node/nats-server/index";
 import { freePort } from "@herdcall/node/nats-server/ports";
 import { WATCHDOG } from "@herdcall/node/nats-server/process";
 import type { NatsTarget } from "@herdcall/node/nats/target";
+import { TestLink } from "./link.ts";
 
 export interface NatsOptions {
   servers?: 1 | 3;
@@ -20,6 +21,12 @@ export interface NatsOptions {
   syncAlways?: boolean;
   /** Off for clients behind a proxy, which would otherwise learn the servers' own addresses. */
   advertise?: boolean;
+  /** Puts a link between each two servers, so that `isolate` can cut it. */
+  partitions?: boolean;
+  /** The folder for the servers' files. Default: the system's temporary one. */
+  parent?: string;
+  /** Appended to each server's `jetstream` block. */
+  jetstreamConfig?: string;
 }
 
 export interface TestNats extends AsyncDisposable {
@@ -30,6 +37,8 @@ export interface TestNats extends AsyncDisposable {
   servers: TestServer[];
   /** Resolves once the running servers agree on a JetStream leader. */
   ready(): Promise<void>;
+  /** Cuts one server off from the others, or with none joins them all again. Needs `partitions`. */
+  isolate(server?: TestServer): void;
   close(): Promise<void>;
 }
 
@@ -142,15 +151,31 @@ export async function waitForLeader(servers: TestServer[]): Promise<void> {
 /** Starts one real server or a cluster of three on loopback, with no login unless `config` adds one. */
 export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
   const { servers: count = 1, config = "", maxStoreBytes, jetstream = true, syncAlways = true } = options;
-  const root = await mkdtemp(join(tmpdir(), "herdcall-nats-"));
+  const root = await mkdtemp(join(options.parent ?? tmpdir(), "herdcall-nats-"));
   const ports = await freePorts(count * 3);
   const routePorts = ports.splice(0, count);
-  const routes = routePorts.map((port) => `"nats://127.0.0.1:${port}"`).join(", ");
+  const links: { ends: number[]; link: TestLink }[] = [];
+  const routesOf = async (from: number) => {
+    if (!options.partitions) return routePorts.map((port) => `"nats://127.0.0.1:${port}"`).join(", ");
+    const urls: string[] = [];
+    for (const [to, port] of routePorts.entries()) {
+      if (to === from) continue;
+      const link = await TestLink.to(port);
+      links.push({ ends: [from, to], link });
+      urls.push(`"${link.url}"`);
+    }
+    return urls.join(", ");
+  };
   const hidden = options.advertise === false ? ", no_advertise: true" : "";
+  // Servers also dial the addresses that they learn from each other, which would bypass the links.
+  const deadEnd = options.partitions ? await TestLink.to(routePorts[0]!) : undefined;
+  if (deadEnd) deadEnd.severed = true;
+  const advertised = deadEnd ? `, advertise: "${new URL(deadEnd.url).host}"` : "";
   const store = [
     'store_dir: "."',
     syncAlways ? "sync_interval: always" : "",
     maxStoreBytes === undefined ? "" : `max_file_store: ${maxStoreBytes}`,
+    options.jetstreamConfig ?? "",
   ];
 
   const servers: TestServer[] = [];
@@ -162,7 +187,9 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
       `listen: "127.0.0.1:${server.port}"`,
       `http: "127.0.0.1:${server.monitorPort}"`,
       jetstream ? `jetstream {\n${store.join("\n")}\n}` : "",
-      count > 1 ? `cluster { name: test, listen: "127.0.0.1:${routePort}", routes: [${routes}]${hidden} }` : "",
+      count > 1
+        ? `cluster { name: test, listen: "127.0.0.1:${routePort}", routes: [${await routesOf(index)}]${hidden}${advertised} }`
+        : "",
       syncAlways && !config.includes("server_metadata") ? "server_metadata { sync_interval: always }" : "",
       config,
     ];
@@ -174,6 +201,7 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
   const ready = async () => (count > 1 && jetstream ? waitForLeader(servers) : undefined);
   const close = async () => {
     await Promise.all(servers.map((server) => server.kill()));
+    for (const link of [deadEnd, ...links.map((each) => each.link)]) link?.[Symbol.dispose]();
     await rm(root, { recursive: true, force: true });
   };
   try {
@@ -183,6 +211,18 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
     await close();
     throw error;
   }
+  const isolate = (server?: TestServer) => {
+    for (const { ends, link } of links) link.severed = ends.some((index) => servers[index] === server);
+  };
   const urls = servers.map((server) => server.url);
-  return { url: urls.join(","), urls, target: { servers: urls }, servers, ready, close, [Symbol.asyncDispose]: close };
+  return {
+    url: urls.join(","),
+    urls,
+    target: { servers: urls },
+    servers,
+    ready,
+    isolate,
+    close,
+    [Symbol.asyncDispose]: close,
+  };
 }

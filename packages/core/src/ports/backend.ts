@@ -26,5 +26,7 @@ export interface Backend extends Store {
   readLogs(window: LogWindow): Promise<LogReader>;
   /** Whether the connection is up now. */
   connected(): boolean;
+  /** For a node that has joined: whether the store takes writes, as last seen a second or two ago. */
+  canWrite(): boolean;
   close(): Promise<void>;
 }

@@ -5,11 +5,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "@herdcall/core";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import type { NatsTarget } from "../nats/target.ts";
-import { type Access, readAccess, type ServerFiles, serverFiles, writeConfig } from "./files.ts";
+import { type Access, hasRoom, readAccess, type ServerFiles, serverFiles, writeConfig } from "./files.ts";
 import { findNatsServer } from "./find.ts";
 import { freePort } from "./ports.ts";
 import { anyonePresent, createPipe, enter } from "./presence.ts";
-import { launch, waitForExit } from "./process.ts";
+import { kill, launch, serverPid, waitForExit } from "./process.ts";
 
 const SUPERVISE_MS = 1000;
 const LOCK_RETRY_MS = 25;
@@ -18,6 +18,8 @@ const LOCK_WAIT_MS = 600_000;
 
 export interface EmbeddedServer {
   readonly target: NatsTarget;
+  /** Reports that the server's disk has failed a write. It is restarted if the disk has room by now. */
+  readonly onServerStuck: () => void;
   /** Stops using the server. For its last user, resolves once the server has exited. */
   close(): Promise<void>;
 }
@@ -38,10 +40,12 @@ export async function embeddedServer({ stateDir, log }: { stateDir: string; log:
   });
 
   const closing = new AbortController();
-  const supervision = supervise(files, access, log, closing.signal);
+  const reports = { stuck: false };
+  const supervision = supervise(files, access, log, reports, closing.signal);
   let closed: Promise<void> | undefined;
   return {
     target: toTarget(access),
+    onServerStuck: () => void (reports.stuck = true),
     close() {
       closing.abort();
       return (closed ??= supervision.then(() => leave(files, seat, log)));
@@ -85,15 +89,28 @@ async function join(files: ServerFiles, log: Logger): Promise<{ access: Access; 
   });
 }
 
-async function supervise(files: ServerFiles, access: Access, log: Logger, signal: AbortSignal): Promise<void> {
+async function supervise(
+  files: ServerFiles,
+  access: Access,
+  log: Logger,
+  reports: { stuck: boolean },
+  signal: AbortSignal,
+): Promise<void> {
   while (await sleep(SUPERVISE_MS, true, { signal, ref: false }).catch(() => false)) {
     try {
-      if (anyonePresent(files.server) || !existsSync(files.server)) continue;
+      const stuckPid = reports.stuck && (await hasRoom(files)) ? await serverPid(files) : undefined;
+      reports.stuck = false;
+      if ((anyonePresent(files.server) && !stuckPid) || !existsSync(files.server)) continue;
       await exclusively(files, log, async () => {
-        if (anyonePresent(files.server)) return;
-        log.warn({}, "The embedded NATS server stopped. Restarting it");
+        if (anyonePresent(files.server)) {
+          // Another node may have restarted it while this one waited for the lock.
+          if ((await serverPid(files)) !== stuckPid) return;
+          log.warn({}, "The disk has room again. Restarting the embedded NATS server, which was stuck");
+          await kill(files);
+        } else log.warn({}, "The embedded NATS server stopped. Restarting it");
         await writeConfig(files, access);
         await launch(await findNatsServer({ log }), files);
+        reports.stuck = false;
       });
     } catch (error) {
       log.error({ error: errorMessage(error) }, "Could not restart the embedded NATS server");

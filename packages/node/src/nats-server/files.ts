@@ -1,12 +1,15 @@
-import { readFile, rename, writeFile } from "node:fs/promises";
+import { readFile, rename, statfs, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { z } from "zod";
+
+const ROOM_BYTES = 16 * 1024 * 1024;
 
 /** What the embedded server keeps in a state directory. */
 export function serverFiles(stateDir: string) {
   const directory = resolve(stateDir, "nats");
   return {
     directory,
+    store: join(directory, "jetstream"),
     config: join(directory, "server.json"),
     log: join(directory, "server.log"),
     pid: join(directory, "server.pid"),
@@ -34,6 +37,12 @@ export async function readAccess(files: ServerFiles): Promise<Access | undefined
   }
 }
 
+/** Enough for the largest batch of writes, or else a tenth of a tiny disk. */
+export async function hasRoom(files: ServerFiles): Promise<boolean> {
+  const { bavail, blocks, bsize } = await statfs(files.store);
+  return bavail * bsize >= Math.min(ROOM_BYTES, (blocks * bsize) / 10);
+}
+
 export async function writeConfig(files: ServerFiles, { port, authorization }: Access): Promise<void> {
   const config = {
     server_name: "herdcall",
@@ -43,7 +52,8 @@ export async function writeConfig(files: ServerFiles, { port, authorization }: A
     port,
     // A node on a busy machine may need longer than the default two seconds to log in.
     authorization: { ...authorization, timeout: 30 },
-    jetstream: { store_dir: ".", sync_interval: "always" },
+    // The default limit is a share of the space that is free at the start, and stays when more is freed.
+    jetstream: { store_dir: ".", sync_interval: "always", max_file_store: Number.MAX_SAFE_INTEGER },
     pid_file: "server.pid",
   };
   await writeFile(`${files.config}.new`, `${JSON.stringify(config, null, 2)}\n`, { mode: 0o600 });

@@ -45,16 +45,26 @@ export async function launch(binary: string, files: ServerFiles): Promise<void> 
   }
 }
 
-/** Waits for a server that has lost its last user. Every write is synced, so one that lingers is safe to kill. */
-export async function waitForExit(files: ServerFiles): Promise<void> {
+export async function serverPid(files: ServerFiles): Promise<number> {
+  return Number(await readFile(files.pid, "utf8"));
+}
+
+async function exitsInTime(files: ServerFiles): Promise<boolean> {
   const deadline = performance.now() + STOP_GRACE_MS;
   while (anyonePresent(files.server) && performance.now() < deadline) await sleep(POLL_MS);
-  if (!anyonePresent(files.server)) return;
+  return !anyonePresent(files.server);
+}
 
-  const pid = Number(await readFile(files.pid, "utf8"));
+/** Waits for a server that has lost its last user, and kills one that lingers. */
+export async function waitForExit(files: ServerFiles): Promise<void> {
+  if (!(await exitsInTime(files))) await kill(files);
+}
+
+/** This loses nothing, since the server syncs every write before it acknowledges it. */
+export async function kill(files: ServerFiles): Promise<void> {
+  const pid = await serverPid(files);
   if (pid > 1) process.kill(pid, "SIGKILL");
-  while (anyonePresent(files.server) && performance.now() < deadline + STOP_GRACE_MS) await sleep(POLL_MS);
-  if (anyonePresent(files.server)) {
+  if (!(await exitsInTime(files))) {
     throw new HerdcallError("unavailable", `The nats-server in ${files.directory} does not stop. End it, then retry.`);
   }
 }

@@ -50,9 +50,10 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
   for (const warning of config.warnings) log.warn(warning);
   const agents = hostedAgents(config, options.agents);
 
-  const target = namedTarget(options) ?? opened.own(await embeddedServer({ stateDir, log })).target;
+  const named = namedTarget(options);
+  const { target, onServerStuck } = named ? { target: named } : opened.own(await embeddedServer({ stateDir, log }));
   const backend = opened.own(
-    await connectBackend({ target, namespace: namespaceOf(options), log, name: `herdcall-${nodeId}` }),
+    await connectBackend({ target, namespace: namespaceOf(options), log, name: `herdcall-${nodeId}`, onServerStuck }),
   );
 
   // Other nodes may ask for the status before the host has started.
@@ -103,7 +104,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     log,
     sessions: running.sessions,
     load,
-    ready: () => drainMs === undefined && backend.connected(),
+    ready: () => drainMs === undefined && backend.canWrite(),
   };
   const serve = async (httpOptions: HttpOptions): Promise<HttpServer> => {
     const [{ serveHttp }, { mountDashboard }] = await Promise.all([

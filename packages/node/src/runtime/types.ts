@@ -50,7 +50,7 @@ export interface NodeContext {
   readonly sessions: Sessions;
   readonly log: Logger;
   load(): ReturnType<Host["load"]>;
-  /** Connected, and not draining. */
+  /** Able to write to NATS, and not draining. */
   ready(): boolean;
 }
 

@@ -2,12 +2,11 @@ import { nuid } from "@nats-io/transport-node";
 import type { Api } from "../wire/api.ts";
 import { TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
-import type { Write } from "./publishing.ts";
+import { HEADER_ROOM_BYTES, type Write } from "./publishing.ts";
 import { type Payload, type Stream, streamOf } from "./stream.ts";
 
 /** `<name> <chunks>`, on a message whose body is empty because it was too large. */
 const BLOB_HEADER = "Herdcall-Blob";
-const HEADER_ROOM_BYTES = 1024;
 /** Half a second of a 2 Mbit/s link. Stops and lease renewals pass between one chunk and the next. */
 const MAX_CHUNK_BYTES = 128 * 1024;
 

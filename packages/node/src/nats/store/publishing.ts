@@ -1,13 +1,21 @@
 import type { ApiError } from "@nats-io/jetstream";
 import { MsgHdrsImpl, nuid } from "@nats-io/transport-node";
 import type { Outgoing } from "../wire/connection.ts";
+import { CODES } from "../wire/errors.ts";
 import type { Failure, Inbox } from "../wire/inbox.ts";
 import { decodeJson } from "../wire/json.ts";
 
 export const EXPECTED_SEQUENCE = "Nats-Expected-Last-Subject-Sequence";
 export const EXPECTED_FILTER = "Nats-Expected-Last-Subject-Sequence-Subject";
 
+/** More than the subject and headers of any write take. */
+export const HEADER_ROOM_BYTES = 1024;
+
 const ACK_TIMEOUT_MS = 5000;
+/** When to ask a lone server whether it has dropped a write. */
+const OVERDUE_MS = 1000;
+/** No stream ever gets this far, so a write that expects it is always refused. */
+const NEVER = { "Nats-Expected-Last-Sequence": String(Number.MAX_SAFE_INTEGER) };
 
 export interface Write {
   readonly subject: string;
@@ -16,8 +24,15 @@ export interface Write {
   readonly headers: Record<string, string>;
 }
 
-/** For a batch, `seq` is that of its last write. */
-export type Ack = { readonly seq: number; readonly error?: ApiError } | Failure;
+/** Where writes go. `single` says that one server holds the stream's only copy. */
+export interface Destination {
+  readonly inbox: Inbox;
+  readonly stream: string;
+  readonly single: boolean;
+}
+
+/** For a batch, `seq` is that of its last write. `dropped` means that the server's disk failed the write. */
+export type Ack = { readonly seq: number; readonly error?: ApiError } | Failure | "dropped";
 
 /** The client's own checks and encoding of each header cost more than the rest of a publish. */
 class EncodedHeaders extends MsgHdrsImpl {
@@ -49,11 +64,21 @@ function toBatch(writes: readonly Write[]): Outgoing[] {
 }
 
 /** Makes one try at storing writes to one stream, all of them or none. */
-export async function publish(inbox: Inbox, writes: readonly Write[]): Promise<Ack> {
+export async function publish({ inbox, single }: Destination, writes: readonly Write[]): Promise<Ack> {
   const messages = writes.length > 1 ? toBatch(writes) : writes.map((write) => toMessage(write));
   const last = messages.pop();
   if (!last) return "absent";
   for (const message of messages) inbox.connection.publish(message);
-  const reply = await inbox.request(last, ACK_TIMEOUT_MS);
+  // A server whose disk fails a write says nothing. But a lone server answers a stream's writes in order, so an answer
+  // to a later write, one that needs no disk, shows that this one was dropped.
+  let overtaken = false;
+  const sendLater = async (): Promise<void> => {
+    const later = toMessage({ subject: last.subject, body: new Uint8Array(), headers: NEVER });
+    const answer = await inbox.request(later, ACK_TIMEOUT_MS - OVERDUE_MS);
+    const ack = typeof answer === "string" ? undefined : (decodeJson(answer.data) as { error?: ApiError } | undefined);
+    overtaken = ack?.error?.err_code === CODES.wrongLastSequence;
+  };
+  const reply = await (single ? inbox.request(last, OVERDUE_MS, sendLater) : inbox.request(last, ACK_TIMEOUT_MS));
+  if (reply === "timeout" && overtaken) return "dropped";
   return typeof reply === "string" ? reply : ((decodeJson(reply.data) as Ack | undefined) ?? "timeout");
 }

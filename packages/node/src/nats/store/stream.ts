@@ -1,4 +1,5 @@
 import type { AppendResult } from "@herdcall/core";
+import { HerdcallError } from "@herdcall/protocol";
 import type { PurgeResponse, StreamInfo } from "@nats-io/jetstream";
 import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
 import { type StreamKind, streamName } from "../names.ts";
@@ -72,8 +73,9 @@ export class Stream {
   /** A rejected promise means that the outcome is unknown. */
   write(write: Write): Promise<AppendResult> {
     if (this.single === undefined) return this.isSingle().then(() => this.write(write));
+    const to = { inbox: this.api.inbox, stream: this.name, single: this.single };
     // Replicas group their syncs by themselves.
-    return this.single ? this.#writer.write(this.name, write) : writeAlone(this.api.inbox, write);
+    return this.single ? this.#writer.write(to, write) : writeAlone(to, write);
   }
 
   /** For writes where a conflict means that it is stored already. */
@@ -136,7 +138,15 @@ export class Stream {
 
   /** Erases the matching messages, or those of them earlier than `before`. */
   async purge(filter: string, before?: number): Promise<void> {
-    await this.api.call<PurgeResponse>(`STREAM.PURGE.${this.name}`, { filter, seq: before });
+    try {
+      await this.api.call<PurgeResponse>(`STREAM.PURGE.${this.name}`, { filter, seq: before });
+    } catch (error) {
+      // A purge writes to the disk too, and if that fails the stream is stuck just the same.
+      const { connection } = this.api.inbox;
+      const isFull = error instanceof HerdcallError && error.code === "store_full";
+      if (isFull) connection.emit("full", { stream: this.name, bytes: 0, stuckServer: connection.serverId });
+      throw error;
+    }
   }
 
   async #get(query: Query): Promise<StoredMessage | undefined> {

@@ -1,9 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AppendResult } from "@herdcall/core";
 import type { ApiError } from "@nats-io/jetstream";
-import { CODES, denied, PATIENCE_MS, refusal, RETRY_DELAY_MS, STORE_FULL, unavailable } from "../wire/errors.ts";
+import {
+  CODES,
+  denied,
+  DISK_FAILED,
+  JETSTREAM_STOPPED,
+  PATIENCE_MS,
+  refusal,
+  RETRY_DELAY_MS,
+  STORE_FULL,
+  storeFull,
+  unavailable,
+} from "../wire/errors.ts";
 import type { Inbox } from "../wire/inbox.ts";
-import { type Ack, EXPECTED_FILTER, publish, type Write } from "./publishing.ts";
+import { type Ack, type Destination, EXPECTED_FILTER, HEADER_ROOM_BYTES, publish, type Write } from "./publishing.ts";
 
 interface Waiting {
   readonly write: Write;
@@ -12,6 +23,7 @@ interface Waiting {
 
 /** The writes to one stream. */
 interface Line {
+  readonly to: Destination;
   waiting: Waiting[];
   inFlight: number;
   /** When the oldest of those waiting came. */
@@ -29,21 +41,36 @@ function isFull({ err_code: code, description }: ApiError): boolean {
   return STORE_FULL.includes(code) || (code === CODES.storeFailed && description.startsWith("maximum"));
 }
 
+/** Tells the node's readiness check that the stream is full. */
+function reportFull({ inbox: { connection }, stream }: Destination, write: Write, diskFailed: boolean): void {
+  const bytes = write.body.length + HEADER_ROOM_BYTES;
+  connection.emit("full", { stream, bytes, ...(diskFailed && { stuckServer: connection.serverId }) });
+}
+
 /** Stores one write. It tries again only after an answer which proves that nothing was stored. */
-export async function writeAlone(inbox: Inbox, write: Write, firstAck?: Ack): Promise<AppendResult> {
-  const { link } = inbox.connection;
-  const deadline = link.now() + PATIENCE_MS;
-  for (let ack = firstAck ?? (await publish(inbox, [write])); ; ack = await publish(inbox, [write])) {
-    if (ack === "timeout") throw unavailable();
+export async function writeAlone(to: Destination, write: Write, firstAck?: Ack): Promise<AppendResult> {
+  const { connection } = to.inbox;
+  const deadline = connection.link.now() + PATIENCE_MS;
+  for (let ack = firstAck ?? (await publish(to, [write])); ; ack = await publish(to, [write])) {
+    if (ack === "timeout") throw unavailable(connection);
     if (ack === "denied") throw denied(write.subject);
-    if (ack !== "absent") {
+    if (ack === "dropped") {
+      reportFull(to, write, true);
+      return { type: "rejected", reason: DISK_FAILED };
+    }
+    if (ack === "absent") {
+      if (connection.jetStreamStopped) return { type: "rejected", reason: JETSTREAM_STOPPED };
+    } else {
       if (!ack.error) return { type: "committed", revision: ack.seq };
       const { err_code: code, description } = ack.error;
       if (code === CODES.wrongLastSequence) return { type: "conflict" };
-      if (isFull(ack.error)) return { type: "rejected", reason: description };
+      if (isFull(ack.error)) {
+        reportFull(to, write, false);
+        return { type: "rejected", reason: description };
+      }
       if (code !== CODES.writeInFlight && code !== CODES.tooManyRequests) throw refusal(ack.error);
     }
-    if (link.now() > deadline) throw unavailable();
+    if (connection.link.now() > deadline) throw unavailable(connection);
     await sleep(ack === "absent" ? RETRY_DELAY_MS : RACE_DELAY_MS);
   }
 }
@@ -76,9 +103,9 @@ export class Writer {
   }
 
   /** A rejected promise means that the outcome is unknown. */
-  write(stream: string, write: Write): Promise<AppendResult> {
-    const line = this.#lines.get(stream) ?? { waiting: [], inFlight: 0, since: 0 };
-    this.#lines.set(stream, line);
+  write(to: Destination, write: Write): Promise<AppendResult> {
+    const line = this.#lines.get(to.stream) ?? { to, waiting: [], inFlight: 0, since: 0 };
+    this.#lines.set(to.stream, line);
     if (line.waiting.length === 0) line.since = performance.now();
     this.#inbox.connection.soon(this.#dispatch);
     return new Promise((settle) => line.waiting.push({ write, settle }));
@@ -102,7 +129,7 @@ export class Writer {
   async #send(line: Line, group: Waiting[]): Promise<void> {
     const writes = group.map(({ write }) => write);
     line.inFlight += group.length;
-    const ack = await publish(this.#inbox, writes);
+    const ack = await publish(line.to, writes);
     line.inFlight -= group.length;
     this.#inbox.connection.soon(this.#dispatch);
     // The server gets its next batch before this process turns to what follows from the last.
@@ -110,9 +137,13 @@ export class Writer {
     for (const [index, { write, settle }] of group.entries()) {
       if (typeof ack !== "string" && !ack.error) {
         settle({ type: "committed", revision: ack.seq - group.length + 1 + index });
+      } else if (ack === "dropped" && group.length > 1) {
+        // A server finishes a half-stored batch when it restarts, so these writes may yet land.
+        reportFull(line.to, write, true);
+        settle(Promise.reject(storeFull(DISK_FAILED)));
       } else {
         // A refused batch does not say which write was at fault, so each is sent again by itself.
-        settle(writeAlone(this.#inbox, write, group.length === 1 || ack === "timeout" ? ack : undefined));
+        settle(writeAlone(line.to, write, group.length === 1 || ack === "timeout" ? ack : undefined));
       }
     }
   }

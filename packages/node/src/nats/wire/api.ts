@@ -21,7 +21,7 @@ export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Resul
   for (;;) {
     const result = await attempt();
     if (result !== undefined) return result;
-    if (inbox.connection.closed || link.now() > deadline) throw unavailable();
+    if (inbox.connection.closed || link.now() > deadline) throw unavailable(inbox.connection);
     await sleep(RETRY_DELAY_MS);
   }
 }
@@ -51,7 +51,10 @@ export class Api {
       if (!reply?.error) return reply;
       const { err_code: code } = reply.error;
       if (expected.includes(code as Code)) return code as Code;
-      if (TRANSIENT.includes(code)) return undefined;
+      if (TRANSIENT.includes(code)) {
+        this.inbox.connection.emit("unanswered");
+        return undefined;
+      }
       throw code === CODES.streamNotFound ? this.#notSetUp() : refusal(reply.error);
     });
   }

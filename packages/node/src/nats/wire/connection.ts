@@ -17,11 +17,23 @@ export interface Subscription {
   drain(): Promise<void>;
 }
 
+/** A stream that had no room for a write. */
+export interface FullStream {
+  readonly stream: string;
+  /** About how much room the write needed. */
+  readonly bytes: number;
+  /** The id of a server whose disk failed it. That server stores nothing more in the stream until it is restarted. */
+  readonly stuckServer?: string;
+}
+
 interface Events {
   down: [];
   up: [];
   closed: [];
   denied: [subject: string];
+  /** A request got no answer, or none that a healthy cluster gives. */
+  unanswered: [];
+  full: [FullStream];
   /** A steady beat for every deadline and renewal, so that no message needs a timer of its own. */
   tick: [now: number];
 }
@@ -36,6 +48,8 @@ export class Connection {
   up = true;
   closed = false;
   reconnectedAt = -Infinity;
+  /** A server has turned JetStream off since this process started, and the streams have not been seen working since. */
+  jetStreamStopped = false;
 
   readonly #nc: NatsConnection;
   readonly #events = new EventEmitter<Events>().setMaxListeners(0);
@@ -74,6 +88,10 @@ export class Connection {
     const events = this.#events as EventEmitter;
     events.on(name, listener);
     return () => void events.off(name, listener);
+  }
+
+  emit<Name extends keyof Events>(name: Name, ...args: Events[Name]): void {
+    (this.#events as EventEmitter).emit(name, ...args);
   }
 
   /** Dropped while the connection is down. */
@@ -179,6 +197,7 @@ export class Connection {
       } else if (status.type === "reconnect") {
         this.up = true;
         this.#info = this.#nc.info;
+        this.jetStreamStopped = !this.#info?.jetstream || (this.jetStreamStopped && this.clustered);
         this.reconnectedAt = performance.now();
         this.log.info({ server: status.server }, "Reconnected to NATS");
         this.#events.emit("up");

@@ -103,7 +103,7 @@ export function serverFault(info: { version: string; jetstream?: boolean }): str
   }
   return info.jetstream
     ? undefined
-    : "has JetStream turned off. Start it with -js, or add a jetstream block to its config.";
+    : "has JetStream turned off. Start it with -js, or add a jetstream block to its config. If it had one, see whether its disk is full, and restart it.";
 }
 
 /** Connects to a server that can carry Herdcall, or says what to fix. The connection then never gives up. */

@@ -1,5 +1,6 @@
 import { HerdcallError } from "@herdcall/protocol";
 import type { ApiError } from "@nats-io/jetstream";
+import type { Connection } from "./connection.ts";
 
 /** The JetStream error codes that we act on. */
 export const CODES = {
@@ -31,10 +32,19 @@ export const PATIENCE_MS = 12_000;
 export const TRY_TIMEOUT_MS = 2000;
 export const RETRY_DELAY_MS = 100;
 
-export function unavailable(): HerdcallError {
+export const DISK_FAILED =
+  "the NATS server cannot write to its disk, and stays stuck until it is restarted with free space on that disk; " +
+  "a node does that by itself for the embedded server";
+export const JETSTREAM_STOPPED =
+  "NATS has turned JetStream off, as a clustered server does when its disk is full; " +
+  "it must be restarted with free space on that disk";
+
+export function unavailable({ jetStreamStopped }: Connection): HerdcallError {
   return new HerdcallError(
     "unavailable",
-    "NATS JetStream does not answer. Check that the server, or most servers of its cluster, are running.",
+    jetStreamStopped
+      ? `${JETSTREAM_STOPPED}.`
+      : "NATS JetStream does not answer. Check that the server, or most servers of its cluster, are running and have free disk space.",
   );
 }
 

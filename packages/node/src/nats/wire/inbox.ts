@@ -6,13 +6,17 @@ export type Failure = "absent" | "denied" | "timeout";
 
 interface Pending {
   readonly subject: string;
-  readonly deadline: number;
+  deadline: number;
   /** Held back until the connection is up, since the client drops what is published meanwhile. */
   unsent: Outgoing | undefined;
   /** Returns whether the request is over. */
   readonly onReply: (reply: Msg) => boolean;
   readonly onFailure: (failure: Failure) => void;
+  onOverdue?: OnOverdue | undefined;
 }
+
+/** Runs when a request's time is up. A reply still counts until the returned promise has settled. */
+type OnOverdue = () => Promise<unknown>;
 
 const NO_RESPONDERS = 503;
 
@@ -37,7 +41,7 @@ export class Inbox {
     connection.on("tick", () => {
       const now = connection.link.now();
       // After a stall, replies that have arrived get their turn before their requests are called late.
-      if (this.#pending.size > 0) setImmediate(() => this.#fail("timeout", ({ deadline }) => deadline <= now));
+      if (this.#pending.size > 0) setImmediate(() => this.#expire(now));
     });
     connection.on("down", () => this.#fail("timeout", ({ unsent }) => !unsent));
     connection.on("closed", () => this.#fail("timeout", () => true));
@@ -59,13 +63,13 @@ export class Inbox {
     return createInbox(this.#root);
   }
 
-  request(message: Outgoing, timeoutMs: number): Promise<Msg | Failure> {
+  request(message: Outgoing, timeoutMs: number, onOverdue?: OnOverdue): Promise<Msg | Failure> {
     return new Promise((resolve) => {
       const onReply = (reply: Msg): boolean => {
         resolve(reply);
         return true;
       };
-      this.#send(message, timeoutMs, onReply, resolve);
+      this.#send(message, timeoutMs, { onReply, onFailure: resolve, onOverdue });
     });
   }
 
@@ -82,19 +86,19 @@ export class Inbox {
         if (complete) resolve({ replies });
         return complete;
       };
-      this.#send(message, timeoutMs, onReply, (failure) => resolve({ replies, failure }));
+      this.#send(message, timeoutMs, { onReply, onFailure: (failure) => resolve({ replies, failure }) });
     });
   }
 
-  #send(message: Outgoing, timeoutMs: number, onReply: Pending["onReply"], onFailure: Pending["onFailure"]): void {
+  #send(message: Outgoing, timeoutMs: number, handlers: Pick<Pending, "onReply" | "onFailure" | "onOverdue">): void {
     const { connection } = this;
-    if (connection.closed) return onFailure("timeout");
+    if (connection.closed) return handlers.onFailure("timeout");
     if (!this.#listening) connection.subscribe(`${this.#prefix}*`, (reply) => this.#receive(reply));
     this.#listening = true;
     const id = ++this.#lastId;
     const deadline = connection.link.now() + timeoutMs;
     const unsent = connection.up ? undefined : message;
-    this.#pending.set(id, { subject: message.subject, deadline, unsent, onReply, onFailure });
+    this.#pending.set(id, { subject: message.subject, deadline, unsent, ...handlers });
     if (!unsent) connection.publish(message, this.#prefix + id);
   }
 
@@ -102,16 +106,28 @@ export class Inbox {
     const id = Number(reply.subject.slice(this.#prefix.length));
     const pending = this.#pending.get(id);
     if (!pending) return;
-    if (statusOf(reply) === NO_RESPONDERS) pending.onFailure("absent");
-    else if (!pending.onReply(reply)) return;
-    this.#pending.delete(id);
+    if (statusOf(reply) === NO_RESPONDERS) this.#failOne(id, "absent");
+    else if (pending.onReply(reply)) this.#pending.delete(id);
+  }
+
+  #expire(now: number): void {
+    for (const [id, pending] of this.#pending) {
+      if (pending.deadline > now) continue;
+      pending.deadline = Infinity;
+      if (pending.onOverdue) void pending.onOverdue().finally(() => this.#failOne(id, "timeout"));
+      else this.#failOne(id, "timeout");
+    }
   }
 
   #fail(failure: Failure, applies: (pending: Pending) => boolean): void {
-    for (const [id, pending] of this.#pending) {
-      if (!applies(pending)) continue;
-      this.#pending.delete(id);
-      pending.onFailure(failure);
-    }
+    for (const [id, pending] of this.#pending) if (applies(pending)) this.#failOne(id, failure);
+  }
+
+  #failOne(id: number, failure: Failure): void {
+    const pending = this.#pending.get(id);
+    if (!pending) return;
+    this.#pending.delete(id);
+    pending.onFailure(failure);
+    if (failure !== "denied") this.connection.emit("unanswered");
   }
 }
