@@ -4,11 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Cluster as Client, openCluster } from "@herdcall/node/runtime/open-cluster";
-import type { Entry, Lane } from "@herdcall/protocol";
+import type { Announce, Entry, Lane } from "@herdcall/protocol";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { startNats, type TestNats, type TestServer } from "../support/nats.ts";
 import { Disk } from "./disk.ts";
+import type { Erasure } from "./node.ts";
 import { Machine } from "./nodes.ts";
 import { MAX_DEPTH } from "./plan.ts";
 import { Proxy } from "./proxy.ts";
@@ -64,6 +65,8 @@ export interface Cluster {
   readonly client: Client;
   readonly manager: JetStreamManager;
   readonly logs: Record<"root" | "sub", Recorder<Entry>>;
+  /** As first stored, before any purge took their text. */
+  readonly announces: Recorder<Announce>;
   /** What the logs hold so far. */
   readonly counts: { spawned: number; ended: number; archived: number };
 }
@@ -106,6 +109,16 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
   const connection = stack.adopt(await connect({ servers: nats.urls, ...patient }), (own) => own.close());
   const manager = await jetstreamManager(connection, { timeout: 2000, checkAPI: false });
   const logs = { root: new Recorder<Entry>(manager, "root"), sub: new Recorder<Entry>(manager, "sub") };
+  const announces = new Recorder<Announce>(manager, "announces");
+  const beforeErasure = (erasure: Erasure, proceed: () => void): void => {
+    if (erasure.stream !== "announces") return logs[erasure.stream].whenThrough(erasure.revision, proceed);
+    const wait = async (): Promise<boolean> => {
+      const { state } = await manager.streams.info("herdcall_announces");
+      announces.whenThrough(state.last_seq, proceed);
+      return true;
+    };
+    void until(() => connection.isClosed() || wait(), Infinity);
+  };
 
   const machines: Machine[] = [];
   for (const name of ["a", "b", "c"]) {
@@ -114,7 +127,7 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
       directory,
       config: configFor(quotas),
       proxy: await Proxy.start(nats.servers.map(({ port }) => port)),
-      beforeErasure: ({ stream, revision }, proceed) => logs[stream].whenThrough(revision, proceed),
+      beforeErasure,
     });
     machines.push(stack.adopt(machine, (own) => own.close()));
   }
@@ -134,8 +147,9 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
   const following = stack.adopt(new AbortController(), (own) => own.abort());
   void logs.root.follow(following.signal, count);
   void logs.sub.follow(following.signal, countSub);
+  void announces.follow(following.signal, () => {});
   const client = stack.adopt(await openCluster({ nats: nats.url, namespace: "herdcall" }), (own) => own.close());
-  return { directory, nats, routes, disks, machines, client, manager, logs, counts };
+  return { directory, nats, routes, disks, machines, client, manager, logs, announces, counts };
 }
 
 /** Says whether the condition came true in time. One that throws is not true yet. */

@@ -1,5 +1,6 @@
 // One node of the chaos run: the product's own `startNode`, with a scripted model and tools.
 import { NatsJournal } from "@herdcall/node/nats/store/journal";
+import { NatsAnnounces } from "@herdcall/node/nats/store/records";
 import { startNode } from "@herdcall/node/runtime/start-node";
 import { isSubagentKey } from "@herdcall/protocol";
 import { Ledger } from "./ledger.ts";
@@ -13,28 +14,34 @@ export interface NodeSetup {
   readonly config: Record<string, unknown>;
 }
 
-/** Sent back once the recorder has copied the stream up to `revision`. */
-export interface Erasure {
-  readonly id: number;
-  readonly stream: "root" | "sub";
-  readonly revision: number;
-}
+type Doomed = { readonly stream: "root" | "sub"; readonly revision: number } | { readonly stream: "announces" };
+
+/** Sent back once the recorder has copied the stream: up to `revision`, or else all of it. */
+export type Erasure = Doomed & { readonly id: number };
 
 const { name, ledger, ...options } = JSON.parse(process.argv[2]!) as NodeSetup;
 process.once("disconnect", () => process.exit(1));
 
-// The checker needs every entry ever stored, so an archived log is erased only after it has been copied.
+// The checker needs every entry and announce ever stored, so each is erased only after it has been copied.
 const waiting = new Map<number, () => void>();
 let erasures = 0;
 process.on("message", ({ id }: Erasure) => {
   waiting.get(id)?.();
   waiting.delete(id);
 });
+function untilCopied(doomed: Doomed): Promise<void> {
+  const erasure: Erasure = { id: ++erasures, ...doomed };
+  process.send!(erasure);
+  return new Promise((resolve) => waiting.set(erasure.id, resolve));
+}
+const eraseAnnounces = Reflect.get(NatsAnnounces.prototype, "erase");
+NatsAnnounces.prototype.erase = async function (...args) {
+  await untilCopied({ stream: "announces" });
+  return eraseAnnounces.apply(this, args);
+};
 const truncate = Reflect.get(NatsJournal.prototype, "truncate");
 NatsJournal.prototype.truncate = async function (key, revision) {
-  const erasure: Erasure = { id: ++erasures, stream: isSubagentKey(key) ? "sub" : "root", revision };
-  process.send!(erasure);
-  await new Promise<void>((resolve) => waiting.set(erasure.id, resolve));
+  await untilCopied({ stream: isSubagentKey(key) ? "sub" : "root", revision });
   return truncate.call(this, key, revision);
 };
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { streamName, type StreamKind } from "@herdcall/node/nats/names";
 import { DEFAULT_NAMESPACE } from "@herdcall/protocol";
-import type { JetStreamManager } from "@nats-io/jetstream";
+import type { JetStreamManager, StoredMsg } from "@nats-io/jetstream";
 
 export interface Recorded<T> {
   readonly seq: number;
@@ -17,9 +17,11 @@ export class Recorder<T> {
   readonly records: Recorded<T>[] = [];
   readonly #manager: JetStreamManager;
   readonly #stream: string;
+  readonly #decode: (message: StoredMsg) => T;
   #waiting: { revision: number; callback: () => void }[] = [];
 
-  constructor(manager: JetStreamManager, kind: StreamKind) {
+  constructor(manager: JetStreamManager, kind: StreamKind, decode = (message: StoredMsg): T => message.json()) {
+    this.#decode = decode;
     this.#manager = manager;
     this.#stream = streamName(DEFAULT_NAMESPACE, kind);
   }
@@ -68,7 +70,7 @@ export class Recorder<T> {
       seq: this.through + 1,
       batch: BATCH,
     })) {
-      this.records.push({ seq: message.seq, storedAt: message.time.getTime(), value: message.json<T>() });
+      this.records.push({ seq: message.seq, storedAt: message.time.getTime(), value: this.#decode(message) });
     }
   }
 }

@@ -1,5 +1,12 @@
 import { streamName } from "@herdcall/node/nats/names";
-import { type Announce, DEFAULT_NAMESPACE, type Entry, type SessionKey, type Transcript } from "@herdcall/protocol";
+import {
+  type Announce,
+  DEFAULT_NAMESPACE,
+  type Entry,
+  type ErasureNotice,
+  type SessionKey,
+  type Transcript,
+} from "@herdcall/protocol";
 import type { Observations } from "../checker/index.ts";
 import { type Cluster, until } from "./cluster.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
@@ -43,6 +50,19 @@ export function* brokenLogs({ logs }: Cluster): Iterable<string> {
   }
 }
 
+/** The announces in the store. One that a purge has replaced with a notice is given as it was first stored. */
+async function storedAnnounces({ manager, announces }: Cluster): Promise<Observations["announces"]> {
+  const stored = await new Recorder<Announce | ErasureNotice>(manager, "announces").readAll();
+  const originals = new Map(announces.records.map((record) => [record.seq, record]));
+  // Each notice is stored twice.
+  const erased = new Set(stored.flatMap(({ value }) => ("erasure" in value ? value.erasure.seq : [])));
+  const copies = [...erased].flatMap((seq) => originals.get(seq) ?? []);
+  return [...stored.filter(({ value }) => !("erasure" in value)), ...copies].map(({ value, storedAt }) => ({
+    announce: value,
+    storedAt,
+  }));
+}
+
 /** What the store holds at the end, and what the sessions that are left say of themselves. */
 export async function survey(cluster: Cluster): Promise<Pick<Observations, "entries" | "announces" | "end">> {
   const { manager, logs, client } = cluster;
@@ -51,11 +71,13 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   let tickets = 0;
   await until(async () => (tickets = await ticketsLeft(cluster)) === 0, TIMER_TICKET_MS);
   const at = Date.now();
-  const announces = await new Recorder<Announce>(manager, "announces").readAll();
-  const archived = await new Recorder<Transcript>(manager, "archive").readAll();
-  // Of a purged session, the archive keeps only the id, in a transcript with no message.
-  const kept = archived.filter(({ value }) => value.messages.length > 0);
-  const transcripts = new Map(kept.map(({ value }) => [value.sessionId, value]));
+  const announces = await storedAnnounces(cluster);
+  // A purged session leaves an empty message in the archive.
+  const archive = new Recorder(manager, "archive", (message) =>
+    message.data.length > 0 ? [message.json<Transcript>()] : [],
+  );
+  const kept = (await archive.readAll()).flatMap(({ value }) => value).filter(({ messages }) => messages.length > 0);
+  const transcripts = new Map(kept.map((transcript) => [transcript.sessionId, transcript]));
 
   const busySessions: SessionKey[] = [];
   for (const [key, { events }] of new Map(records.map(({ value }) => [value.key, value]))) {
@@ -66,7 +88,7 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   }
   return {
     entries: records.map(({ value, storedAt }) => ({ entry: value, storedAt })),
-    announces: announces.map(({ value, storedAt }) => ({ announce: value, storedAt })),
+    announces,
     end: { at, tickets, busySessions, transcripts: [...transcripts.values()] },
   };
 }
