@@ -71,6 +71,14 @@ describe.for([
     );
   });
 
+  it.skipIf(process.platform !== "linux").for([
+    ["maxMemoryMb", 64, "for i in 1 2 3 4; do /bin/dd if=/dev/zero of=/dev/null bs=30M & done; wait"],
+    ["maxProcesses", 20, "for i in {1..25}; do /bin/sleep 600 & done; wait"],
+  ] as const)("kills a command whose processes together pass %s", async ([key, value, command]) => {
+    const { run } = await setUp({ ...options, config: { tools: { exec: { unsandboxed: true, [key]: value } } } });
+    await expect(run("exec", { command })).rejects.toThrow(`(tools.exec.${key})`);
+  });
+
   it("dies with the node", async () => {
     const { root } = await setUp();
     const { started, ended } = watchProcesses(root);
@@ -123,6 +131,25 @@ describe.skipIf(!hasSandbox)("the sandbox", () => {
     expect(await run("exec", { command: "echo {} > herdcall.json5" })).toContain("Renamed herdcall.json5");
     expect(await run("exec", { command: "ln -s later herdcall.json5" })).toContain("Renamed herdcall.json5");
     expect(readdirSync(workspace)).toEqual(Array(2).fill(expect.stringMatching(/^herdcall\.json5\.untrusted\./)));
+  });
+
+  test.for(["/tmp", "/dev/shm", "."])("bounds %s, which is memory", async (folder) => {
+    const agents = { defaults: { sandbox: { workspaceAccess: "none" } } };
+    const { run } = await setUp({ config: { agents, tools: { exec: { maxTmpMb: 2 } } } });
+    const command = `head -c 1M /dev/zero > ${folder}/a && echo fits; head -c 2M /dev/zero > ${folder}/b; touch /dev/a`;
+    expect(await run("exec", { command })).toMatch(/^fits\n.*No space left.*\n.*Read-only/);
+  });
+
+  test.for([
+    ["node", "node -p 6*7"],
+    ["gcc", `echo 'int main() { return 42; }' | gcc -x c -o /tmp/a - && /tmp/a; echo $?`],
+    [
+      "javac",
+      "echo 'class A { public static void main(String[] a) { System.out.println(42); } }' > A.java; java A.java",
+    ],
+  ] as const)("runs %s under the default limits", async ([program, command], { skip }) => {
+    skip(!existsSync(`/usr/bin/${program}`) || !realpathSync(`/usr/bin/${program}`).startsWith("/usr/"));
+    expect(await (await setUp()).run("exec", { command })).toBe("42");
   });
 
   test("has no network", async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Tool, ToolContext, ToolHistory } from "@herdcall/core";
@@ -13,13 +13,22 @@ export function context(signal = new AbortController().signal): ToolContext {
 interface Options {
   /** By path from the workspace. `..` leads to a folder that is also the test's own. */
   files?: Record<string, string | Buffer>;
+  /** By path from the workspace, to what each points to. */
+  links?: Record<string, string>;
   config?: object | string;
   stateDir?: string;
   env?: Record<string, string>;
   extraTools?: Tool[];
 }
 
-export async function setUp({ files = {}, config: source, stateDir = "../state", env, extraTools }: Options = {}) {
+export async function setUp({
+  files = {},
+  links = {},
+  config: source,
+  stateDir = "../state",
+  env,
+  extraTools,
+}: Options = {}) {
   const outside = realpathSync(mkdtempSync(join(tmpdir(), "herdcall-tools-")));
   const root = join(outside, "work");
   const put = (path: string, content: string | Buffer) => {
@@ -28,6 +37,7 @@ export async function setUp({ files = {}, config: source, stateDir = "../state",
   };
   mkdirSync(root);
   for (const [path, content] of Object.entries(files)) put(path, content);
+  for (const [path, target] of Object.entries(links)) symlinkSync(target, join(root, path));
 
   const state = join(root, stateDir);
   const config = await loadConfig({ source, stateDir: state, cwd: root, env: { PATH: process.env.PATH, ...env } });

@@ -6,7 +6,14 @@ import {
   matchesGlob,
   type SubagentSettings,
 } from "@herdcall/core";
-import { type AgentId, errorMessage, type ModelChoice, type Supervision, type Thinking } from "@herdcall/protocol";
+import {
+  type AgentId,
+  errorMessage,
+  type ModelChoice,
+  normalizeAgentId,
+  type Supervision,
+  type Thinking,
+} from "@herdcall/protocol";
 import { CHAT_SERVICES } from "../channels/config.ts";
 import { providerOf } from "./model-choices.ts";
 import { resolveConfig } from "./resolve.ts";
@@ -99,7 +106,16 @@ function reportDeferred(config: Config, errors: Set<string>, warnings: Set<strin
     // A reference says that the secret is supplied where the node runs, which need not be here.
     for (const { message, reference } of unresolvedIn(holder)) (vital && !reference ? errors : warnings).add(message);
   }
-  const { channels } = config.chat;
+  const { channels, bindings } = config.chat;
+  for (const [at, { agentId, match, channel = "" }] of bindings.entries()) {
+    if (config.agents.has(normalizeAgentId(agentId))) continue;
+    const service = (match?.channel ?? channel).toLowerCase();
+    const key = `bindings[${at}].agentId`;
+    // Loading reports those of the services that are set up. One of a service that we lack can never apply.
+    if ([...errors].some((error) => error.includes(key))) continue;
+    const problem = `${key}: there is no agent "${agentId}". Use one of: ${[...config.agents.keys()].join(", ")}.`;
+    (["", ...CHAT_SERVICES].includes(service) ? errors : warnings).add(`${config.file ?? "config"}: ${problem}`);
+  }
   for (const service of [...CHAT_SERVICES.map((name) => channels[name]), ...Object.values(channels.webhook ?? {})]) {
     for (const { message, key, reference } of unresolvedIn(service?.enabled === false ? undefined : service)) {
       if (CHAT_KEYS.test(key)) (reference ? warnings : errors).add(message);

@@ -370,3 +370,10 @@ test("chat sections are checked with the rest", async () => {
   expect((await check(source)).errors).toEqual(containing('no agent "gone"', "BOT is not set"));
   expect((await load({ channels }, { env: { BOT: "t" } })).chat.channels.telegram?.botToken?.reveal()).toBe("t");
 });
+
+test("the check finds a binding to no agent, also before its channel is set up", async () => {
+  const bindings = ["slack", "discord"].map((channel) => ({ agentId: "gone", match: { channel } }));
+  const { errors, warnings } = await checkConfig({ source: { bindings }, stateDir: "/none", cwd: "/none", env: {} });
+  expect(errors).toEqual([expect.stringContaining('bindings[0].agentId: there is no agent "gone"')]);
+  expect(warnings).toContainEqual(expect.stringContaining("bindings[1].agentId"));
+});

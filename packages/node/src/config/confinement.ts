@@ -2,8 +2,8 @@ import type { ToolLayer } from "@herdcall/core";
 import { type Findings, keyOf, type Path } from "./findings.ts";
 import { POLICY_KEYS, restrictionLayers } from "./restrictions.ts";
 import type { Scope } from "./roster.ts";
-import type { ToolsSection } from "./schema.ts";
-import type { AgentConfig } from "./types.ts";
+import { EXEC_LIMITS, type ToolsSection } from "./schema.ts";
+import type { AgentConfig, ExecLimits } from "./types.ts";
 
 /** The most specific scope that sets a value. `scopes` run from general to specific. */
 export function lastSet<Section, Value>(
@@ -35,10 +35,10 @@ const TOOLS_KEYS = [
   "agentToAgent",
   "web.enabled",
   "web.fetch.enabled",
-  ...["enabled", "unsandboxed", ...Object.keys(OPEN_EXEC)].map((key) => `exec.${key}`),
+  ...["enabled", "unsandboxed", ...Object.keys(EXEC_LIMITS), ...Object.keys(OPEN_EXEC)].map((key) => `exec.${key}`),
 ];
 
-export interface Confinement extends Pick<AgentConfig, "workspaceAccess" | "exec"> {
+export interface Confinement extends Pick<AgentConfig, "workspaceAccess" | "exec" | "execLimits"> {
   readonly sandboxed: boolean;
   readonly layers: readonly ToolLayer[];
 }
@@ -112,5 +112,12 @@ export function readConfinement(
   }
   const allowed = bare?.value && !needsSandbox ? "unsandboxed-fallback" : "sandboxed";
   const exec = layers.some(({ deny }) => deny.includes("exec")) ? "off" : allowed;
-  return { workspaceAccess, exec, sandboxed, layers };
+  const limit = (key: keyof ExecLimits): number =>
+    lastSet(toolScopes, (tools) => tools.exec?.[key])?.value ?? EXEC_LIMITS[key];
+  const execLimits = {
+    maxMemoryMb: limit("maxMemoryMb"),
+    maxProcesses: limit("maxProcesses"),
+    maxTmpMb: limit("maxTmpMb"),
+  };
+  return { workspaceAccess, exec, execLimits, sandboxed, layers };
 }

@@ -1,5 +1,7 @@
+import { hash } from "node:crypto";
+import { lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { dirname, isAbsolute, join, parse, relative, resolve, sep } from "node:path";
 
 /** Takes `~` and either kind of slash, since one file serves nodes on every system. */
 export function resolvePath(base: string, written: string): string {
@@ -15,4 +17,48 @@ export function resolvePath(base: string, written: string): string {
 /** A path such as `C:\work` or `%USERPROFILE%\work`, where it would be taken for a relative one. */
 export function isForeignPath(written: string): boolean {
   return process.platform !== "win32" && /^(?:[a-z]:[\\/]|\\\\|%\w+%)/i.test(written);
+}
+
+/** Whether `path` is `folder` or lies under it. */
+export function contains(folder: string, path: string): boolean {
+  const rest = relative(folder, path);
+  return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+/** What a link points to, or nothing if the path is no link that this process may see. */
+export function linkTarget(path: string): string | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** As in Linux. */
+const MAX_LINKS = 40;
+
+/** Where an absolute path leads, also if nothing is there yet, and the links on the way. */
+export function followLinks(path: string): { real: string; links: string[] } {
+  const links: string[] = [];
+  const walk = (from: string, written: string): string => {
+    const { root } = parse(written);
+    let here = root || from;
+    for (const part of written.slice(root.length).split(sep)) {
+      here = join(here, part);
+      const target = links.length < MAX_LINKS ? linkTarget(here) : undefined;
+      if (target === undefined) continue;
+      links.push(here);
+      here = walk(dirname(here), target);
+    }
+    return here;
+  };
+  return { real: walk(sep, path), links };
+}
+
+/** What a start loads from its folder when it is given no config. */
+export const USUAL_CONFIG = "herdcall.json5";
+
+/** The file that exists while a command could create this config, and stays if its node is killed meanwhile. */
+export function uncheckedMarker(stateDir: string, config: string): string {
+  return resolve(stateDir, "unchecked", hash("sha256", followLinks(dirname(config)).real).slice(0, 16));
 }

@@ -2,13 +2,14 @@ import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { HerdcallError } from "@herdcall/protocol";
 import { checkChat } from "../channels/check.ts";
 import { checkProfiles } from "../models/auth.ts";
-import { type AgentInputs, readAgent, readSubagents } from "./agents.ts";
+import { type AgentInputs, readAgent, readSubagents, withSettledLinks } from "./agents.ts";
 import { Findings, isTree, type Tree } from "./findings.ts";
 import { readMcpServers } from "./mcp-servers.ts";
 import { ModelChoices } from "./model-choices.ts";
-import { resolvePath } from "./paths.ts";
+import { resolvePath, uncheckedMarker, USUAL_CONFIG } from "./paths.ts";
 import { readProviders } from "./providers.ts";
 import { readConfigFile } from "./read.ts";
 import { readRoster } from "./roster.ts";
@@ -18,12 +19,18 @@ import { reportDuplicates, reportIgnored, reportUnknownKeys } from "./unknown-ke
 import { validate } from "./validate.ts";
 import { fillVariables } from "./variables.ts";
 
-function findFile({ source, env, cwd }: ConfigOptions): string | undefined {
+function findFile({ source, env, cwd, stateDir }: ConfigOptions): string | undefined {
   if (typeof source === "object") return undefined;
   const named = source ?? (env.HERDCALL_CONFIG || undefined);
   if (named !== undefined) return resolvePath(cwd, named);
-  const usual = resolve(cwd, "herdcall.json5");
-  return existsSync(usual) ? usual : undefined;
+  const usual = resolve(cwd, USUAL_CONFIG);
+  if (!existsSync(usual)) return undefined;
+  const marker = uncheckedMarker(stateDir, usual);
+  if (!existsSync(marker)) return usual;
+  throw new HerdcallError(
+    "config",
+    `${usual} may have been written by an agent's command. Read it, and if it is yours, remove ${marker}.`,
+  );
 }
 
 /** Does not change with comments, layout or the order of keys, but for that of agents: the first is the default. */
@@ -101,7 +108,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       main: defaults?.maxConcurrent ?? DEFAULTS.mainLane,
       subagent: defaults?.subagents?.maxConcurrent ?? DEFAULTS.subagentLane,
     },
-    agents: new Map(agents.map((agent) => [agent.config.id, agent.config])),
+    agents: new Map(withSettledLinks(agents.map((agent) => agent.config)).map((agent) => [agent.id, agent])),
     models: providers.models,
     authOrder: new Map(
       Object.entries(written.auth?.order ?? {}).map(([provider, ids]) => [provider.toLowerCase(), ids]),

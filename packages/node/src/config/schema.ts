@@ -8,6 +8,8 @@ import { amount, byName, choice, flag, names, positive, section, text, thinking,
 
 export const DEFAULTS = { mainLane: 32, subagentLane: 8, announceRetentionDays: 30, stallTimeoutSeconds: 120 } as const;
 
+export const EXEC_LIMITS = { maxMemoryMb: 4096, maxProcesses: 2048, maxTmpMb: 1024 } as const;
+
 const lane = whole(1, 100_000);
 /** Filled in only on the hosts that use it. */
 const path = secret;
@@ -49,6 +51,9 @@ const tools = section({
   exec: section({
     enabled: flag,
     unsandboxed: flag.describe("Run commands bare on hosts that have no sandbox"),
+    maxMemoryMb: whole(16, 1e8).describe(`Of one command's processes together. Default: ${EXEC_LIMITS.maxMemoryMb}`),
+    maxProcesses: whole(8, 4e6).describe(`Processes and threads of one command. Default: ${EXEC_LIMITS.maxProcesses}`),
+    maxTmpMb: whole(1, 1e8).describe(`The size of a command's /tmp. Default: ${EXEC_LIMITS.maxTmpMb}`),
     security: text,
     ask: text,
     mode: text,

@@ -56,10 +56,23 @@ export interface AgentConfig {
   /** Holds `auth-profiles.json`. As `workspace`. */
   agentDir(): string;
   readonly isolatedAuth: boolean;
+  /** The workspace and `agentDir` with their links not followed, as far as this host knows them. */
+  readonly namedFolders: readonly string[];
   readonly pinned: boolean;
+  /** Hidden from agents whose own workspace merely encloses it. */
+  readonly privateWorkspace: boolean;
   readonly workspaceAccess: "rw" | "ro" | "none";
   /** `sandboxed` is off where there is no sandbox; `unsandboxed-fallback` then runs commands bare. */
   readonly exec: "off" | "sandboxed" | "unsandboxed-fallback";
+  readonly execLimits: ExecLimits;
+}
+
+/** For one command, with all that it starts. */
+export interface ExecLimits {
+  readonly maxMemoryMb: number;
+  /** Threads count too. */
+  readonly maxProcesses: number;
+  readonly maxTmpMb: number;
 }
 
 /** Globs over the names that a server gives its tools. An empty `include` admits all. */

@@ -16,6 +16,7 @@ export interface GroupOptions {
   readonly input?: string;
   /** Kills the group. */
   readonly signal: AbortSignal;
+  readonly onStart?: (pid: number) => void;
   readonly onStdout: (text: string) => void;
   /** Without it, stderr is joined to stdout. */
   readonly onStderr?: (text: string) => void;
@@ -28,7 +29,7 @@ export interface Exit {
 
 /** Runs a program in a process group that outlives neither it nor the node. Rejects only if it cannot be started. */
 export async function runInGroup(argv: readonly string[], options: GroupOptions): Promise<Exit> {
-  const { cwd, env, input, signal, onStdout, onStderr } = options;
+  const { cwd, env, input, signal, onStart, onStdout, onStderr } = options;
   signal.throwIfAborted();
   const child = spawn("/bin/sh", ["-c", onStderr ? SUPERVISOR : `${SUPERVISOR} 2>&1`, "herdcall", ...argv], {
     cwd,
@@ -37,6 +38,7 @@ export async function runInGroup(argv: readonly string[], options: GroupOptions)
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", onStderr ? "pipe" : "ignore", "pipe"],
   });
   const kill = (): void => killGroup(child.pid);
+  if (child.pid !== undefined) onStart?.(child.pid);
 
   // The pipes are absent when the node is out of descriptors.
   child.stdout?.setEncoding("utf8").on("data", onStdout);

@@ -6,6 +6,7 @@ import type { ContextFile, Logger } from "@herdcall/core";
 import { errorMessage } from "@herdcall/protocol";
 import { Folder } from "./folder.ts";
 import { head } from "./output.ts";
+import type { ProtectedPath } from "./protected-paths.ts";
 
 const SUBAGENT_FILES = ["AGENTS.md", "TOOLS.md"];
 const ROOT_FILES = [...SUBAGENT_FILES, "SOUL.md", "IDENTITY.md", "USER.md", "HEARTBEAT.md", "BOOTSTRAP.md"];
@@ -18,7 +19,7 @@ type Snapshot = Readonly<Record<"root" | "subagent", readonly ContextFile[]>>;
 /** The context files of one workspace. While nothing has changed, asking costs a `stat` of it and of each file. */
 export class ContextFiles {
   readonly #workspace: string;
-  readonly #secrets: readonly string[];
+  readonly #secrets: readonly ProtectedPath[];
   readonly #log: Logger;
   /** The files' names as they are spelled on disk. */
   #found: readonly string[] = [];
@@ -26,7 +27,7 @@ export class ContextFiles {
   #snapshot?: Promise<Snapshot>;
   readonly #warned = new Set<string>();
 
-  constructor(workspace: string, secrets: readonly string[], log: Logger) {
+  constructor(workspace: string, secrets: readonly ProtectedPath[], log: Logger) {
     this.#workspace = workspace;
     this.#secrets = secrets;
     this.#log = log;

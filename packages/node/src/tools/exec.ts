@@ -2,12 +2,13 @@ import { existsSync } from "node:fs";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
-import type { AgentConfig } from "../config/types.ts";
+import type { AgentConfig, ExecLimits } from "../config/types.ts";
 import { runInGroup } from "../runtime/process-group.ts";
-import { guardingConfig } from "./config-guard.ts";
 import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
 import { HeadAndTail } from "./output.ts";
+import { guardingPaths } from "./path-guard.ts";
+import { watchUsage } from "./process-usage.ts";
 import { SANDBOX_ENV, sandboxArguments } from "./sandbox.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
@@ -18,6 +19,8 @@ const MAX_PRINTED_CHARS = 200_000_000;
 export interface ExecOptions {
   openFolder(): Promise<Folder>;
   readonly access: AgentConfig["workspaceAccess"];
+  readonly limits: ExecLimits;
+  readonly stateDir: string;
   /** Without it, commands run bare. */
   readonly bwrap: string | undefined;
   /** The node's PATH, for bare commands. */
@@ -27,7 +30,7 @@ export interface ExecOptions {
 }
 
 export function execTool(options: ExecOptions): Tool {
-  const { access, bwrap, searchPath = SANDBOX_ENV.PATH, closed } = options;
+  const { access, limits, stateDir, bwrap, searchPath = SANDBOX_ENV.PATH, closed } = options;
   const shell = existsSync("/bin/bash") ? "/bin/bash" : "/bin/sh";
   const place = { rw: "the workspace", ro: "the workspace (read-only)", none: "an empty folder" }[access];
   return defineTool({
@@ -42,19 +45,42 @@ export function execTool(options: ExecOptions): Tool {
         throw new HerdcallError("invalid", "The command is over 100 kB or holds a NUL. Write a script and run that.");
       }
       const folder = await options.openFolder();
-      const argv = [...(bwrap ? [bwrap, ...sandboxArguments(folder, access)] : []), shell, "-c", command];
       const env = bwrap ? SANDBOX_ENV : { ...SANDBOX_ENV, PATH: searchPath, HOME: folder.root };
-      return guardingConfig(folder, () =>
-        runCommand(argv, { cwd: folder.root, env }, timeoutSeconds, AbortSignal.any([signal, closed])),
-      );
+      const run = (): Promise<string> => {
+        const argv = bwrap
+          ? [
+              bwrap,
+              ...sandboxArguments(folder, access, limits),
+              ...withProcessLimit(shell, limits),
+              shell,
+              "-c",
+              command,
+            ]
+          : [shell, "-c", command];
+        return runCommand(
+          argv,
+          { cwd: folder.root, env },
+          { ...limits, timeoutSeconds },
+          AbortSignal.any([signal, closed]),
+        );
+      };
+      return access === "none" ? run() : guardingPaths(folder, { access, sandboxed: Boolean(bwrap), stateDir }, run);
     },
   });
+}
+
+/**
+ * Has the kernel stop a fork bomb between two looks of `watchUsage`, unless the user is root. It is set higher, so that
+ * it is the watcher that ends the command and says why. Outside a sandbox it would count all of the user's processes.
+ */
+function withProcessLimit(shell: string, { maxProcesses }: ExecLimits): string[] {
+  return [shell, "-c", `ulimit -u ${2 * maxProcesses} 2>/dev/null; exec "$@"`, shell];
 }
 
 async function runCommand(
   argv: readonly string[],
   place: { cwd: string; env: NodeJS.ProcessEnv },
-  timeoutSeconds: number,
+  { timeoutSeconds, ...limits }: ExecLimits & { timeoutSeconds: number },
   signal: AbortSignal,
 ): Promise<string> {
   const output = new HeadAndTail();
@@ -63,14 +89,19 @@ async function runCommand(
     () => limit.abort(`it ran past the time limit of ${timeoutSeconds} s`),
     timeoutSeconds * 1000,
   );
+  const ended = new AbortController();
   const { code, killedBy } = await runInGroup(argv, {
     ...place,
     signal: AbortSignal.any([signal, limit.signal]),
+    onStart: (pid) => void watchUsage(pid, limits, ended.signal).then((excess) => excess && limit.abort(excess)),
     onStdout(text) {
       output.add(text);
       if (output.chars > MAX_PRINTED_CHARS) limit.abort("it printed over 200 MB");
     },
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => {
+    clearTimeout(timer);
+    ended.abort();
+  });
 
   signal.throwIfAborted();
   const text = output.toString().trimEnd() || "(no output)";

@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, readlink, realpath } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { HerdcallError } from "@herdcall/protocol";
+import { contains, followLinks } from "../config/paths.ts";
+import type { ProtectedPath } from "./protected-paths.ts";
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
   ENOENT: "does not exist. Use ls to see what does",
@@ -22,12 +24,6 @@ const FILE_ERRORS: Readonly<Record<string, string>> = {
 export const lockName = (file: string): string => `.herdcall-${hash("sha1", file.toLowerCase()).slice(0, 16)}.lock`;
 const LOCK_NAME = /[\\/]\.herdcall-[\da-f]{16}\.lock[\\/]/;
 
-/** Whether `path` is `folder` or lies under it. */
-export function contains(folder: string, path: string): boolean {
-  const rest = relative(folder, path);
-  return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
-}
-
 /** Follows every link, also in a path whose last parts do not exist yet. */
 async function realPathOf(path: string): Promise<string> {
   try {
@@ -43,20 +39,24 @@ export class Folder {
   /** A real path, as are all that this class takes and returns unless they are called `written`. */
   readonly root: string;
   readonly hidden: readonly string[];
+  /** The same paths with their kinds, and the workspaces that are not hidden. */
+  readonly protected: readonly ProtectedPath[];
+  /** The links that lead to any of those. */
+  readonly links: readonly string[];
 
-  private constructor(root: string, hidden: readonly string[]) {
+  private constructor(root: string, paths: readonly ProtectedPath[]) {
+    const followed = paths.map(({ path, kind }) => ({ ...followLinks(path), kind }));
     this.root = root;
-    this.hidden = hidden;
+    // A workspace that lies inside the state directory is not itself a secret.
+    this.protected = followed
+      .filter(({ real }) => !contains(real, root))
+      .map(({ real, kind }) => ({ path: real, kind }));
+    this.hidden = [...new Set(this.protected.filter(({ kind }) => kind !== "openWorkspace").map(({ path }) => path))];
+    this.links = [...new Set(followed.flatMap(({ links }) => links))];
   }
 
-  static async open(workspace: string, secrets: readonly string[]): Promise<Folder> {
-    const root = await realPathOf(workspace);
-    const paths = await Promise.all(secrets.map((path) => realPathOf(path).catch(() => path)));
-    // A workspace that lies inside the state directory is not itself a secret.
-    return new Folder(
-      root,
-      [...new Set(paths)].filter((path) => !contains(path, root)),
-    );
+  static async open(workspace: string, paths: readonly ProtectedPath[]): Promise<Folder> {
+    return new Folder(await realPathOf(workspace), paths);
   }
 
   async create(): Promise<void> {
@@ -107,7 +107,10 @@ export class Folder {
       throw new HerdcallError("forbidden", `${written} is outside the workspace. Use a path inside ${this.root}.`);
     }
     if (this.hides(path))
-      throw new HerdcallError("forbidden", `${written} is private to the runtime. No tool can use it.`);
+      throw new HerdcallError(
+        "forbidden",
+        `${written} is private to the runtime or to another agent. Use another path.`,
+      );
   }
 }
 

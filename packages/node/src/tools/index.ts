@@ -8,9 +8,9 @@ import { Folder } from "./folder.ts";
 import { grepTool } from "./grep.ts";
 import { offerMcpTools } from "./mcp-offer.ts";
 import { McpServer } from "./mcp-server.ts";
+import { protectedPaths } from "./protected-paths.ts";
 import { lsTool, readTool } from "./read.ts";
 import { findSandbox } from "./sandbox.ts";
-import { secretPaths } from "./secret-paths.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { editTool, writeTool } from "./write.ts";
 
@@ -34,7 +34,7 @@ export function createWorkspaces({
   const twice = extraTools.find((tool, at) => extraTools.findIndex(({ name }) => name === tool.name) !== at);
   if (twice) throw new HerdcallError("config", `Two tools are named ${twice.name}. Rename one.`);
 
-  const secrets = secretPaths(config, stateDir);
+  const secrets = protectedPaths(config, stateDir);
   const checksSeen = !extraTools.some(({ name }) => name === "read");
   const closing = new AbortController();
   const toolsByAgent = new Map<AgentId, Promise<readonly Tool[]>>();
@@ -73,7 +73,17 @@ export function createWorkspaces({
       ...(access === "none" ? [] : [readTool(openFolder), lsTool(openFolder), grepTool(openFolder)]),
       ...(access === "rw" ? [writeTool(openFolder, { checksSeen }), editTool(openFolder)] : []),
       ...(bwrap || mayRunBare
-        ? [execTool({ openFolder, access, bwrap, searchPath: config.env.PATH, closed: closing.signal })]
+        ? [
+            execTool({
+              openFolder,
+              access,
+              limits: agent.execLimits,
+              stateDir,
+              bwrap,
+              searchPath: config.env.PATH,
+              closed: closing.signal,
+            }),
+          ]
         : []),
       webFetchTool(),
       ...(settings ? offerMcpTools(servers, settings, extraTools, log) : []),

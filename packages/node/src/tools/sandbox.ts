@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
-import type { AgentConfig } from "../config/types.ts";
-import { contains, type Folder } from "./folder.ts";
+import { contains } from "../config/paths.ts";
+import type { AgentConfig, ExecLimits } from "../config/types.ts";
+import type { Folder } from "./folder.ts";
 
 export const SANDBOX_ENV = {
   PATH: "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin",
@@ -20,12 +21,29 @@ const SYSTEM_PATHS = [
 ];
 
 /** The caller starts it in a session of its own, which is what `--new-session` would be for. */
-function systemArguments(): string[] {
+function systemArguments(tmpMb: number): string[] {
   return [
     ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"],
     ...SYSTEM_PATHS.map((path) => ["--ro-bind-try", path, path]),
-    ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+    // A JVM keeps part of itself there, and does not start without it.
+    ...readdirSync("/etc")
+      .filter((name) => /^java(?:$|-\d)/.test(name))
+      .map((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]),
+    [
+      "--proc",
+      "/proc",
+      "--dev",
+      "/dev",
+      ...inMemory("/dev/shm", tmpMb),
+      "--remount-ro",
+      "/dev",
+      ...inMemory("/tmp", tmpMb),
+    ],
   ].flat();
+}
+
+function inMemory(path: string, sizeMb: number): string[] {
+  return ["--size", String(sizeMb * 2 ** 20), "--tmpfs", path];
 }
 
 /** The path of a bubblewrap that works here, or else why there is none. */
@@ -38,39 +56,72 @@ export async function findSandbox(searchPath = ""): Promise<{ bwrap: string } | 
     .find((path) => existsSync(path));
   if (!bwrap) return { missing: "bubblewrap (bwrap) is not installed" };
   try {
-    await promisify(execFile)(bwrap, [...systemArguments(), "/bin/sh", "-c", ":"], {
+    await promisify(execFile)(bwrap, [...systemArguments(1), "/bin/sh", "-c", ":"], {
       env: SANDBOX_ENV,
       timeout: 10_000,
     });
     return { bwrap };
   } catch (error) {
-    return { missing: (error as { stderr?: string }).stderr?.trim() || "bubblewrap did not start" };
+    const cause = (error as { stderr?: string }).stderr?.trim() || "bubblewrap did not start";
+    return { missing: cause.includes("--size") ? "bubblewrap is older than 0.7" : cause };
   }
 }
 
 /** bubblewrap's arguments for a command that sees the system's programs and the workspace, less its secrets. */
-export function sandboxArguments({ root, hidden }: Folder, access: AgentConfig["workspaceAccess"]): string[] {
+export function sandboxArguments(
+  folder: Folder,
+  access: AgentConfig["workspaceAccess"],
+  { maxTmpMb }: ExecLimits,
+): string[] {
+  const { root, hidden } = folder;
   const bind = access === "rw" ? "--bind" : "--ro-bind";
-  const present = hidden.filter((path) => existsSync(path));
+  const isShown = (path: string): boolean => access !== "none" && path !== root && contains(root, path);
+  // A command may change the mode of a folder that is the node's. So one that keeps the node from seeing a secret is
+  // masked whole, and one that kept it from creating a secret's stand-in is read-only.
+  const absent = folder.protected.filter(({ path }) => hidden.includes(path) && isShown(path) && !existsSync(path));
+  const unsearchable = absent
+    .map(({ path }) => nearestExisting(path))
+    .filter((at) => isOursWithout(at, constants.S_IXUSR));
+  const unwritable = absent
+    .flatMap(({ path, kind }) => (kind === "usualFile" ? [] : nearestExisting(path)))
+    .filter((at) => isOursWithout(at, constants.S_IWUSR));
+  const bindOf = (path: string): string[] => [
+    unwritable.some((at) => contains(at, path)) ? "--ro-bind" : bind,
+    path,
+    path,
+  ];
+  const present = [...new Set([...hidden.filter((path) => existsSync(path)), ...unsearchable])];
   const masked = present.filter((path) => !present.some((other) => other !== path && contains(other, path)));
-  const inWorkspace = access === "none" ? [] : masked.filter((path) => contains(root, path));
   const inSystem = masked.filter(
     (path) => !contains(root, path) && SYSTEM_PATHS.some((system) => contains(system, path)),
   );
 
-  // A mount point cannot be renamed. Otherwise one command could move a secret's folder, and the next read it.
+  // A mount point cannot be renamed or removed. Otherwise a command could move a secret's folder and read it there
+  // later, or put a folder of its own in that place.
   const pinned = new Set<string>();
-  for (const path of inWorkspace) {
-    for (let parent = dirname(path); parent !== root; parent = dirname(parent)) pinned.add(parent);
+  for (const path of [...folder.protected.map((one) => one.path), ...folder.links]) {
+    for (let at = path; isShown(at); at = dirname(at)) {
+      if (existsSync(at) && !folder.links.includes(at) && !masked.some((secret) => contains(secret, at)))
+        pinned.add(at);
+    }
   }
 
   return [
-    systemArguments(),
-    access === "none" ? ["--tmpfs", root] : [bind, root, root],
-    ...[...pinned].sort().map((path) => [bind, path, path]),
-    ...[...inWorkspace, ...inSystem].map((path) =>
+    systemArguments(maxTmpMb),
+    access === "none" ? inMemory(root, maxTmpMb) : bindOf(root),
+    ...[...pinned].sort().map(bindOf),
+    ...[...masked.filter(isShown), ...inSystem].map((path) =>
       statSync(path).isDirectory() ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path],
     ),
     ["--remount-ro", "/", "--chdir", root],
   ].flat();
+}
+
+function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}
+
+function isOursWithout(path: string, permission: number): boolean {
+  const stats = statSync(path);
+  return stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & permission) === 0;
 }
