@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Cluster as Client, openCluster } from "@herdcall/node/runtime/open-cluster";
-import type { Announce, Entry, Lane } from "@herdcall/protocol";
+import { decodeEntry, type Announce, type Entry, type Lane } from "@herdcall/protocol";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { startNats, type TestNats, type TestServer } from "../support/nats.ts";
@@ -108,7 +108,10 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
   const patient = { maxReconnectAttempts: -1, reconnectTimeWait: 100, pingInterval: 1000 };
   const connection = stack.adopt(await connect({ servers: nats.urls, ...patient }), (own) => own.close());
   const manager = await jetstreamManager(connection, { timeout: 2000, checkAPI: false });
-  const logs = { root: new Recorder<Entry>(manager, "root"), sub: new Recorder<Entry>(manager, "sub") };
+  const logs = {
+    root: new Recorder(manager, "root", ({ data }) => decodeEntry(data) as Entry),
+    sub: new Recorder(manager, "sub", ({ data }) => decodeEntry(data) as Entry),
+  };
   const announces = new Recorder<Announce>(manager, "announces");
   const beforeErasure = (erasure: Erasure, proceed: () => void): void => {
     if (erasure.stream !== "announces") return logs[erasure.stream].whenThrough(erasure.revision, proceed);

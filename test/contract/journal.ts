@@ -73,7 +73,7 @@ export function journalContract(nodes: Nodes) {
   test("entries that cannot be read say why, and do not hide the rest", async () => {
     const key = rootKey();
     const damaged = await commit(nodes.a.journal, entry(key, 0, { events: [{ type: "nonsense" } as never] }));
-    const newer = await commit(nodes.a.journal, entry(key, damaged, { v: 2 as never }));
+    const newer = await commit(nodes.a.journal, entry(key, damaged, { v: 3 as never }));
     await commit(nodes.a.journal, entry(key, newer));
     expect((await readAll(nodes.b.journal, key)).map(({ type }) => type)).toEqual(["damaged", "newer", "entry"]);
     expect(await nodes.b.journal.keyOf(logIdOf(key))).toBe(key);

@@ -37,32 +37,31 @@ export function ticketsContract(nodes: Nodes) {
     main.cancel();
   }
 
-  test.each(["a", "b"] as const)(
-    "an entry is a ticket for its lane on node %s, with the run it assigns",
-    async (name) => {
-      const taker = lane(nodes[name]);
-      const key = childKey();
-      const runId = makeRunId("abcdefghijkl", "agent:main:main");
-      const turn = entry(key, await commit(nodes.a.journal, entry(key, 0)), {
-        wake: "subagent",
-        ...assigned(key, runId),
-      });
-      const revision = await commit(nodes.a.journal, turn);
-      expect((await taker.nth(1)).work).toEqual({
-        logId: logIdOf(key),
-        runId,
-        stored: { type: "entry", revision, entry: turn },
-      });
-    },
-  );
+  test.each(["a", "b"] as const)("an entry is a ticket for its lane on node %s", async (name) => {
+    const taker = lane(nodes[name]);
+    const key = childKey();
+    const runId = makeRunId("abcdefghijkl", "agent:main:main");
+    const turn = entry(key, await commit(nodes.a.journal, entry(key, 0)), {
+      wake: "subagent",
+      ...assigned(key, runId),
+    });
+    const revision = await commit(nodes.a.journal, turn);
+    expect((await taker.nth(1)).work).toEqual({
+      logId: logIdOf(key),
+      stored: { type: "entry", revision, entry: turn },
+    });
+  });
 
-  test("a damaged entry still names its run", async () => {
+  test("a damaged entry still names its session and its run", async () => {
     const taker = lane(nodes.b);
     const key = childKey();
     const runId = makeRunId("abcdefghijkl", "agent:main:main");
-    const turn = entry(key, 0, { wake: "subagent", ...assigned(key, runId), effects: "damage" as never });
+    const events = [{ type: "opened", sessionId: "session" } as const, ...assigned(key, runId).events!];
+    const turn = entry(key, 0, { wake: "subagent", events, effects: [{ type: "damage" } as never] });
+    const spec = expect.objectContaining({ runId, sessionKey: key });
+    const standIn = expect.objectContaining({ key, events: [events[0], { ...events[1], spec }] });
     const revision = await commit(nodes.a.journal, turn);
-    expect((await taker.nth(1)).work).toEqual({ logId: logIdOf(key), runId, stored: { type: "damaged", revision } });
+    expect((await taker.nth(1)).work).toEqual({ logId: logIdOf(key), stored: { type: "damaged", revision, standIn } });
   });
 
   test("the relay gets the entries of roots and of sub-agents, of any size", async () => {

@@ -187,7 +187,8 @@ describe("archiving", () => {
     const live = await herd.spawn("hold");
     await herd.clock.advance(1000);
     await herd.clock.resolve(herd.sessions.delete(ROOT, { purge: true }));
-    expect((await herd.announceOf(live)).notes).toBe("Stopped by the deletion of its session.");
+    expect(await herd.announceOf(live)).toMatchObject({ stopped: true, erased: true });
+    expect(JSON.stringify([...herd.cluster.announces.values()])).not.toMatch(/result of|done/);
     for (const key of [ROOT, ...subagentKeys(herd)]) expect(await herd.history(key)).toEqual([]);
     await herd.converse("hello");
     expect((await herd.history()).map(textOf)).toEqual(["hello", "done"]);

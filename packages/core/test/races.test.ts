@@ -43,10 +43,14 @@ describe("a sub-agent whose opening entry goes bad", () => {
     expect((await herd.history(run.childSessionKey)).map(textOf)).toContain("payment 1");
   });
 
-  test("cannot be deleted behind its parent's back", async () => {
+  test("is deleted through its parent, which learns of its end", async () => {
     const { herd, run } = await damaged();
     herd.addNode("gateway", { maxTurns: 0 });
-    await expect(herd.clock.resolve(herd.sessions.delete(run.childSessionKey))).rejects.toThrow("through its parent");
+    await herd.clock.resolve(herd.sessions.delete(run.childSessionKey));
+    expect([herd.cluster.announces.has(run.runId), herd.cluster.archive.has(run.childSessionKey)]).toEqual([
+      true,
+      true,
+    ]);
   });
 });
 

@@ -426,15 +426,16 @@ describe("whatever the order", () => {
   });
 });
 
-test("a session remembers exactly its last thousand command ids", () => {
+test("a session remembers exactly the last thousand ids that the runtime made up", () => {
   const stage = new Stage();
-  stage.send({ type: "message", id: "opening", text: "hi" });
+  const opening = `auto-${"0".repeat(20)}`;
+  stage.send({ type: "message", id: opening, text: "hi" });
   const stopBy = (id: string) => stage.send({ type: "stop", id });
   for (let i = 0; i < LIMITS.rememberedCommands; i++) stopBy(`stop-${i}`);
   const full = stage.session;
   for (let i = 0; i < LIMITS.rememberedCommands; i++) stopBy(`stop-${i}`);
   expect(stage.session).toBe(full);
-  stage.send({ type: "message", id: "opening", text: "taken for a new one" });
+  stage.send({ type: "message", id: opening, text: "taken for a new one" });
   expect(stage.open.inbox.inputs.at(-1)?.message.content).toBe("taken for a new one");
 });
 

@@ -10,10 +10,11 @@ import {
   type SpawnParams,
 } from "@herdcall/protocol";
 import { createSeededIds } from "../src/memory/index.ts";
-import type { AnyCommand } from "../src/session/decide/index.ts";
+import type { AnyCommand } from "../src/session/decide/commands.ts";
 import type { Step } from "../src/session/decide/steps.ts";
 import { applyEntry } from "../src/session/evolve/index.ts";
 import { propose, wantedQueue } from "../src/session/propose.ts";
+import { Unanswered, withFact } from "../src/session/questions.ts";
 import { type OpenSession, type Session, vacantSession } from "../src/session/state.ts";
 import { NO_RUNS } from "../src/usage.ts";
 import { type TestSettings, testSettings } from "./settings.ts";
@@ -52,6 +53,7 @@ export class Stage {
     const env = {
       now: this.now,
       ids: this.#ids,
+      format: 2 as const,
       settings: testSettings(this.settings),
       transcriptPath: () => "t.jsonl",
     };
@@ -67,6 +69,14 @@ export class Stage {
       if (wantedQueue(session)) this.send();
     }
     const [result] = results;
+    // A stage is alone in the world: no host, no other config, and no tree above it.
+    if (command && result?.ok === false && result.error instanceof Unanswered) {
+      const { question } = result.error;
+      return this.send({
+        ...command,
+        facts: withFact(command.facts, question, question.type === "reserve" ? {} : undefined),
+      });
+    }
     if (result?.ok === false) this.lines.push(`refused: ${(result.error as { code: string }).code}`);
     return result?.ok ? result.reply : undefined;
   }

@@ -21,5 +21,8 @@ export const addresses = {
   postVia: (channel: string, target: string): string => `post.${channel}.${encodeToken(target) || "-"}`,
   /** Is told how a try at a post went, and answers with the result that the session should record. */
   postReport: "postReport",
+  /** A node says that it has started, and lends its settings to those that started before it. */
+  started: "started",
+  settings: (nodeId: string): string => `settings.${nodeId}`,
   text: (key: SessionKey): string => `text.${logIdOf(key)}`,
 } as const;

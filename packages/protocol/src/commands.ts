@@ -43,7 +43,6 @@ export type PostResult = z.infer<typeof PostResult>;
 export const PeerCommand = z.discriminatedUnion("type", [
   command("assign", { assignment: Assignment }),
   command("report", { report: Report }),
-  command("lost", { runId: z.string() }),
   command("checkBranch", { runId: z.string() }),
   command("reserve", { runId: z.string(), id: z.string() }),
   command("charge", { runId: z.string(), id: z.string(), tokens: z.number(), costUsd: z.number() }),
@@ -95,7 +94,6 @@ export const REPLIES = {
 
   assign: done,
   report: done,
-  lost: done,
   checkBranch: z.object({ active: z.boolean(), stoppedBy: z.string().optional() }),
   reserve: z.object({ refusal: z.string().optional() }),
   charge: z.object({

@@ -34,7 +34,9 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("opened", { sessionId: z.string() }),
   variant("closing", { purge: z.boolean() }),
   variant("buried", { sessionId: z.string(), purged: z.boolean() }),
-  variant("answered", { commandId: z.string(), reply: z.unknown() }),
+  variant("answered", { commandId: z.string(), digest: z.string().optional(), reply: z.unknown() }),
+  variant("answersStored", { through: z.number() }),
+  /** The session has set its work aside, because an earlier entry cannot be read. */
   variant("repaired", {}),
   variant("timerSet", { at: z.number() }),
   variant("timerFired", {}),
@@ -52,7 +54,8 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("turnUnparked", {}),
   variant("turnStarted", { node: z.string(), resumed: z.boolean(), waitedMs: z.number() }),
   variant("turnReleased", {}),
-  variant("turnEnded", { ...TurnResult.shape, cutShort: z.boolean().optional() }),
+  /** With `replyAt`, the reply is the one in that entry of this log, and is not stored again. */
+  variant("turnEnded", { ...TurnResult.shape, replyAt: z.number().optional(), cutShort: z.boolean().optional() }),
   variant("toolStarted", {}),
   variant("checkpointed", { data: z.unknown() }),
 
@@ -98,14 +101,16 @@ export const Effect = z.discriminatedUnion("type", [
   variant("assign", { assignment: Assignment }),
   variant("abort", { holder: Holder }),
   variant("report", { to: z.string(), report: Report }),
-  variant("announce", { announce: Announce }),
+  /** With `outputAt`, the announce's `output` is the reply in that entry of the child's log, and is not stored again. */
+  variant("announce", { announce: Announce, outputAt: z.number().optional() }),
   variant("usage", { usage: TurnUsage }),
   variant("post", { id: z.string(), attempt: z.number() }),
   variant("timer", { at: z.number() }),
   variant("queueTurn", {}),
+  /** Closes a child's session. */
   variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
+  /** Finishes the deletion of this session. */
   variant("seal", { sessionId: z.string() }),
-  variant("erase", {}),
 ]);
 export type Effect = z.infer<typeof Effect>;
 
@@ -118,7 +123,8 @@ export type Wake = z.infer<typeof Wake>;
 
 /** One atomic append to a session's log. */
 export const Entry = z.object({
-  v: z.literal(1),
+  /** The format that a reader needs. */
+  v: z.literal([1, 2]),
   id: z.string(),
   key: z.string(),
   /** The revision that this entry follows, or 0 for the first. */

@@ -3,6 +3,8 @@ export * from "./announce.ts";
 export * from "./commands.ts";
 export * from "./entry.ts";
 export * from "./errors.ts";
+export * from "./format/outline.ts";
+export * from "./format/stored-entry.ts";
 export * from "./keys.ts";
 export * from "./limits.ts";
 export * from "./run.ts";

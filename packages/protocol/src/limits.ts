@@ -16,8 +16,10 @@ export const LIMITS = {
   inboxMessages: 1000,
   /** Announces that woke no turn and are still shown to the model at its next one. */
   quietAnnounces: 100,
-  /** Commands per session whose first answer is kept for a repeat. */
+  /** Commands per session whose first answer is kept for a repeat, however old. */
   rememberedCommands: 1000,
+  /** How long the answer to an id that a caller chose is kept, however many commands follow. */
+  commandIdMs: 86_400_000,
   /** Turns per session whose reply can be fetched by message id. */
   rememberedReplies: 200,
   /** Ended runs per session. Past this the oldest are archived ahead of time. */
@@ -27,5 +29,5 @@ export const LIMITS = {
   steersPerRun: 1000,
 } as const;
 
-/** The version stamped on every stored record. */
-export const FORMAT_VERSION = 1;
+/** The latest format of stored data. Only log entries changed in format 2, so the public records still say 1. */
+export const FORMAT_VERSION = 2;

@@ -153,6 +153,8 @@ export const Assignment = z.object({
   notBefore: z.number().optional(),
   steers: z.array(Steer),
   stoppedBy: z.string().optional(),
+  /** The parent has lost a log entry, which may have held the child's report. The child starts nothing, and reports again. */
+  again: z.boolean().optional(),
 });
 export type Assignment = z.infer<typeof Assignment>;
 
@@ -193,6 +195,8 @@ export const Report = z.object({
   generation: z.number(),
   outcome: Outcome,
   output: z.string(),
+  /** The entry of the child's log that has `output` as its reply. */
+  outputAt: z.number().optional(),
   /** The steers that reached the run. The parent starts a new run for the rest. */
   heard: z.array(z.string()),
   startedAt: z.number().optional(),

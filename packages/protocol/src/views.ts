@@ -55,6 +55,8 @@ export const SessionView = z.object({
   /** A turn is due or under way, or a child has not ended. */
   busy: z.boolean(),
   closing: z.boolean(),
+  /** It is closing, and its transcripts will be erased. */
+  purging: z.boolean().optional(),
   activeRunIds: z.array(z.string()),
   /** A sub-agent's current or last run. */
   runId: z.string().optional(),

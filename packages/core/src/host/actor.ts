@@ -1,9 +1,11 @@
-import { type Entry, errorMessage, HerdcallError, type SessionKey } from "@herdcall/protocol";
+import { type Entry, errorMessage, FORMAT_VERSION, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import { backoffMs } from "../backoff.ts";
-import type { Stored } from "../ports/index.ts";
-import type { AnyCommand, AnyReplies } from "../session/decide/index.ts";
+import type { Revision, Stored } from "../ports/index.ts";
+import { ANSWERS_PER_MOVE, answersToStore } from "../session/answers.ts";
+import type { AnyCommand, AnyReplies } from "../session/decide/commands.ts";
 import { applyEntry } from "../session/evolve/index.ts";
 import { type Proposal, propose, wantedQueue } from "../session/propose.ts";
+import { type Question, Unanswered, withFact } from "../session/questions.ts";
 import type { Session } from "../session/state.ts";
 import { sleep } from "../waiting.ts";
 import type { HostOptions } from "./api.ts";
@@ -40,6 +42,8 @@ export interface ActorHooks {
   /** The log could not be used, and will be tried again. */
   stalled(actor: Actor, error: unknown): void;
   idle(actor: Actor): void;
+  /** Finds a fact that a decision needs. */
+  findOut(key: SessionKey, question: Question): Promise<unknown>;
 }
 
 /**
@@ -58,12 +62,14 @@ export class Actor {
   #working: Promise<void> | undefined;
   #behind = false;
   #closed = false;
+  /** How many answers the session had given when this activation last looked for some to move to the store. */
+  #answersSeen = 0;
 
-  constructor(key: SessionKey, host: HostOptions, hooks: ActorHooks) {
+  constructor(key: SessionKey, host: HostOptions, hooks: ActorHooks, { useSnapshot = true } = {}) {
     this.key = key;
     this.#host = host;
     this.#hooks = hooks;
-    this.#replica = new Replica(key, host.journal, host.log);
+    this.#replica = new Replica(key, host.journal, host.log, useSnapshot);
   }
 
   /** What is committed, as far as this activation knows. */
@@ -77,7 +83,11 @@ export class Actor {
 
   /** Resolves once the command's outcome is durable, or, if it changes nothing, known not to be stale. */
   submit<C extends AnyCommand>(command: C): Promise<AnyReplies[C["type"]]> {
-    return this.#post(command, false);
+    return this.#post(command, false).catch(async (error: unknown) => {
+      if (!(error instanceof Unanswered)) throw error;
+      const answer = await this.#hooks.findOut(this.key, error.question);
+      return this.submit({ ...command, facts: withFact(command.facts, error.question, answer) });
+    });
   }
 
   #post<C extends AnyCommand>(command: C, isMarker: boolean): Promise<AnyReplies[C["type"]]> {
@@ -96,7 +106,7 @@ export class Actor {
   /** Resolves once the state includes this entry. A ticket that follows on from the state saves the read. */
   async include({ entry, revision }: Extract<Stored, { type: "entry" }>): Promise<void> {
     if (this.#replica.revision >= revision) return;
-    if (!this.busy && entry.prev === this.#replica.revision && !this.#replica.remembersLoss(entry)) {
+    if (!this.busy && entry.prev === this.#replica.revision && this.#replica.canApply(entry)) {
       this.#behind = false;
       return this.#replica.advance(applyEntry(this.session, entry), revision);
     }
@@ -162,7 +172,7 @@ export class Actor {
     if (!this.#pending) {
       const letters = this.#batch;
       const commands = letters.map(({ command }) => command);
-      const env = { now: clock.now(), ids, settings, transcriptPath };
+      const env = { now: clock.now(), ids, settings, format: this.#format, transcriptPath };
       const before = replica.session;
       this.#pending = { before, proposal: propose(before, replica.revision, commands, env), letters, inDoubt: false };
     }
@@ -188,7 +198,7 @@ export class Actor {
     if (result.type === "conflict") return this.#catchUp();
     replica.advance(pending.proposal.session, result.revision);
     this.#committed(pending, entry);
-    this.#answer(pending);
+    this.#answer(pending, result.revision);
     this.#changed();
   }
 
@@ -220,13 +230,34 @@ export class Actor {
       const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec, before: pending.before };
       for (const observer of this.#host.observers) observer.committed?.(commit);
     }
+    if (entry.events.some(({ type }) => type === "repaired")) this.#host.onSetAside?.(this.key);
     this.#replica.snapshotIfDue();
+    this.#storeOldAnswers();
   }
 
-  #answer({ proposal, letters }: Pending): void {
+  get #format(): Entry["v"] {
+    return this.#host.format?.() ?? FORMAT_VERSION;
+  }
+
+  /** If this fails, the answers stay in the state until the next time. Nodes of format 1 look only there. */
+  #storeOldAnswers(): void {
+    const { session } = this;
+    if (session.phase !== "open" || session.answers.given < this.#answersSeen + ANSWERS_PER_MOVE || this.#format === 1)
+      return;
+    this.#answersSeen = session.answers.given;
+    const { key, sessionId } = session;
+    const { due, through } = answersToStore(session.answers, this.#host.clock.now());
+    if (due.length < ANSWERS_PER_MOVE) return;
+    this.#host.journal
+      .saveAnswers(key, new Map(due.map((answer) => [`${sessionId} ${answer.commandId}`, answer])))
+      .then(() => this.submit({ type: "answersStored", sessionId, through }))
+      .catch((error: unknown) => this.#hooks.stalled(this, error));
+  }
+
+  #answer({ proposal, letters }: Pending, revision?: Revision): void {
     this.#batch = [];
     for (const [i, result] of proposal.results.entries()) {
-      if (result.ok) letters[i]?.resolve(result.reply);
+      if (result.ok) letters[i]?.resolve(letters[i].command.type === "step" ? { revision } : result.reply);
       else letters[i]?.reject(result.error);
     }
   }

@@ -39,6 +39,10 @@ export interface HostOptions extends Store, System {
   /** How many turns of each lane this node runs at once. */
   readonly maxTurns: number;
   readonly tickets: Tickets;
+  /** The format that every node of the cluster reads. Default: the latest. */
+  readonly format?: () => Entry["v"];
+  /** Told when a session has been set aside, so that the status can show it. */
+  readonly onSetAside?: (key: SessionKey) => void;
   readonly models: Models;
   readonly workspaces: Workspaces;
   readonly runners: ReadonlyMap<AgentId, Runner>;

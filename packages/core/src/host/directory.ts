@@ -11,9 +11,11 @@ import {
   type SessionKey,
 } from "@herdcall/protocol";
 import type { Cancel } from "../ports/index.ts";
+import type { Question } from "../session/questions.ts";
 import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../sessions/router.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
+import { NewerSettings } from "./newer-settings.ts";
 
 /** A sub-agent's activation that is over sooner than this never pays for a subscription. */
 const ADVERTISE_AFTER_MS = 250;
@@ -32,11 +34,12 @@ interface Activation {
 
 /** The sessions active on this node. NATS's own routing is the cluster's directory. */
 export class Directory implements Router {
+  readonly newerSettings: NewerSettings;
   readonly #host: HostOptions;
   readonly #activations = new Map<SessionKey, Activation>();
   /** With the time at which each became active. */
   readonly #unadvertised = new Map<Activation, number>();
-  readonly #stopActivating: Cancel;
+  readonly #stopServing: Cancel[];
   #cancelAdvertising: Cancel | undefined;
   #cancelSweep: Cancel | undefined;
   #warnedAt = -Infinity;
@@ -58,13 +61,16 @@ export class Directory implements Router {
       );
     },
     idle: ({ key }) => this.#retireIfDone(key),
+    findOut: (key, question) => this.#findOut(key, question),
   };
 
   constructor(host: HostOptions) {
     this.#host = host;
-    this.#stopActivating = host.bus.serve(addresses.activate, (body) =>
-      this.#answer(() => parseInput(Activate, body, "request")),
-    );
+    this.newerSettings = new NewerSettings(host);
+    this.#stopServing = [
+      host.bus.serve(addresses.activate, (body) => this.#answer(() => parseInput(Activate, body, "request"))),
+      ...this.newerSettings.serve(),
+    ];
   }
 
   get size(): number {
@@ -91,10 +97,20 @@ export class Directory implements Router {
     return { actor: activation.actor, unpin };
   }
 
+  /**
+   * Has the session deal with an unreadable entry. The activation that wrote the entry, and any snapshot since, still
+   * has what it said. So this takes a new activation, which reads the whole log.
+   */
+  async setAside(key: SessionKey): Promise<void> {
+    await new Actor(key, this.#host, { ...this.#hooks, contested() {}, idle() {} }, { useSnapshot: false }).submit({
+      type: "tick",
+    });
+  }
+
   /** Takes no more commands from other processes. */
   withdraw(): void {
     this.#state = "withdrawn";
-    this.#stopActivating();
+    for (const stop of this.#stopServing) stop();
     for (const activation of this.#activations.values()) this.#silence(activation);
   }
 
@@ -107,6 +123,21 @@ export class Directory implements Router {
     this.#cancelAdvertising?.();
     this.#cancelSweep?.();
     for (const { actor } of this.#activations.values()) actor.close();
+  }
+
+  async #findOut(key: SessionKey, question: Question): Promise<unknown> {
+    const { bus, journal } = this.#host;
+    switch (question.type) {
+      case "reserve":
+        return this.send(question.top, { type: "reserve", runId: question.runId, id: question.id });
+      case "isHosted":
+        // An empty offer is declined by any node that hosts the agent.
+        return (await bus.request(addresses.offer(question.agentId), {}, ASK_TIMEOUT_MS)).type === "reply";
+      case "storedAnswer":
+        return journal.loadAnswer(key, `${question.sessionId} ${question.commandId}`);
+      case "newerSettings":
+        return this.newerSettings.find(question.agentId, question.model);
+    }
   }
 
   #activate(key: SessionKey): Activation {
@@ -191,6 +222,6 @@ export class Directory implements Router {
 /** Nobody can be serving a session that does not exist yet. */
 function isCreation(command: Command): boolean {
   if (command.type !== "assign") return false;
-  const { generation, steers, stoppedBy } = command.assignment;
-  return generation === 1 && steers.length === 0 && stoppedBy === undefined;
+  const { generation, steers, stoppedBy, again } = command.assignment;
+  return generation === 1 && steers.length === 0 && stoppedBy === undefined && !again;
 }

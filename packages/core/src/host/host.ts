@@ -50,7 +50,7 @@ export function startHost(options: HostOptions): Host {
     return (ticket) => {
       const { stored } = ticket.work;
       if (stored.type === "newer") ticket.retry(RETRY_NEWER_MS);
-      else handle(ticket, stored.type === "entry" ? work(stored, ticket) : relay.salvage(ticket.work));
+      else handle(ticket, stored.type === "entry" ? work(stored, ticket) : relay.setAside(ticket.work));
     };
   }
 

@@ -1,11 +1,11 @@
-import { type Effect, type Entry, type Report, requesterLogId, type SessionKey } from "@herdcall/protocol";
-import { type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
+import { type Effect, type Entry, type Report, type SessionKey } from "@herdcall/protocol";
+import { entryOf, type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
 import { withLateUsage } from "../session/report.ts";
+import { wholeAnnounce } from "../sessions/earlier-text.ts";
 import { askHolder } from "../sessions/holders.ts";
-import type { Router } from "../sessions/router.ts";
-import { Actor } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
-import { Archiver } from "./archiver.ts";
+import { Deleter } from "./deleter.ts";
+import type { Directory } from "./directory.ts";
 import { sendPost } from "./posts.ts";
 
 /** These follow the other effects of their entry: a report says that the turn has been aborted. */
@@ -14,13 +14,18 @@ const GOES_LAST: ReadonlySet<Effect["type"]> = new Set(["report", "archive", "se
 /** Carries out the effects of committed entries. The log is the outbox, so a crash can only repeat them. */
 export class Relay {
   readonly #host: HostOptions;
-  readonly #router: Router;
-  readonly #archiver: Archiver;
+  readonly #directory: Directory;
+  readonly #deleter: Deleter;
 
-  constructor(host: HostOptions, router: Router) {
+  constructor(host: HostOptions, directory: Directory) {
     this.#host = host;
-    this.#router = router;
-    this.#archiver = new Archiver(host, router, (key, effect) => this.#perform(key, effect));
+    this.#directory = directory;
+    this.#deleter = new Deleter(
+      host,
+      directory,
+      (key, effect) => this.#perform(key, effect),
+      (key) => directory.setAside(key),
+    );
   }
 
   async carryOut({ key, effects, at }: Entry, revision: Revision): Promise<void> {
@@ -28,7 +33,10 @@ export class Relay {
     const isOld = this.#host.clock.now() - at > TOMBSTONE_MS / 4;
     const perform = async (effect: Effect): Promise<void> => {
       if (isOld && effect.type === "assign") {
-        const { active } = await this.#router.send(key, { type: "checkBranch", runId: effect.assignment.spec.runId });
+        const { active } = await this.#directory.send(key, {
+          type: "checkBranch",
+          runId: effect.assignment.spec.runId,
+        });
         if (!active) return;
       }
       const followsAbort = effect.type === "report" && effects.some(({ type }) => type === "abort");
@@ -54,42 +62,36 @@ export class Relay {
     return billed;
   }
 
-  /** Gives up the work that an unreadable entry stood for, so that it wedges neither its queue nor its parent. */
-  async salvage({ logId, runId }: Woken): Promise<void> {
-    const { journal, log } = this.#host;
-    log.error({ logId, runId }, "a ticket cannot be read; giving up its work");
-    const requester = runId && (await journal.keyOf(requesterLogId(runId)));
-    if (runId && requester) await this.#router.send(requester, { type: "lost", runId });
-    const key = await journal.keyOf(logId);
-    // The activation that wrote the entry still remembers it. Only a fresh one finds the damage, and repairs it.
-    if (key) await new Actor(key, this.#host, { contested() {}, stalled() {}, idle() {} }).submit({ type: "tick" });
+  /** For a ticket whose entry cannot be read. */
+  async setAside({ logId, stored }: Woken): Promise<void> {
+    const key = entryOf(stored)?.key ?? (await this.#host.journal.keyOf(logId));
+    if (key) await this.#directory.setAside(key);
+    else this.#host.log.error({ logId }, "a log has nothing that can be read, not even whose it is");
   }
 
-  #perform(key: SessionKey, effect: Effect): Promise<unknown> {
+  async #perform(key: SessionKey, effect: Effect): Promise<unknown> {
     const { announces, tickets, bus } = this.#host;
     switch (effect.type) {
       case "assign":
-        return this.#router.send(effect.assignment.spec.sessionKey, effect);
+        return this.#directory.send(effect.assignment.spec.sessionKey, effect);
       case "report":
-        return this.#router.send(effect.to, { type: "report", report: effect.report });
+        return this.#directory.send(effect.to, { type: "report", report: effect.report });
       case "queueTurn":
-        return this.#router.send(key, { type: "tick" });
+        return this.#directory.send(key, { type: "tick" });
       case "abort":
         return askHolder(bus, effect.holder, { abort: true });
       case "announce":
-        return announces.store(effect.announce);
+        return announces.store(await wholeAnnounce(this.#host, effect));
       case "usage":
         return announces.storeUsage(effect.usage);
       case "timer":
         return tickets.schedule({ key, at: effect.at });
       case "post":
-        return sendPost(this.#host, this.#router, key, effect);
+        return sendPost(this.#host, this.#directory, key, effect);
       case "archive":
-        return this.#archiver.archive(effect);
+        return this.#deleter.closeChild(effect);
       case "seal":
-        return this.#archiver.seal(key, effect.sessionId);
-      case "erase":
-        return this.#archiver.erase(key);
+        return this.#deleter.finish(key, effect.sessionId);
     }
   }
 }

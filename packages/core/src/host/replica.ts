@@ -1,10 +1,10 @@
 import { type Entry, HerdcallError, type SessionKey } from "@herdcall/protocol";
-import type { Journal, Logger, Revision } from "../ports/index.ts";
-import { applyEntry, markDamaged } from "../session/evolve/index.ts";
+import { entryOf, type Journal, type Logger, type Revision } from "../ports/index.ts";
+import { applyDamage, applyEntry } from "../session/evolve/index.ts";
 import { type Session, vacantSession } from "../session/state.ts";
 
 /** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
-const SNAPSHOT_VERSION = 3;
+const SNAPSHOT_VERSION = 4;
 const MIN_ENTRIES_PER_SNAPSHOT = 100;
 /** A larger state is saved less often, which keeps the cost of snapshots per entry constant. */
 const SNAPSHOT_CHARS_PER_ENTRY = 2000;
@@ -21,13 +21,15 @@ export class Replica {
   revision: Revision = 0;
   readonly #journal: Journal;
   readonly #log: Logger;
+  readonly #useSnapshot: boolean;
   #entriesSinceSnapshot = 0;
   #entriesPerSnapshot = MIN_ENTRIES_PER_SNAPSHOT;
 
-  constructor(key: SessionKey, journal: Journal, log: Logger) {
+  constructor(key: SessionKey, journal: Journal, log: Logger, useSnapshot: boolean) {
     this.session = vacantSession(key);
     this.#journal = journal;
     this.#log = log;
+    this.#useSnapshot = useSnapshot;
   }
 
   advance(session: Session, revision: Revision): void {
@@ -39,7 +41,7 @@ export class Replica {
   /** Reads to the end of the log, and calls back after each entry. */
   async catchUp(onEntry: (entry: Entry) => void): Promise<void> {
     const { key } = this.session;
-    if (this.revision === 0) await this.#restore();
+    if (this.revision === 0 && this.#useSnapshot) await this.#restore();
     const from = this.revision;
     await this.#read(onEntry);
     // A log that ends before this revision was erased, and its tombstone has expired.
@@ -56,28 +58,31 @@ export class Replica {
         throw new HerdcallError("unavailable", `${key} was written by a newer Herdcall. Upgrade this node.`);
       }
       if (stored.type === "damaged") {
-        this.#log.error({ sessionKey: key, revision: stored.revision }, "skipped a log entry that cannot be read");
-        this.advance(markDamaged(this.session), stored.revision);
-      } else if (this.remembersLoss(stored.entry)) {
-        this.advance(await this.#rebuild(stored.revision), stored.revision);
+        this.#log.error({ sessionKey: key, revision: stored.revision }, "a log entry cannot be read");
+        this.advance(applyDamage(this.session, stored.standIn), stored.revision);
+      } else if (this.canApply(stored.entry)) {
+        this.advance(applyEntry(this.session, stored.entry), stored.revision);
         onEntry(stored.entry);
       } else {
-        this.advance(applyEntry(this.session, stored.entry), stored.revision);
+        this.advance(await this.#replay(stored.revision), stored.revision);
         onEntry(stored.entry);
       }
     }
   }
 
-  /** Whether the entry repairs the loss of one that this replica had before it went bad, and must now forget. */
-  remembersLoss({ events }: Entry): boolean {
-    return this.session.phase === "open" && !this.session.damaged && events.some(({ type }) => type === "repaired");
+  /**
+   * Not if the entry says that an earlier one is unreadable, and this replica read that one before it went bad.
+   * The others no longer know what it said, so this one must forget it too.
+   */
+  canApply({ events }: Entry): boolean {
+    return this.session.phase !== "open" || this.session.damaged || !events.some(({ type }) => type === "repaired");
   }
 
-  async #rebuild(through: Revision): Promise<Session> {
+  async #replay(through: Revision): Promise<Session> {
     let session: Session = vacantSession(this.session.key);
     for await (const stored of this.#journal.read(session.key, 0)) {
       if (stored.revision > through) break;
-      session = stored.type === "entry" ? applyEntry(session, stored.entry) : markDamaged(session);
+      session = stored.type === "entry" ? applyEntry(session, stored.entry) : applyDamage(session, entryOf(stored));
     }
     return session;
   }

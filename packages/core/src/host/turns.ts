@@ -1,6 +1,7 @@
 import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
 import { z } from "zod";
 import type { Cancel, Stored, Ticket, Woken } from "../ports/index.ts";
+import { hasAgentAndModel } from "../policy/models.ts";
 import { reportOf } from "../session/report.ts";
 import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state.ts";
 import type { Sessions } from "../sessions/api.ts";
@@ -10,9 +11,13 @@ import { ANNOUNCES_SHARE } from "../turn/room.ts";
 import { runTurn } from "../turn/run-turn.ts";
 import { Turn } from "../turn/turn.ts";
 import { Windows } from "../turn/windows.ts";
+import { sleep } from "../waiting.ts";
 import type { Actor } from "./actor.ts";
 import type { HostOptions } from "./api.ts";
 import type { Directory } from "./directory.ts";
+
+/** How long a node keeps a ticket whose model it does not know, before another may have it. */
+const UNKNOWN_MODEL_PAUSE_MS = 250;
 
 const Offer = z.object({ handle: z.string(), logId: z.string(), revision: z.number(), entry: Entry });
 const OfferAnswer = z.object({ taken: z.boolean() });
@@ -29,6 +34,7 @@ interface Held {
   claimed: boolean;
   /** Settles once the turn has committed its last step. */
   running?: Promise<void>;
+  turn?: Turn;
 }
 
 /** Runs the turns whose lane tickets reach this node, or finds them a host. */
@@ -122,7 +128,7 @@ export class Turns {
     for (;;) {
       const { session } = actor;
       if (session.phase === "vacant") return "ack";
-      if (!awaitsTicket(session, id)) return this.#finish(session, id);
+      if (!awaitsTicket(session, id)) return this.#finish(session, id, held.turn);
 
       // A leader election can redeliver a healthy turn.
       const { turn } = session;
@@ -130,7 +136,9 @@ export class Turns {
       if (abort.signal.aborted || this.#draining) return "retry";
 
       const fence = { ticket: id, attempt: session.attempt };
-      if (hostedAgents.includes(agentIdOf(key))) await this.#run(held, session, fence);
+      const isHosted = hostedAgents.includes(agentIdOf(key));
+      if (isHosted && this.#lacksModel(session) && (await this.#awaitsNewerNode(session))) return "retry";
+      if (isHosted) await this.#run(held, session, fence);
       else if (await this.#offer(ticket, stored)) return "leave";
       else await actor.submit({ type: "park", fence });
     }
@@ -149,6 +157,7 @@ export class Turns {
       signal: abort.signal,
       isDraining: () => this.#draining,
     });
+    held.turn = turn;
     held.claimed = true;
     // Asked beside the start, so that it adds no wait. Stopping a sibling may be what freed this slot.
     const [{ started }, stoppedBy] = await Promise.all([
@@ -175,6 +184,21 @@ export class Turns {
     }
   }
 
+  #lacksModel({ key, run }: OpenSession): boolean {
+    return (
+      run?.spec.model !== undefined && !hasAgentAndModel(this.#host.settings, agentIdOf(key), run.spec.model.primary)
+    );
+  }
+
+  /** A run on a model that a config change has just added waits for a host that has it, for as long as for any host. */
+  async #awaitsNewerNode({ key, run, turn }: OpenSession): Promise<boolean> {
+    const { clock } = this.#host;
+    if (!run || (turn.phase === "queued" && clock.now() - turn.since > run.spec.limits.queueTimeoutMs)) return false;
+    if (!(await this.#directory.newerSettings.find(agentIdOf(key), run.spec.model?.primary))) return false;
+    await sleep(clock, UNKNOWN_MODEL_PAUSE_MS);
+    return true;
+  }
+
   #announceTokens({ key, run }: OpenSession): number {
     const agentId = agentIdOf(key);
     if (this.#host.runners.has(agentId)) return Infinity;
@@ -182,14 +206,16 @@ export class Turns {
     return ANNOUNCES_SHARE * this.#windows.of(model?.primary);
   }
 
-  async #finish(session: OpenSession, ticket: string): Promise<Disposal> {
+  async #finish(session: OpenSession, ticket: string, turn: Turn | undefined): Promise<Disposal> {
     const { interrupted, run } = session;
     // The slot is free only once the call that it stood for is closed.
     if (interrupted?.ticket === ticket && interrupted.node !== this.#host.nodeId) {
       await askHolder(this.#host.bus, interrupted, { abort: true });
     }
     const effect = run?.phase === "ended" && run.byHolder ? reportOf(session, this.#host) : undefined;
-    if (effect) await this.#directory.send(effect.to, { type: "report", report: effect.report });
+    if (!effect) return "ack";
+    const report = { ...effect.report, outputAt: turn?.entryOfAnswer(effect.report.output) };
+    await this.#directory.send(effect.to, { type: "report", report });
     return "ack";
   }
 

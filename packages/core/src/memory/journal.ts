@@ -1,4 +1,4 @@
-import { Entry, FORMAT_VERSION, type LogId, logIdOf, type SessionKey } from "@herdcall/protocol";
+import { encodeEntry, type Entry, type LogId, logIdOf, outlineOf, type SessionKey } from "@herdcall/protocol";
 import {
   type AppendResult,
   type Clock,
@@ -6,7 +6,9 @@ import {
   type Revision,
   type Stored,
   TOMBSTONE_MS,
+  entryOf,
   isTombstone,
+  toStored,
   type Woken,
 } from "../ports/index.ts";
 import { type Disk, STORE_FULL } from "./disk.ts";
@@ -20,22 +22,21 @@ interface Row {
   readonly revision: Revision;
   readonly expiresAt: number;
   readonly queue: TicketQueue<Woken> | undefined;
-  readonly runId: string | undefined;
-  read: () => Stored;
+  readonly outline: string;
+  bytes: Uint8Array;
+}
+
+function read({ bytes, outline, revision }: Row, key?: SessionKey): Stored {
+  return toStored(bytes, () => outline, revision, key);
 }
 
 export type AppendListener = (entry: Entry, revision: Revision) => void;
-
-function decode(entry: Entry, revision: Revision): Stored {
-  if (entry.v > FORMAT_VERSION) return { type: "newer", revision };
-  const parsed = Entry.safeParse(entry);
-  return parsed.success ? { type: "entry", revision, entry: parsed.data } : { type: "damaged", revision };
-}
 
 export class MemoryJournal {
   readonly #logs = new Map<LogId, Row[]>();
   readonly #keys = new Set<SessionKey>();
   readonly #snapshots = new Map<SessionKey, string>();
+  readonly #answers = new Map<SessionKey, Map<string, () => unknown>>();
   readonly #watchers = new Topics<() => void>();
   readonly #clock: Clock;
   readonly #disk: Disk;
@@ -56,12 +57,12 @@ export class MemoryJournal {
   }
 
   log(key: SessionKey, after: Revision = 0): Stored[] {
-    return this.#rows(logIdOf(key)).flatMap((row) => (row.revision > after ? row.read() : []));
+    return this.#rows(logIdOf(key)).flatMap((row) => (row.revision > after ? read(row, key) : []));
   }
 
   damage(key: SessionKey, revision: Revision): void {
     const row = this.#rows(logIdOf(key)).find((candidate) => candidate.revision === revision);
-    if (row) row.read = () => ({ type: "damaged", revision });
+    if (row) row.bytes = row.bytes.subarray(0, 20);
   }
 
   repeat(key: SessionKey, revision: Revision): void {
@@ -71,15 +72,15 @@ export class MemoryJournal {
   }
 
   connect(link: Link): Journal {
-    const read = (key: SessionKey, after: Revision): Promise<Stored[]> =>
+    const readLog = (key: SessionKey, after: Revision): Promise<Stored[]> =>
       link.call("journal.read", () => this.log(key, after));
     return {
       append: (entry) => {
-        const sent = encode(entry);
-        return link.call("journal.append", () => this.#append(sent()));
+        const [sent, bytes] = [encode(entry), encodeEntry(entry)];
+        return link.call("journal.append", () => this.#append(sent(), bytes));
       },
       async *read(key, after) {
-        yield* await read(key, after);
+        yield* await readLog(key, after);
       },
       revision: (key) => link.call("journal.revision", () => this.#rows(logIdOf(key)).at(-1)?.revision ?? 0),
       keyOf: (logId) => link.call("journal.keyOf", () => this.#keyOf(logId)),
@@ -87,6 +88,7 @@ export class MemoryJournal {
         link.call("journal.truncate", () => {
           this.#erase(logIdOf(key), (row) => row.revision < before);
           this.#snapshots.delete(key);
+          this.#answers.delete(key);
         }),
       relayedThrough: () => link.call("journal.relayedThrough", () => this.#relayFloor()),
       watch: (key, onAppend) => this.#watchers.add(key, link, onAppend),
@@ -96,10 +98,18 @@ export class MemoryJournal {
           this.#snapshots.set(key, snapshot);
         }),
       loadSnapshot: (key) => link.call("journal.loadSnapshot", () => this.#snapshots.get(key)),
+      saveAnswers: (key, answers) =>
+        link.call("journal.saveAnswers", () => {
+          this.#disk.requireRoom();
+          const kept = this.#answers.get(key) ?? new Map<string, () => unknown>();
+          for (const [name, answer] of answers) kept.set(name, encode(answer));
+          this.#answers.set(key, kept);
+        }),
+      loadAnswer: (key, name) => link.call("journal.loadAnswer", () => this.#answers.get(key)?.get(name)?.()),
     };
   }
 
-  #append(entry: Entry): AppendResult {
+  #append(entry: Entry, bytes: Uint8Array): AppendResult {
     const logId = logIdOf(entry.key);
     const rows = this.#rows(logId);
     if (entry.prev !== (rows.at(-1)?.revision ?? 0)) return { type: "conflict" };
@@ -110,8 +120,8 @@ export class MemoryJournal {
       revision,
       expiresAt: isTombstone(entry) ? this.#clock.now() + TOMBSTONE_MS : Infinity,
       queue: this.#tickets.queueFor(entry.key, entry.wake),
-      runId: entry.events.find((event) => event.type === "runAssigned")?.spec.runId,
-      read: encode(decode(entry, revision)),
+      outline: outlineOf(entry),
+      bytes,
     };
     rows.push(row);
     this.#logs.set(logId, rows);
@@ -123,8 +133,7 @@ export class MemoryJournal {
   }
 
   #issue(logId: LogId, row: Row): void {
-    const { runId } = row;
-    row.queue?.put(String(row.revision), () => ({ logId, stored: row.read(), ...(runId && { runId }) }));
+    row.queue?.put(String(row.revision), () => ({ logId, stored: read(row) }));
   }
 
   /** Tombstones expire when they are next looked at, so that no timer outlives a test. */
@@ -145,8 +154,8 @@ export class MemoryJournal {
 
   #keyOf(logId: LogId): SessionKey | undefined {
     for (const row of this.#rows(logId)) {
-      const stored = row.read();
-      if (stored.type === "entry") return stored.entry.key;
+      const entry = entryOf(read(row));
+      if (entry) return entry.key;
     }
     return undefined;
   }

@@ -1,9 +1,17 @@
-import type { ModelChoice } from "@herdcall/protocol";
+import type { AgentId, ModelChoice } from "@herdcall/protocol";
 import type { AgentSettings, Settings } from "../settings.ts";
 import { matchesGlob } from "./glob.ts";
 
 export function allowsModel(agent: AgentSettings, ref: string): boolean {
   return agent.allowModels?.some((glob) => matchesGlob(glob, ref)) ?? true;
+}
+
+/** Whether the config has the agent, and a model by that name which the agent may use. */
+export function hasAgentAndModel(settings: Settings, agentId: AgentId, model: string | undefined): boolean {
+  const agent = settings.agents.get(agentId);
+  if (!agent || model === undefined) return agent !== undefined;
+  const ref = settings.findModel(model)?.ref;
+  return ref !== undefined && allowsModel(agent, ref);
 }
 
 /**

@@ -53,7 +53,9 @@ export function assertRoomForChild(settings: Settings, session: OpenSession): vo
     throw forbidden(`sessions_spawn is not allowed at this depth (${depths}). Raise subagents.maxSpawnDepth to nest.`);
   }
   if (run && (!isLive(run) || run.phase === "announcing")) {
-    throw forbidden("This sub-agent's run has ended, so it can start no other. Send it a message to begin a new run.");
+    throw forbidden(
+      `The run of ${session.key} has ended, so nothing more can run under it. Spawn the work from its root.`,
+    );
   }
   const limit = agentOf(settings, session).subagents.maxChildrenPerAgent ?? settings.subagents.maxChildrenPerAgent;
   if (children.active.length >= limit) {

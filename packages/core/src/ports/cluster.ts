@@ -1,4 +1,4 @@
-import type { AgentId, Lane, Route } from "@herdcall/protocol";
+import type { AgentId, Entry, Lane, Route, SessionKey } from "@herdcall/protocol";
 import type { Cancel } from "./system.ts";
 import type { Tickets } from "./tickets.ts";
 
@@ -7,6 +7,8 @@ export interface NodeStatus {
   readonly hostname: string;
   readonly pid: number;
   readonly version: string;
+  /** The latest format of stored data that it reads. Absent for format 1. */
+  readonly format?: number;
   readonly startedAt: number;
   readonly agents: readonly AgentId[];
   /** The folder that each hosted agent works in. */
@@ -36,6 +38,13 @@ export interface ChatRefusal {
   readonly error: string;
 }
 
+/** A session whose work was given up, because an entry of its log could not be read. */
+export interface SetAside {
+  /** The session's key. */
+  readonly id: string;
+  readonly at: number;
+}
+
 export interface ClusterStatus {
   readonly nodes: readonly (NodeStatus & { readonly configDiffers: boolean })[];
   readonly lanes: Readonly<Record<Lane, { readonly quota: number; readonly running: number; readonly queued: number }>>;
@@ -44,6 +53,8 @@ export interface ClusterStatus {
   readonly relayBacklog: number;
   /** The latest messages that chat services refused for good, newest first. */
   readonly chatRefusals: readonly ChatRefusal[];
+  /** Newest first. */
+  readonly setAside: readonly SetAside[];
   readonly store: {
     readonly serverVersion: string;
     readonly replicas: number;
@@ -63,6 +74,10 @@ export interface ClusterSettings {
 /** A node's place in the cluster. */
 export interface Membership {
   readonly tickets: Tickets;
+  /** The format to write entries in: the latest, once every node reads it. */
+  format(): Entry["v"];
+  /** Adds the session to those that the status lists. */
+  recordSetAside(key: SessionKey): Promise<void>;
   onReconnect(callback: () => void): Cancel;
   leave(): Promise<void>;
 }

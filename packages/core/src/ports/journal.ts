@@ -1,4 +1,4 @@
-import type { Entry, LogId, SessionKey } from "@herdcall/protocol";
+import { decodeEntry, type Entry, type LogId, type SessionKey, standInFor } from "@herdcall/protocol";
 import type { Cancel } from "./system.ts";
 
 /** An entry's place in its log. Revisions rise, with gaps; an empty log is at 0. */
@@ -6,8 +6,8 @@ export type Revision = number;
 
 export type Stored =
   | { readonly type: "entry"; readonly revision: Revision; readonly entry: Entry }
-  /** No version could have written these bytes. */
-  | { readonly type: "damaged"; readonly revision: Revision }
+  /** No version could have written these bytes. `standIn` has what the entry's outline says of it. */
+  | { readonly type: "damaged"; readonly revision: Revision; readonly standIn?: Entry }
   /** Written in a later format, and to be left for a later version. */
   | { readonly type: "newer"; readonly revision: Revision };
 
@@ -32,7 +32,7 @@ export interface Journal {
   revision(key: SessionKey): Promise<Revision>;
   /** The session that a log belongs to, if any entry of it can be read. */
   keyOf(logId: LogId): Promise<SessionKey | undefined>;
-  /** Erases the entries earlier than `before`, with their tickets and the session's snapshot. */
+  /** Erases the entries earlier than `before`, with their tickets, and the session's snapshot and answers. */
   truncate(key: SessionKey, before: Revision): Promise<void>;
   /** Every relay ticket of this log up to the returned revision has been acknowledged. */
   relayedThrough(key: SessionKey): Promise<Revision>;
@@ -41,6 +41,27 @@ export interface Journal {
   /** Replaces the session's snapshot. Snapshots are a cache: losing one costs only time. */
   saveSnapshot(key: SessionKey, snapshot: string): Promise<void>;
   loadSnapshot(key: SessionKey): Promise<string | undefined>;
+  /** Keeps JSON values by name for `LIMITS.commandIdMs`: the answers to old commands, which outgrow a session's state. */
+  saveAnswers(key: SessionKey, answers: ReadonlyMap<string, unknown>): Promise<void>;
+  /** Never stale. */
+  loadAnswer(key: SessionKey, name: string): Promise<unknown>;
+}
+
+/** Reads an entry's bytes, as every implementation must. `key` is the log's session, if the reader knows it. */
+export function toStored(
+  bytes: Uint8Array | undefined,
+  outline: () => string,
+  revision: Revision,
+  key?: SessionKey,
+): Stored {
+  const entry = bytes ? decodeEntry(bytes) : "damaged";
+  if (entry === "damaged") return { type: "damaged", revision, standIn: standInFor(outline(), key) };
+  return entry === "newer" ? { type: "newer", revision } : { type: "entry", revision, entry };
+}
+
+/** The entry, or what stands in for it. */
+export function entryOf(stored: Stored): Entry | undefined {
+  return stored.type === "entry" ? stored.entry : stored.type === "damaged" ? stored.standIn : undefined;
 }
 
 export const TOMBSTONE_MS = 3_600_000;

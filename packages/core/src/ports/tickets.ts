@@ -1,4 +1,4 @@
-import type { AgentId, Lane, LogId, RunId, SessionKey } from "@herdcall/protocol";
+import type { AgentId, Lane, LogId, SessionKey } from "@herdcall/protocol";
 import type { Stored } from "./journal.ts";
 import type { Cancel } from "./system.ts";
 
@@ -24,8 +24,6 @@ export interface Ticket<Work> {
 export interface Woken {
   readonly logId: LogId;
   readonly stored: Stored;
-  /** The run that the entry assigned, kept beside its bytes so that it outlasts their damage. */
-  readonly runId?: RunId;
 }
 
 export interface Timer {

@@ -1,12 +1,10 @@
-import { type Effect, type Entry, isSubagentKey, type SessionEvent, type Wake } from "@herdcall/protocol";
-import { archiveDue } from "./decide/archiving.ts";
+import { type Effect, type Entry, type SessionEvent, versionFor, type Wake } from "@herdcall/protocol";
+import type { AnyCommand } from "./decide/commands.ts";
+import { setAside } from "./decide/damage.ts";
 import { nextDeadline } from "./decide/deadlines.ts";
 import { Draft, type Env } from "./decide/draft.ts";
-import { halt, UNREADABLE } from "./decide/ending.ts";
-import { type AnyCommand, decide } from "./decide/index.ts";
-import { resendPosts } from "./decide/outbox.ts";
-import { giveUp } from "./decide/steps.ts";
-import type { OpenSession, Session } from "./state.ts";
+import { decide } from "./decide/index.ts";
+import type { Session } from "./state.ts";
 import { wantsTurn } from "./views.ts";
 
 const ENTRY_ID_CHARS = 16;
@@ -41,7 +39,11 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
     effects.push(...change.effects);
   };
 
-  if (session.phase === "open" && session.damaged) adopt(repair(session, env));
+  if (session.phase === "open" && session.damaged) {
+    const draft = new Draft(session, env);
+    setAside(draft);
+    adopt(draft);
+  }
   const results = commands.map((command): Result => {
     try {
       const decision = decide(session, command, env);
@@ -64,19 +66,11 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
     adopt(draft);
   }
   const wake = effects.length > 0 ? "relay" : (queue ?? "none");
-  return { entry: { v: 1, id, key: session.key, prev, at: env.now, wake, events, effects }, session, results };
-}
-
-function repair(session: OpenSession, env: Env): Draft {
-  const draft = new Draft(session, env);
-  giveUp(draft, UNREADABLE);
-  // A sub-agent that has lost the record of its run has nobody to pass its children's results to.
-  if (isSubagentKey(session.key) && !session.run) halt(draft, UNREADABLE, "the loss of its parent's run");
-  resendPosts(draft);
-  // A seal names its session, whose id the lost entry may have held.
-  archiveDue(draft, env.now);
-  draft.emit({ type: "repaired" });
-  return draft;
+  return {
+    entry: { v: versionFor(events, env.format), id, key: session.key, prev, at: env.now, wake, events, effects },
+    session,
+    results,
+  };
 }
 
 function armTimer(draft: Draft): void {

@@ -41,6 +41,7 @@ export function sessionView(session: OpenSession, env: Pick<Env, "transcriptPath
     ancestors: run?.spec.ancestors.map((ancestor) => ancestor.key) ?? [],
     busy: run ? run.phase !== "ended" : turn.phase !== "idle" || wantsTurn(session) || children.active.length > 0,
     closing: session.closing !== undefined,
+    purging: session.closing?.purge,
     activeRunIds: children.active.map(({ spec }) => spec.runId),
     runId: run?.spec.runId,
     topRunId: run && lineageOf(run.spec).top.runId,

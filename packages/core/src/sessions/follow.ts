@@ -2,6 +2,7 @@ import { addresses, type Entry, type LiveEvent, messagesOf, type SessionKey } fr
 import type { Revision, Store, System } from "../ports/index.ts";
 import { Bell } from "../waiting.ts";
 import type { WatchOptions } from "./api.ts";
+import { replyAt, wholeAnnounce } from "./earlier-text.ts";
 
 /** Hints can be lost, so a waiter also looks this often. */
 export const LOOK_AGAIN_MS = 2000;
@@ -64,15 +65,17 @@ export async function* followSession(
   }
 }
 
-export function liveEventsOf(followed: Followed): LiveEvent[] {
+export async function liveEventsOf(store: Store, followed: Followed): Promise<LiveEvent[]> {
   if (followed.type === "text") return [followed];
   const { entry, revision: cursor } = followed;
+  const { replyAt: earlier } = entry.events.find((event) => event.type === "turnEnded") ?? {};
+  const earlierReply = earlier ? await replyAt(store, entry.key, earlier) : undefined;
   const events = entry.events.flatMap((event): LiveEvent[] => {
     switch (event.type) {
       case "turnStarted":
         return [{ type: "turn_started", cursor, node: event.node, resumed: event.resumed }];
       case "turnEnded":
-        return [{ type: "turn_ended", cursor, reply: event.reply, error: event.error }];
+        return [{ type: "turn_ended", cursor, reply: event.reply ?? earlierReply, error: event.error }];
       case "childSpawned": {
         const { runId, sessionKey: childSessionKey, label } = event.spec;
         return [{ type: "spawned", cursor, runId, childSessionKey, label }];
@@ -82,7 +85,8 @@ export function liveEventsOf(followed: Followed): LiveEvent[] {
     }
   });
   for (const effect of entry.effects) {
-    if (effect.type === "announce") events.push({ type: "announced", cursor, announce: effect.announce });
+    if (effect.type === "announce")
+      events.push({ type: "announced", cursor, announce: await wholeAnnounce(store, effect) });
   }
   return events;
 }

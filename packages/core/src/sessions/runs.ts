@@ -119,7 +119,7 @@ export class Runs {
           if (assigned) isThisRun = assigned.spec.runId === runId;
           cursor = followed.revision;
         }
-        if (isThisRun) yield* liveEventsOf(followed);
+        if (isThisRun) yield* await liveEventsOf(this.#deps, followed);
       }
       const { announce } = await ended;
       if (announce) yield { type: "announced", cursor, announce };

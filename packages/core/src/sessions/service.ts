@@ -19,6 +19,7 @@ import {
   type TurnResult,
 } from "@herdcall/protocol";
 import type { Store, System } from "../ports/index.ts";
+import { AUTO_ID_CHARS, AUTO_ID_PREFIX } from "../session/answers.ts";
 import { noSuchSubagent } from "../session/decide/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import { Bell } from "../waiting.ts";
@@ -39,7 +40,6 @@ import { Runs } from "./runs.ts";
 import { parseSlash, runSlash } from "./slash.ts";
 import { readTranscript } from "./transcripts.ts";
 
-const COMMAND_ID_CHARS = 20;
 /** Long enough for a stop to get past frozen nodes. */
 const CASCADE_MS = 30_000;
 const CREATION_MS = 500;
@@ -97,8 +97,7 @@ export class SessionService implements Sessions {
     const id = givenId ?? this.#newId();
     try {
       const command = parseInput(PublicCommand, { type: "spawn", id, params, route, byModel }, "spawn");
-      const refusal = isSubagentKey(checked(key)) && (await this.#reserve(key, id));
-      if (refusal) throw new HerdcallError("forbidden", refusal);
+      if (isSubagentKey(checked(key))) await this.#parentOf(key);
       const send = (): Promise<SpawnResult> => this.#router.send(key, command) as Promise<SpawnResult>;
       // Under the caller's own id it may be a repeat, whose run was announced long ago.
       const result = await (givenId === undefined ? this.#runs.watchSpawn(key, send) : send());
@@ -119,18 +118,7 @@ export class SessionService implements Sessions {
     return this.#seeThrough(key, await this.#send(key, { type: "kill", id, target, by }));
   }
 
-  async steer(
-    key: SessionKey,
-    target: string,
-    text: string,
-    { id = this.#newId(), route }: Routed = {},
-  ): Promise<Steered> {
-    if (isSubagentKey(checked(key))) {
-      // A live run may end before it hears this, so the run that would follow it is reserved either way.
-      const { runId, state } = await this.find(key, (await this.find(key, target)).childSessionKey);
-      const refusal = await this.#reserve(key, runId, { tellSession: true });
-      if (refusal && state === "ended") throw new HerdcallError("forbidden", refusal);
-    }
+  steer(key: SessionKey, target: string, text: string, { id = this.#newId(), route }: Routed = {}): Promise<Steered> {
     return this.#send(key, { type: "steer", id, target, text, route });
   }
 
@@ -142,19 +130,26 @@ export class SessionService implements Sessions {
     }
     const session = await this.inspect(key);
     const parent = session?.ancestors.at(-1);
-    if (parent && !session?.closing) {
-      await this.kill(parent, key, { by: "the deletion of its session" });
-      await this.#router.send(parent, { type: "archiveChild", sessionKey: key, purge });
-    } else if (parent) await this.#router.send(key, { type: "close", purge });
-    else await this.#send(key, { type: "delete", purge });
+    if (session && parent) {
+      // Only the parent can make sure that the session gets no further run.
+      if (!session.closing) await this.kill(parent, key, { by: "the deletion of its session" });
+      if (!session.closing) await this.#router.send(parent, { type: "archiveChild", sessionKey: key, purge });
+      if (await this.#outlasts(key, session.sessionId)) {
+        throw new HerdcallError(
+          "unavailable",
+          "The deletion has begun, and has yet to finish. Repeat it to wait for that.",
+        );
+      }
+    }
+    // The deletion is durable once this is answered. Waiting for it to finish lets the caller use the key again at once.
+    const { sessionId } = await this.#send(key, { type: "delete", purge });
+    if (sessionId) await this.#outlasts(key, sessionId);
+  }
 
-    // The deletion is durable by now. Waiting for it to finish lets the caller use the key again at once.
-    const isGone = (now: SessionView | undefined): boolean => !now || now.sessionId !== session?.sessionId;
-    await this.#until(key, { waitMs: CASCADE_MS }, () => this.inspect(key), isGone);
-
-    // The parent may have ordered a plain archive first, as it does for `cleanup: "delete"`.
-    if (!purge || !parent || !(await this.#router.send(key, { type: "close", purge })).gone) return;
-    if ((await archive.load(key)).length > 0) await this.#send(key, { type: "delete", purge });
+  /** Waits for a session to be gone, and says whether it is still there. */
+  async #outlasts(key: SessionKey, sessionId: string): Promise<boolean> {
+    const isThere = async (): Promise<boolean> => (await this.inspect(key))?.sessionId === sessionId;
+    return this.#until(key, { waitMs: CASCADE_MS }, isThere, (there) => !there);
   }
 
   inspect(key: SessionKey, options: WaitOptions = {}): Promise<SessionView | undefined> {
@@ -188,7 +183,8 @@ export class SessionService implements Sessions {
   }
 
   async *events(key: SessionKey, options: WatchOptions = {}): AsyncGenerator<LiveEvent> {
-    for await (const followed of followSession(this.#deps, checked(key), options)) yield* liveEventsOf(followed);
+    for await (const followed of followSession(this.#deps, checked(key), options))
+      yield* await liveEventsOf(this.#deps, followed);
   }
 
   runEvents(runId: RunId, options?: WatchOptions): AsyncIterable<LiveEvent> {
@@ -196,7 +192,7 @@ export class SessionService implements Sessions {
   }
 
   #newId(): string {
-    return this.#deps.ids.token(COMMAND_ID_CHARS);
+    return AUTO_ID_PREFIX + this.#deps.ids.token(AUTO_ID_CHARS);
   }
 
   async #send<C extends PublicCommand>(key: SessionKey, command: C): Promise<Replies[C["type"]]> {
@@ -209,17 +205,6 @@ export class SessionService implements Sessions {
     const parent = (await this.#until(key, { waitMs: CREATION_MS }, look, Boolean))?.ancestors.at(-1);
     if (!parent) throw noSuchSubagent(key);
     return parent;
-  }
-
-  /** A run that is started below depth 2 counts against its tree's `maxDescendants`, which the depth-1 run keeps. */
-  async #reserve(key: SessionKey, id: string, { tellSession = false } = {}): Promise<string | undefined> {
-    await this.#parentOf(key);
-    const { ancestors = [], runId, topRunId } = (await this.inspect(key)) ?? {};
-    const top = ancestors[1];
-    if (!top || !runId || !topRunId) return undefined;
-    const { refusal } = await this.#router.send(top, { type: "reserve", runId: topRunId, id: `${key}/${id}` });
-    if (refusal || !tellSession) return refusal;
-    return (await this.#router.send(key, { type: "reserve", runId, id })).refusal;
   }
 
   /** A stop is acknowledged only when every call in its tree has been closed, which each run's announce attests. */

@@ -1,5 +1,5 @@
-import { type Entry, logIdOf, messagesOf, type SessionKey, type Transcript } from "@herdcall/protocol";
-import type { Store } from "../ports/index.ts";
+import { type Entry, HerdcallError, logIdOf, messagesOf, type SessionKey, type Transcript } from "@herdcall/protocol";
+import { entryOf, type Store } from "../ports/index.ts";
 
 /** Adds an entry to the transcript of the session that a log now holds, which it may begin or end. */
 export function extendTranscript(before: Transcript | undefined, entry: Entry): Transcript | undefined {
@@ -8,7 +8,7 @@ export function extendTranscript(before: Transcript | undefined, entry: Entry): 
     if (event.type === "buried") transcript = undefined;
     else if (event.type === "opened" || !transcript) {
       const { key: sessionKey, at: createdAt } = entry;
-      // When the opening entry is unreadable, the session goes by its log's id.
+      // When the opening entry is unreadable and has no outline, the session goes by its log's id.
       const sessionId = event.type === "opened" ? event.sessionId : logIdOf(sessionKey);
       transcript = { v: 1, sessionKey, sessionId, ancestors: [], createdAt, messages: [] };
     }
@@ -18,10 +18,16 @@ export function extendTranscript(before: Transcript | undefined, entry: Entry): 
   return transcript;
 }
 
-export async function readTranscript({ journal, archive }: Store, key: SessionKey): Promise<Transcript | undefined> {
+export async function readTranscript(
+  { journal, archive }: Pick<Store, "journal" | "archive">,
+  key: SessionKey,
+): Promise<Transcript | undefined> {
   let transcript: Transcript | undefined;
   for await (const stored of journal.read(key, 0)) {
-    if (stored.type === "entry") transcript = extendTranscript(transcript, stored.entry);
+    if (stored.type === "newer")
+      throw new HerdcallError("unavailable", `${key} was written by a newer Herdcall. Upgrade this one.`);
+    const entry = entryOf(stored);
+    if (entry) transcript = extendTranscript(transcript, entry);
   }
   // The archive is written before the log is erased, so a transcript is always in one of them.
   return transcript ?? (await archive.load(key)).at(-1);

@@ -76,7 +76,13 @@ async function commitReply(
   message: AssistantMessage,
 ): Promise<void> {
   const isModelsLastTry = (session.turn.work.misses + 1) % TRIES_FOR_AN_ANSWER === 0;
-  await turn.commit({ type: "replied", message, isLastTry: isModelsLastTry && equipment.models.length === 1 });
+  const isLastTry = isModelsLastTry && equipment.models.length === 1;
+  await turn.commit({
+    type: "replied",
+    message,
+    isLastTry,
+    answerAt: session.run && turn.entryOfAnswer(session.run.lastText),
+  });
   if (!isModelsLastTry || !turn.session) return;
   const reading = readReply(message);
   if (reading.type === "noAnswer") await fallBack(turn, session, equipment, `its reply ${FLAWS[reading.flaw]}.`);

@@ -1,17 +1,7 @@
-import {
-  errorMessage,
-  HerdcallError,
-  LIMITS,
-  parseInput,
-  SpawnParams,
-  type ToolCall,
-  UNPARSED_ARGUMENTS,
-} from "@herdcall/protocol";
-import { planSpawn } from "../policy/spawn.ts";
+import { errorMessage, LIMITS, parseInput, SpawnParams, type ToolCall, UNPARSED_ARGUMENTS } from "@herdcall/protocol";
 import type { Tool, ToolContext } from "../ports/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import type { Step } from "../session/decide/steps.ts";
-import { lineageOf } from "../session/lineage.ts";
 import { callIdOf, type RunningSession } from "../session/state.ts";
 import { clip } from "../text/format.ts";
 import { UNKNOWN_OUTCOME, UNREADABLE_ARGUMENTS } from "../text/prompts.ts";
@@ -37,7 +27,7 @@ export async function toolStep(
   if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
   if (UNPARSED_ARGUMENTS in call.arguments) return turn.commit(failure(UNREADABLE_ARGUMENTS));
   // sessions_spawn has nothing to run: the session decides it.
-  if (!("idempotent" in tool)) return turn.commit(await spawnStep(turn, session, call, callId));
+  if (!("idempotent" in tool)) return turn.commit(spawnStep(call));
 
   // Recorded first, so that after a crash the call is never run again.
   if (!tool.idempotent) await turn.commit({ type: "toolStarted" });
@@ -79,20 +69,13 @@ function failure(content: string): Step {
   return { type: "toolFinished", content, isError: true, durationMs: 0 };
 }
 
-async function spawnStep(turn: Turn, session: RunningSession, call: ToolCall, callId: string): Promise<Step> {
+function spawnStep(call: ToolCall): Step {
   try {
     // Models fill in the parameters that they mean to leave out with null or 0.
     const given = Object.fromEntries(
       Object.entries(call.arguments).filter(([, value]) => value !== null && value !== 0),
     );
     const params = parseInput(ModelSpawnParams, given, "arguments");
-    const top = session.run && lineageOf(session.run.spec).top;
-    if (top && top.key !== session.key) {
-      // Planned first, so that a spawn that would be refused uses none of the tree's allowance.
-      planSpawn(turn.host.settings, session, params);
-      const { refusal } = await turn.router.send(top.key, { type: "reserve", runId: top.runId, id: callId });
-      if (refusal) throw new HerdcallError("forbidden", refusal);
-    }
     return { type: "toolSpawn", params };
   } catch (error) {
     return failure(JSON.stringify(refusedSpawn(error)));

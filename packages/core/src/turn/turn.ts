@@ -1,8 +1,8 @@
-import { addresses, agentIdOf, type AgentId, type Usage } from "@herdcall/protocol";
+import { addresses, agentIdOf, type AgentId, textOf, type Usage } from "@herdcall/protocol";
 import type { Actor } from "../host/actor.ts";
 import type { HostOptions } from "../host/api.ts";
 import { messageLedgers } from "../policy/message-caps.ts";
-import type { Cancel, ToolContext } from "../ports/index.ts";
+import type { Cancel, Revision, ToolContext } from "../ports/index.ts";
 import type { Step } from "../session/decide/steps.ts";
 import { type Fence, isHeldBy, type OpenSession, type RunningSession } from "../session/state.ts";
 import type { Sessions } from "../sessions/api.ts";
@@ -46,6 +46,7 @@ export class Turn {
   inCall = false;
   readonly #options: TurnOptions;
   #spent: Usage = NO_USAGE;
+  #answer: { readonly text: string; readonly revision: Revision } | undefined;
   #unsentText = "";
   #isStreaming = false;
   #cancelTextTimer: Cancel | undefined;
@@ -71,7 +72,16 @@ export class Turn {
   }
 
   async commit(step: Step): Promise<void> {
-    await this.#options.actor.submit({ type: "step", fence: this.#options.fence, step });
+    const { actor, fence } = this.#options;
+    const { revision } = await actor.submit({ type: "step", fence, step });
+    if (step.type === "replied" && revision && this.session?.run?.phase === "announcing") {
+      this.#answer = { text: textOf(step.message), revision };
+    }
+  }
+
+  /** The entry that has this text as the run's final reply, if this attempt wrote it. Later entries can point there. */
+  entryOfAnswer(text: string): Revision | undefined {
+    return this.#answer?.text === text ? this.#answer.revision : undefined;
   }
 
   /** Every call to the outside goes through here. Absent when the turn is over or aborted, even if the call goes on. */

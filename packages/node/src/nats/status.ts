@@ -5,6 +5,7 @@ import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
 import { CONFIG_HASH } from "./provision.ts";
 import type { Consumers } from "./queues/consumers.ts";
 import { countParked } from "./queues/parked.ts";
+import { setAsideSessions } from "./recent.ts";
 import { recentRefusals } from "./refusals.ts";
 import type { Api } from "./wire/api.ts";
 import { decodeJson } from "./wire/json.ts";
@@ -18,7 +19,8 @@ export interface RollCallReply {
 
 export const ROLL_CALL_MS = 500;
 
-async function rollCall({ inbox, namespace }: Api): Promise<NodeStatus[]> {
+/** `isEveryone` is false when a node that the others know of has not answered. */
+export async function rollCall({ inbox, namespace }: Api): Promise<{ nodes: NodeStatus[]; isEveryone: boolean }> {
   const nodes: NodeStatus[] = [];
   let expected = 1;
   await inbox.gather({ subject: `${namespace}.nodes` }, ROLL_CALL_MS, ({ data }) => {
@@ -27,7 +29,7 @@ async function rollCall({ inbox, namespace }: Api): Promise<NodeStatus[]> {
     expected = Math.max(expected, reply.peers + 1);
     return nodes.push(reply.node) >= expected;
   });
-  return nodes.toSorted((a, b) => a.startedAt - b.startedAt);
+  return { nodes: nodes.toSorted((a, b) => a.startedAt - b.startedAt), isEveryone: nodes.length >= expected };
 }
 
 /** Only the system account can read a server's sync setting, but any login can read its `server_metadata`. */
@@ -71,7 +73,7 @@ export async function clusterStatus(
     STREAM_KINDS.map((kind) => api.call<StreamInfo>(`STREAM.INFO.${streamName(namespace, kind)}`)),
   );
   const replicas = Math.min(...streams.map(({ config }) => config.num_replicas));
-  const [nodes, synced, ...lists] = await Promise.all([
+  const [{ nodes }, synced, ...lists] = await Promise.all([
     rollCall(api),
     isSynced(api, replicas),
     ...LOG_KINDS.map((kind) => consumers.list(streamName(namespace, kind))),
@@ -92,6 +94,7 @@ export async function clusterStatus(
     parked: await parkedTurns(api, journal, queues, nodes),
     relayBacklog: backlog(queues.filter(({ name }) => name === "relay")),
     chatRefusals: await recentRefusals(values),
+    setAside: await setAsideSessions.list(values),
     store: {
       serverVersion: inbox.connection.serverVersion,
       replicas,

@@ -83,6 +83,11 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     hostedAgents: agents,
     maxTurns: options.maxTurns ?? DEFAULT_MAX_TURNS,
     tickets: membership.tickets,
+    format: () => membership.format(),
+    onSetAside: (sessionKey) =>
+      void membership
+        .recordSetAside(sessionKey)
+        .catch((err: unknown) => log.warn({ sessionKey, err }, "could not list a session that was set aside")),
     models: options.models ?? createModels(config, log),
     workspaces: opened.own(createWorkspaces({ config, stateDir, extraTools: options.tools ?? [], log })),
     runners,

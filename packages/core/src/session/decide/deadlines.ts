@@ -1,6 +1,7 @@
 import { agentIdOf } from "@herdcall/protocol";
+import { ask } from "../questions.ts";
 import { isLive, type OpenSession } from "../state.ts";
-import { archiveDue } from "./archiving.ts";
+import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { endRun } from "./ending.ts";
 import { retryDuePosts } from "./outbox.ts";
@@ -35,6 +36,8 @@ export function expireRun(draft: Draft, now: number): void {
   if (runDeadline(draft.session) <= now) {
     endRun(draft, { status: "timeout", notes: [`Timed out after ${timeoutMs / 1000}s (runTimeoutSeconds).`] });
   } else if (hostDeadline(draft.session) <= now) {
+    // A host that is merely busy will get to the run, so the wait begins anew.
+    if (ask(draft.env, { type: "isHosted", agentId: agentIdOf(key) })) return draft.emit({ type: "turnUnhosted" });
     const note = `No node hosted agent ${agentIdOf(key)} for ${queueTimeoutMs / 1000}s (queueTimeoutSeconds).`;
     endRun(draft, { status: "timeout", notes: [note] });
   }

@@ -1,7 +1,8 @@
-import type { AgentId, Effect, SessionEvent } from "@herdcall/protocol";
+import type { AgentId, Effect, Entry, SessionEvent } from "@herdcall/protocol";
 import type { Ids } from "../../ports/index.ts";
 import type { Settings } from "../../settings.ts";
 import { evolveOpen, type OpenEvent } from "../evolve/index.ts";
+import type { Facts } from "../questions.ts";
 import type { OpenSession } from "../state.ts";
 
 /** All that a decision may depend on, besides the session and the command. */
@@ -9,6 +10,9 @@ export interface Env {
   readonly now: number;
   readonly ids: Ids;
   readonly settings: Settings;
+  /** The format that every node of the cluster reads. */
+  readonly format: Entry["v"];
+  readonly facts?: Facts;
   transcriptPath(agentId: AgentId, sessionId: string): string;
 }
 

@@ -7,11 +7,11 @@ import type { Draft } from "./draft.ts";
 export const UNREADABLE = "An entry of this session's log could not be read.";
 
 /** Sends a child all that is wanted of it. */
-export function sendAssignment(draft: Draft, runId: RunId): void {
+export function sendAssignment(draft: Draft, runId: RunId, { again }: { readonly again?: true } = {}): void {
   const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);
   if (!child) return;
   const { spec, generation, notBefore, steers, stoppedBy } = child;
-  draft.order({ type: "assign", assignment: { spec, generation, notBefore, steers, stoppedBy } });
+  draft.order({ type: "assign", assignment: { spec, generation, notBefore, steers, stoppedBy, again } });
 }
 
 /** The mark is in this entry, so a success that is already on its way wakes nobody. */
@@ -36,7 +36,10 @@ export function failPendingCalls(draft: Draft, reason: string): void {
   for (let i = 0; i < pending; i++) addToolResult(draft, reason, true);
 }
 
-export function endTurn(draft: Draft, result: TurnResult & { readonly cutShort?: boolean }): void {
+export function endTurn(
+  draft: Draft,
+  result: TurnResult & { readonly replyAt?: number; readonly cutShort?: boolean },
+): void {
   const { run, turn } = draft.session;
   const work = workOf(turn);
   draft.emit({ type: "turnEnded", ...result });

@@ -1,34 +1,29 @@
 import {
-  type Command,
+  agentIdOf,
   type Effect,
   HerdcallError,
   isSubagentKey,
-  type Replies,
+  normalizeAgentId,
   type SessionEvent,
 } from "@herdcall/protocol";
-import { findAnswer } from "../answers.ts";
+import { hasAgentAndModel } from "../../policy/models.ts";
 import { evolve } from "../evolve/index.ts";
-import { blankSession, type Session, type VacantSession } from "../state.ts";
+import { ask } from "../questions.ts";
+import { blankSession, type OpenSession, type Session, type VacantSession } from "../state.ts";
 import { findChild, selectChildren } from "../targets.ts";
 import { replyTo, runView, sessionView } from "../views.ts";
-import { archiveChild, close, LATE_SAVE_MS } from "./archiving.ts";
+import type { AnyCommand } from "./commands.ts";
 import { tick } from "./deadlines.ts";
+import { archiveChild, close, mayBeBuried } from "./deletion.ts";
 import { Draft, type Env } from "./draft.ts";
 import { assign, message } from "./inputs.ts";
 import { charge, reserve } from "./ledger.ts";
 import { claimPost, posted, queuePost } from "./outbox.ts";
+import { firstAnswer, rememberedAs } from "./repeated.ts";
 import { spawn, steer } from "./spawning.ts";
-import { park, start, step, type TurnCommand } from "./steps.ts";
+import { park, start, step } from "./steps.ts";
 import { checkBranch, kill, stop } from "./stopping.ts";
-import { lost, report } from "./supervising.ts";
-
-export type AnyCommand = Command | TurnCommand;
-
-export interface AnyReplies extends Replies {
-  start: { started: boolean };
-  park: unknown;
-  step: unknown;
-}
+import { report } from "./supervising.ts";
 
 export interface Decision {
   readonly session: Session;
@@ -39,36 +34,50 @@ export interface Decision {
 
 /** The commands that start something, and that a session being deleted therefore turns away. */
 const STARTS_WORK: ReadonlySet<AnyCommand["type"]> = new Set(["message", "spawn", "steer", "post"]);
-/** The commands whose repeats get their first answer. The others are harmless to repeat. */
-const REMEMBERED: ReadonlySet<AnyCommand["type"]> = new Set([...STARTS_WORK, "stop", "kill"]);
 
-/** The session state machine. It throws a `HerdcallError` to refuse a command, and then nothing has changed. */
-export function decide(session: Session, command: AnyCommand, env: Env): Decision {
+/**
+ * The session state machine. It throws a `HerdcallError` to refuse a command, or `Unanswered` to ask for a fact,
+ * and then nothing has changed.
+ */
+export function decide(session: Session, command: AnyCommand, given: Env): Decision {
+  const env = command.facts ? { ...given, facts: command.facts } : given;
   if (session.phase === "vacant") return decideVacant(session, command, env);
   if (command.type === "bury") {
     const { sessionId, purged } = command;
-    const wanted = session.closing?.purge;
-    if (sessionId !== session.sessionId || wanted === undefined)
-      return unchanged(session, { buried: false, purged: false });
-    if (wanted !== purged) return unchanged(session, { buried: false, purged: wanted });
+    if (!mayBeBuried(session, command)) return unchanged(session, { buried: false, purged: false });
     const event: SessionEvent = { type: "buried", sessionId, purged };
     return { session: evolve(session, event, env.now), events: [event], effects: [], reply: { buried: true, purged } };
   }
 
-  const commandId = REMEMBERED.has(command.type) && "id" in command ? `${command.id} ${command.type}` : undefined;
-  const earlier = commandId && findAnswer(session.answers, commandId);
+  const remembered = rememberedAs(command);
+  const earlier = remembered && firstAnswer(session, remembered, env);
   if (earlier) return unchanged(session, earlier.reply);
   if (session.closing && STARTS_WORK.has(command.type)) {
     throw new HerdcallError("busy", `${session.key} is being deleted. Try again in a moment.`);
   }
-  const draft = new Draft(session, env);
+  const draft = new Draft(session, withSettingsFor(session, command, env));
   const reply = handle(draft, command) ?? {};
-  if (commandId) draft.emit({ type: "answered", commandId, reply });
+  if (remembered) draft.emit({ ...remembered, reply });
   return { session: draft.session, events: draft.events, effects: draft.effects, reply };
 }
 
 function unchanged(session: Session, reply: unknown): Decision {
   return { session, events: [], effects: [], reply };
+}
+
+/** A command that names an agent or a model which this node's config lacks is decided by a newer config that has it. */
+function withSettingsFor({ key }: OpenSession, command: AnyCommand, env: Env): Env {
+  const spawning = command.type === "step" ? command.step : command;
+  const params = spawning.type === "spawn" || spawning.type === "toolSpawn" ? spawning.params : undefined;
+  if (!params && command.type !== "message" && command.type !== "steer") return env;
+  const target = {
+    agentId: normalizeAgentId(params?.agentId ?? "") || agentIdOf(key),
+    model: params?.model?.trim() || undefined,
+  };
+  const lacking = [target, { agentId: agentIdOf(key), model: undefined }].find(
+    ({ agentId, model }) => !hasAgentAndModel(env.settings, agentId, model),
+  );
+  return lacking ? { ...env, settings: ask(env, { type: "newerSettings", ...lacking }) ?? env.settings } : env;
 }
 
 function decideVacant(session: VacantSession, command: AnyCommand, env: Env): Decision {
@@ -77,29 +86,15 @@ function decideVacant(session: VacantSession, command: AnyCommand, env: Env): De
     const decision = decide(blankSession(key, sessionId), command, env);
     return { ...decision, events: [{ type: "opened", sessionId }, ...decision.events] };
   };
-  const markPurged = (sessionId: string, reply: unknown, effect: Effect): Decision => {
-    const event: SessionEvent = { type: "buried", sessionId, purged: true };
-    return { session: evolve(session, event, env.now), events: [event], effects: [effect], reply };
-  };
-  // The tombstone records a later purge, so that a node that is slow to save the transcript erases it again.
-  const purged = (purge: boolean | undefined, reply: unknown): Decision =>
-    purge && buried && !buried.purged
-      ? markPurged(buried.sessionId, reply, { type: "timer", at: env.now + LATE_SAVE_MS })
-      : unchanged(session, reply);
-  if (command.type === "tick" && command.at !== undefined && buried?.purged) {
-    return markPurged(buried.sessionId, {}, { type: "erase" });
-  }
   switch (command.type) {
     case "assign":
-      return buried ? unchanged(session, {}) : open(command.assignment.spec.sessionId);
+      return buried && !command.assignment.again ? unchanged(session, {}) : open(command.assignment.spec.sessionId);
     case "inspect":
       return unchanged(session, {});
-    case "delete": {
-      const decision = purged(command.purge, {});
-      return command.purge ? { ...decision, effects: [...decision.effects, { type: "erase" }] } : decision;
-    }
+    case "delete":
     case "close":
-      return purged(command.purge, { gone: true });
+      // What earlier sessions of the key left in the archive is erased by opening an empty one, and purging that.
+      return command.purge && !buried?.purged ? open(env.ids.uuid()) : unchanged(session, { gone: true });
     case "bury":
       return unchanged(session, { buried: true, purged: buried?.purged ?? false });
     default:
@@ -129,7 +124,7 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
     case "post":
       return queuePost(draft, { id: draft.env.ids.token(20), route: command.route, text: command.text, runIds: [] });
     case "delete":
-      if (isSubagentKey(session.key))
+      if (session.run && !session.closing)
         throw new HerdcallError("forbidden", "A sub-agent's session is deleted through its parent.");
       close(draft, command.purge ?? false);
       return { sessionId: session.sessionId };
@@ -149,8 +144,6 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
       return assign(draft, command.assignment);
     case "report":
       return report(draft, command.report);
-    case "lost":
-      return lost(draft, command.runId);
     case "checkBranch":
       return checkBranch(draft, command.runId);
     case "reserve":
@@ -173,6 +166,10 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
         draft.emit({ type: "turnUnparked" });
       return;
 
+    case "answersStored":
+      if (command.sessionId === session.sessionId && command.through > session.answers.storedThrough)
+        draft.emit({ type: "answersStored", through: command.through });
+      return;
     case "start":
       return { started: start(draft, command) };
     case "park":

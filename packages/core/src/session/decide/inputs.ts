@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Assignment, HerdcallError, LIMITS, type PublicCommand, type Replies } from "@herdcall/protocol";
+import { type Assignment, HerdcallError, LIMITS, logIdOf, type PublicCommand, type Replies } from "@herdcall/protocol";
 import { agentOf } from "../../policy/spawn.ts";
 import { taskPrompt, userMessage } from "../../text/prompts.ts";
 import { tokensIn } from "../estimate.ts";
+import { reportOf } from "../report.ts";
 import { sameRoute, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, stopRun, UNREADABLE } from "./ending.ts";
@@ -22,19 +23,22 @@ export function message(draft: Draft, command: Extract<PublicCommand, { type: "m
 }
 
 /** Brings a child in line with what its parent wants. */
-export function assign(draft: Draft, { spec, generation, notBefore, steers, stoppedBy }: Assignment): void {
+export function assign(draft: Draft, { spec, generation, notBefore, steers, stoppedBy, again }: Assignment): void {
   const receive = (id: string, kind: "task" | "message", text: string): void =>
     draft.emit({ type: "received", input: { id, message: userMessage(kind, text, draft.env.now), wakes: true } });
 
   const current = draft.session.run?.generation ?? 0;
+  const report = again && generation <= current && reportOf(draft.session, draft.env);
+  if (report) return draft.order(report);
   if (generation < current || draft.session.closing) return;
   if (generation > current) {
     draft.emit({ type: "runAssigned", spec, generation, notBefore });
     receive(spec.runId, "task", taskPrompt(spec));
   }
   if (stoppedBy !== undefined) return stopRun(draft, stoppedBy);
-  // The opening entry is unreadable, and the run may have had side effects since.
-  if (draft.session.sessionId !== spec.sessionId) return endRun(draft, { status: "unknown", notes: [UNREADABLE] });
+  // With the record of its start lost, the run may have had side effects already.
+  const mayHaveRun = (again && generation > current) || draft.session.sessionId === logIdOf(draft.session.key);
+  if (mayHaveRun) return endRun(draft, { status: "unknown", notes: [UNREADABLE] });
 
   // A run that is past its last step leaves a steer unheard, and its parent starts a new run for it.
   const { run } = draft.session;

@@ -10,10 +10,16 @@ import type { Draft } from "./draft.ts";
 import { endRun, endTurn, failPendingCalls } from "./ending.ts";
 import { queuePost } from "./outbox.ts";
 
-export function replied(draft: Draft, work: Work, message: AssistantMessage, isLastTry: boolean): void {
+interface Replied {
+  readonly message: AssistantMessage;
+  readonly isLastTry?: boolean;
+  readonly answerAt?: number;
+}
+
+export function replied(draft: Draft, work: Work, { message, isLastTry = false, answerAt }: Replied): void {
   const { run } = draft.session;
   const reading = readReply(message);
-  if (run?.phase === "announcing") return announced(draft, run, message, reading);
+  if (run?.phase === "announcing") return announced(draft, run, message, reading, answerAt);
 
   draft.emit({ type: "messageAdded", message });
   if (reading.type === "calls") return;
@@ -58,30 +64,35 @@ function askAgain(draft: Draft, work: Work, message: AssistantMessage, flaw: Fla
 /** A sub-agent's reply is its last only when it has read everything and no child is still to report. */
 function concludeRun(draft: Draft, { spec }: Run, { model }: AssistantMessage, { type, text }: Reading): void {
   if (hasMoreToRead(draft)) return endTurn(draft, { reply: type === "silence" ? NO_REPLY : text });
-  if (type === "silence") return succeed(draft, ANNOUNCE_SKIP, ANNOUNCE_SKIP);
-  if (model === RUNNER || !spec.announceStep) return succeed(draft, text, undefined);
+  if (type === "silence") return succeed(draft, { reply: ANNOUNCE_SKIP }, ANNOUNCE_SKIP);
+  if (model === RUNNER || !spec.announceStep) return succeed(draft, { reply: text }, undefined);
   draft.emit({ type: "announcing" });
   draft.emit({ type: "messageAdded", message: userMessage("prompt", ANNOUNCE_PROMPT, draft.env.now) });
 }
 
 /** The run has its answer already, so anything but a better one leaves that as the result. */
-function announced(draft: Draft, run: Run, message: AssistantMessage, reading: Reading): void {
+function announced(draft: Draft, run: Run, message: AssistantMessage, reading: Reading, replyAt?: number): void {
   const content = message.content.filter((block) => block.type !== "toolCall");
   draft.emit({ type: "messageAdded", message: { ...message, content } });
-  if (reading.type === "silence") return succeed(draft, run.lastText, ANNOUNCE_SKIP);
+  if (reading.type === "silence") return succeed(draft, { reply: run.lastText, replyAt }, ANNOUNCE_SKIP);
   if (reading.type === "answer") {
     const result = clip(reading.text.trim(), LIMITS.resultChars, historyReference(draft.session.key));
-    return succeed(draft, run.lastText, result);
+    return succeed(draft, { reply: run.lastText, replyAt }, result);
   }
   skipAnnounceStep(draft, run, `Its reply ${reading.type === "noAnswer" ? FLAWS[reading.flaw] : "called a tool"}.`);
 }
 
 function skipAnnounceStep(draft: Draft, run: Run, cause: string): void {
-  succeed(draft, run.lastText, undefined, [`No announce step, so this is the final reply. ${cause}`]);
+  succeed(draft, { reply: run.lastText }, undefined, [`No announce step, so this is the final reply. ${cause}`]);
 }
 
-function succeed(draft: Draft, reply: string, result: string | undefined, notes: string[] = []): void {
-  endTurn(draft, { reply });
+function succeed(
+  draft: Draft,
+  reply: { reply: string; replyAt?: number },
+  result: string | undefined,
+  notes: string[] = [],
+): void {
+  endTurn(draft, reply);
   endRun(draft, { status: "success", result, notes }, { byHolder: true });
 }
 

@@ -14,6 +14,8 @@ import {
 } from "@herdcall/protocol";
 import { messageLedgers, spawnRefusal } from "../../policy/message-caps.ts";
 import { assertRoomForChild, planSpawn } from "../../policy/spawn.ts";
+import { lineageOf } from "../lineage.ts";
+import { ask } from "../questions.ts";
 import { callIdOf, type EndedChild, type Work, workOf } from "../state.ts";
 import { findChild } from "../targets.ts";
 import type { Draft } from "./draft.ts";
@@ -22,14 +24,22 @@ import { reserve } from "./ledger.ts";
 
 type Blueprint = Omit<RunSpec, "runId" | "ancestors" | "ledgers" | "createdAt">;
 
+/** Counts a run that has passed every other check against its tree's `maxDescendants`, which the depth-1 run keeps. */
+function countDescendant(draft: Draft): void {
+  const { key, run, children } = draft.session;
+  if (!run) return;
+  const { top } = lineageOf(run.spec);
+  // Named by its place, so that a count which a race left unused serves the session's next run.
+  const request = { runId: top.runId, id: `${run.spec.runId}/${children.spawned + 1}` };
+  const { refusal } =
+    top.key === key ? reserve(draft, request) : ask(draft.env, { type: "reserve", top: top.key, ...request });
+  if (refusal) throw new HerdcallError("forbidden", refusal);
+}
+
 function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers: Steer[]): RunSpec {
   const { key, run } = draft.session;
   const runId = makeRunId(draft.env.ids.token(RUN_ID_RANDOM_CHARS), key);
-  // A depth-1 run is its own tree's ledger. A deeper session has reserved there before sending this command.
-  if (run?.spec.ancestors.length === 1) {
-    const { refusal } = reserve(draft, { runId: run.spec.runId, id: runId });
-    if (refusal) throw new HerdcallError("forbidden", refusal);
-  }
+  countDescendant(draft);
   const { maxTokens, maxCostUsd } = blueprint.limits;
   const capsCost = maxCostUsd !== undefined;
   const own = capsCost || maxTokens !== undefined ? [{ key: blueprint.sessionKey, runId, capsCost }] : [];
@@ -48,7 +58,7 @@ function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers
 
 /** A spawn reports a refusal in its result. */
 export function refusedSpawn(error: unknown): SpawnResult {
-  if (!(error instanceof HerdcallError) || error.retryable) throw error;
+  if (!(error instanceof HerdcallError) || error.retryable || error.code === "conflict") throw error;
   return { status: error.code === "forbidden" ? "forbidden" : "error", error: error.message };
 }
 
@@ -66,8 +76,9 @@ export function spawn(draft: Draft, params: SpawnParams, { route, byModel, turn 
       byModel,
       origin: turn?.origin,
     });
-    const sessionKey = childSessionKey(key, agentId, draft.env.ids.uuid());
-    const blueprint = { ...plan, sessionKey, sessionId: draft.env.ids.uuid(), route: run ? run.spec.route : route };
+    const sessionId = draft.env.ids.uuid();
+    const sessionKey = childSessionKey(key, agentId, sessionId);
+    const blueprint = { ...plan, sessionKey, sessionId, route: run ? run.spec.route : route };
     const { runId } = startRun(draft, { ...blueprint, rootTurnId: turn?.id, origin: turn?.origin }, 1, []);
     return { status: "accepted", runId, childSessionKey: sessionKey, ...(warning && { warning }) };
   } catch (error) {
@@ -83,11 +94,6 @@ export function rerun(
   change: Pick<RunSpec, "route" | "origin" | "metadata">,
 ): RunSpec {
   assertRoomForChild(draft.env.settings, draft.session);
-  // A deeper session cannot reach its tree's ledger from here, so whoever steers reserves there first and tells it.
-  const { run } = draft.session;
-  if (run && run.spec.ancestors.length > 1 && !run.reserved.includes(child.spec.runId)) {
-    throw new HerdcallError("forbidden", "No further run could be counted against this tree's maxDescendants.");
-  }
   const blueprint = { ...child.spec, task, origin: undefined, rootTurnId: undefined, ...change };
   return startRun(draft, blueprint, child.generation + 1, []);
 }

@@ -9,8 +9,14 @@ import { finishTool, spawnByTool, type ToolOutcome } from "./tool-results.ts";
 
 /** What the holder of a turn has to record. */
 export type Step =
-  /** With `isLastTry`, a reply that is no answer fails the turn. Otherwise the model is asked again. */
-  | { readonly type: "replied"; readonly message: AssistantMessage; readonly isLastTry?: boolean }
+  /** With `isLastTry`, a reply that is no answer fails the turn. Otherwise the model is asked again.
+   * For the announce step, `answerAt` is the entry that has the run's final reply. */
+  | {
+      readonly type: "replied";
+      readonly message: AssistantMessage;
+      readonly isLastTry?: boolean;
+      readonly answerAt?: number;
+    }
   | { readonly type: "failed"; readonly error: string; readonly cause: "failure" | "limit" }
   | { readonly type: "spent"; readonly model: string; readonly usage: Usage }
   | { readonly type: "noted"; readonly note: string }
@@ -42,7 +48,7 @@ function isAsSeen(draft: Draft, { ticket, attempt }: Fence): boolean {
 
 /** Returns whether the sender now holds the turn. */
 export function start(draft: Draft, { fence, node, announceTokens }: Start): boolean {
-  expireRun(draft, draft.env.now);
+  if (isAsSeen(draft, fence)) expireRun(draft, draft.env.now);
   const { turn, run } = draft.session;
   if (!isAsSeen(draft, fence)) return false;
 
@@ -79,7 +85,7 @@ export function step(draft: Draft, fence: Fence, taken: Step): void {
   const { work } = session.turn;
   switch (taken.type) {
     case "replied":
-      return replied(draft, work, taken.message, taken.isLastTry ?? false);
+      return replied(draft, work, taken);
     case "failed":
       return failed(draft, work, taken.error, taken.cause);
     case "toolFinished":

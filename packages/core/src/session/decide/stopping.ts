@@ -21,8 +21,9 @@ export function stop(draft: Draft, by = REQUESTER): Stopped {
 export function kill(draft: Draft, target: string, by = REQUESTER): Stopped {
   const { children } = draft.session;
   const all = ["all", "*"].includes(target.trim().toLowerCase());
-  const sessionKey = all ? undefined : findChild(children, target).child.spec.sessionKey;
-  const doomed = children.active.filter(({ spec }) => all || spec.sessionKey === sessionKey);
+  // An id or an index names one run. If that has ended, a later run of its session is not touched.
+  const runId = all ? undefined : findChild(children, target).child.spec.runId;
+  const doomed = children.active.filter(({ spec }) => all || spec.runId === runId);
   stopChildren(draft, doomed, by);
   return { runs: named(doomed) };
 }

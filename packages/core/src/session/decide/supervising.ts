@@ -1,13 +1,13 @@
-import { type Announce, HerdcallError, type Report, type RunId } from "@herdcall/protocol";
+import { type Announce, HerdcallError, type Report } from "@herdcall/protocol";
 import { backoffMs } from "../../backoff.ts";
 import { supervise } from "../../policy/supervision.ts";
 import { announceForParent, buildAnnounce } from "../../text/announce.ts";
 import { userMessage } from "../../text/prompts.ts";
-import { NO_RUNS, totalsOf } from "../../usage.ts";
+import { totalsOf } from "../../usage.ts";
 import type { ActiveChild } from "../state.ts";
-import { archiveDue } from "./archiving.ts";
+import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
-import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome, UNREADABLE } from "./ending.ts";
+import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome } from "./ending.ts";
 import { queuePost } from "./outbox.ts";
 import { rerun } from "./spawning.ts";
 
@@ -16,13 +16,14 @@ const RESTART_BACKOFF = { firstMs: 500, maxMs: 30_000 };
 /** Restarts a child or accepts its outcome. Only the accepting entry announces, so each run is announced once. */
 export function report(draft: Draft, received: Report): void {
   const child = draft.session.children.active.find(({ spec }) => spec.runId === received.runId);
-  if (child?.generation !== received.generation) return;
+  // A later generation than the parent knows of was ordered by an entry that it has lost.
+  if (!child || received.generation < child.generation) return;
   const { spec, restarts, stoppedBy } = child;
   const overruled = stoppedBy !== undefined && received.outcome.cause !== "stop";
   const outcome = overruled ? { ...stoppedOutcome(stoppedBy), result: received.outcome.result } : received.outcome;
 
   const verdict = supervise(spec.supervision, outcome, restarts);
-  if (verdict === "restart") {
+  if (verdict === "restart" && received.generation === child.generation) {
     const notBefore = draft.env.now + backoffMs(RESTART_BACKOFF, restarts, draft.env.ids.random());
     draft.emit({ type: "childRestarted", runId: spec.runId, notBefore });
     return sendAssignment(draft, spec.runId);
@@ -37,8 +38,14 @@ export function report(draft: Draft, received: Report): void {
   if (restarts > 0) notes.push(`Restarted ${restarts === 1 ? "once" : `${restarts} times`}.`);
   if (!stopped && verdict === "continue") notes.push(...rerunForUnheard(draft, child, received));
   const failure = `${JSON.stringify(spec.label)} ended in ${outcome.status}`;
-  if (verdict !== "continue") stopChildren(draft, draft.session.children.active, `supervision, as ${failure}`);
-  announce(draft, child, buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped));
+  if (verdict === "stop-siblings" || verdict === "escalate")
+    stopChildren(draft, draft.session.children.active, `supervision, as ${failure}`);
+  announce(
+    draft,
+    child,
+    buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped),
+    received.outputAt,
+  );
 
   if (verdict === "escalate") {
     endRun(draft, { status: "error", cause: "failure", notes: [`Escalated: child ${failure}.`, ...outcome.notes] });
@@ -60,7 +67,7 @@ function rerunForUnheard(draft: Draft, child: ActiveChild, { heard }: Report): s
   }
 }
 
-function announce(draft: Draft, { spec }: ActiveChild, record: Announce): void {
+function announce(draft: Draft, { spec }: ActiveChild, record: Announce, outputAt: number | undefined): void {
   const { runId, sessionKey: childSessionKey, route, metadata, origin } = spec;
   const { run, children } = draft.session;
   const quiet = record.skipped || record.stopped;
@@ -71,28 +78,8 @@ function announce(draft: Draft, { spec }: ActiveChild, record: Announce): void {
   const followUp = wakes && !run ? { route, metadata, origin, fallback: route && record.text } : undefined;
 
   draft.emit({ type: "received", input: { id: `announce-${runId}`, message, wakes, ...followUp } });
-  draft.order({ type: "announce", announce: record });
+  draft.order({ type: "announce", announce: record, outputAt });
   if (!run && !quiet && spec.notify === "post" && route) {
     queuePost(draft, { id: runId, route, text: record.text, runIds: [runId] });
   }
-}
-
-/** The child cannot report, because the entry that told it of this run is unreadable. */
-export function lost(draft: Draft, runId: RunId): void {
-  const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);
-  if (!child) return;
-  // A repeat of the assignment may have got the run going after all.
-  const { spec, generation, steers } = child;
-  draft.order({ type: "assign", assignment: { spec, generation, steers, stoppedBy: "the loss of a log entry" } });
-  report(draft, {
-    runId,
-    generation: child.generation,
-    outcome: { status: "unknown", notes: [UNREADABLE] },
-    output: "",
-    heard: child.steers.map(({ id }) => id),
-    endedAt: draft.env.now,
-    byModel: {},
-    subtree: { ...NO_RUNS, runs: 1 },
-    transcriptPath: "(none)",
-  });
 }

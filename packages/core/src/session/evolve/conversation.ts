@@ -57,6 +57,20 @@ function instructionsAfter(session: OpenSession, taken: readonly UserMessage[]):
   return isFresh ? given : session.instructions.concat(given);
 }
 
+/** Providers refuse a history with a tool call or a result whose other half was in a lost entry. */
+export function withCallsPaired(context: readonly Message[]): Message[] {
+  const asked = new Set(
+    context.flatMap((message) => (message.role === "assistant" ? toolCallsOf(message).map(({ id }) => id) : [])),
+  );
+  const answered = new Set(context.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : [])));
+  return context.flatMap((message): Message[] => {
+    if (message.role !== "assistant") return message.role === "user" || asked.has(message.toolCallId) ? [message] : [];
+    return [
+      { ...message, content: message.content.filter((block) => block.type !== "toolCall" || answered.has(block.id)) },
+    ];
+  });
+}
+
 export function messageIdsOf(inputs: readonly Input[]): string[] {
   return inputs.filter((input) => input.wakes && input.message.kind !== "announce").map((input) => input.id);
 }

@@ -1,8 +1,8 @@
-import { type Entry, logIdOf, type SessionEvent } from "@herdcall/protocol";
+import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
 import { withAnswer } from "../answers.ts";
 import { blankSession, type OpenSession, type Session } from "../state.ts";
 import { children } from "./children.ts";
-import { conversation } from "./conversation.ts";
+import { conversation, withCallsPaired } from "./conversation.ts";
 import type { Evolvers } from "./common.ts";
 import { outbox } from "./outbox.ts";
 import { run } from "./run.ts";
@@ -19,10 +19,19 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...outbox,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
   // The lost entry may have said that the timer fired.
-  repaired: (session) => ({ ...session, damaged: false, timerAt: undefined }),
+  repaired: (session) => ({
+    ...session,
+    damaged: false,
+    timerAt: undefined,
+    context: withCallsPaired(session.context),
+  }),
   timerSet: (session, { at }) => ({ ...session, timerAt: at }),
   timerFired: (session) => ({ ...session, timerAt: undefined }),
-  answered: (session, { commandId, reply }) => ({ ...session, answers: withAnswer(session.answers, commandId, reply) }),
+  answered: (session, answer, at) => ({ ...session, answers: withAnswer(session.answers, answer, at) }),
+  answersStored: (session, { through }, at) => ({
+    ...session,
+    answers: { ...session.answers, storedThrough: through, storedUntil: at + LIMITS.commandIdMs },
+  }),
 };
 
 export function evolveOpen(session: OpenSession, event: OpenEvent, at: number): OpenSession {
@@ -43,7 +52,10 @@ export function applyEntry(session: Session, { events, at }: Entry): Session {
   return events.reduce((state, event) => evolve(state, event, at), session);
 }
 
-/** A session whose opening entry is unreadable still exists, under its log's id, so that nothing starts it afresh. */
-export function markDamaged(session: Session): Session {
-  return { ...(session.phase === "open" ? session : blankSession(session.key, logIdOf(session.key))), damaged: true };
+/** The state after an entry that cannot be read. */
+export function applyDamage(before: Session, standIn: Entry | undefined): Session {
+  const session = standIn ? applyEntry(before, standIn) : before;
+  if (session.phase === "open") return { ...session, damaged: true };
+  // With no outline, the entry may have opened a session. That goes by its log's id, so that nothing starts it afresh.
+  return session.buried ? session : { ...blankSession(session.key, logIdOf(session.key)), damaged: true };
 }

@@ -67,9 +67,9 @@ export const turn: Evolvers<
     return { ...session, turn: { phase: "queued", ticket, since: at, work } };
   },
 
-  turnEnded: (session, { reply, error, cutShort }) => {
+  turnEnded: (session, { reply, replyAt, error, cutShort }) => {
     const ended = session.turn;
-    const result = { reply, error };
+    const result = { reply: replyAt ? session.run?.lastText : reply, error };
     const messageIds = messageIdsOf(workOf(ended)?.inputs ?? []);
     const interruption = cutShort &&
       ended.phase === "running" && {
@@ -84,7 +84,7 @@ export const turn: Evolvers<
         messageIds.length > 0
           ? keepLast(session.replies, [{ messageIds, result }], LIMITS.rememberedReplies)
           : session.replies,
-      lastTurn: error === undefined && isSilent(reply ?? "") ? session.lastTurn : result,
+      lastTurn: error === undefined && isSilent(result.reply ?? "") ? session.lastTurn : result,
     });
   },
 

@@ -15,8 +15,9 @@ export async function countParked(api: Api, journal: Journal, queue: ConsumerInf
   if (tickets === 0 || !stream) return tickets;
 
   const checks: Promise<boolean>[] = [];
-  for await (const { data, seq } of stream.scan(queue.config.filter_subject ?? "", queue.ack_floor.stream_seq)) {
-    const stored = decodeEntry(data, seq);
+  for await (const message of stream.scan(queue.config.filter_subject ?? "", queue.ack_floor.stream_seq)) {
+    const { data, seq } = message;
+    const stored = decodeEntry(message, data, seq);
     if (stored.type === "entry") checks.push(hasEnded(journal, stored.entry.key, seq));
     if (checks.length === MAX_CHECKED) break;
   }

@@ -3,7 +3,7 @@ import { type AgentId, errorMessage, HerdcallError, type Lane } from "@herdcall/
 import type { Msg } from "@nats-io/transport-node";
 import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "../names.ts";
 import { blobOf, type Blobs } from "../store/blobs.ts";
-import { assignedRun, decodeEntry, RUN_HEADER } from "../store/entries.ts";
+import { decodeEntry } from "../store/entries.ts";
 import type { NatsJournal } from "../store/journal.ts";
 import type { Api } from "../wire/api.ts";
 import type { Consumers } from "./consumers.ts";
@@ -136,16 +136,12 @@ export class NatsTickets implements Tickets {
     const { subject, data } = message;
     const logId = subject.slice(subject.lastIndexOf(".") + 1);
     const revision = parseHandle(handle)?.seq ?? 0;
-    const woken = (stored: Woken["stored"]): Woken => {
-      const runId = stored.type === "entry" ? assignedRun(stored.entry) : message.headers?.get(RUN_HEADER);
-      return runId ? { logId, stored, runId } : { logId, stored };
-    };
     const entry = this.#parts.journal.recent.take(subject, data);
-    if (entry) return woken({ type: "entry", revision, entry });
-    if (!blobOf(message)) return woken(decodeEntry(data, revision));
+    if (entry) return { logId, stored: { type: "entry", revision, entry } };
+    if (!blobOf(message)) return { logId, stored: decodeEntry(message, data, revision) };
     return this.#parts.blobs.bodyOf(message).then(async (body) => {
-      if (body) return woken(decodeEntry(body, revision));
-      return (await this.#parts.journal.holds(logId, revision)) ? woken({ type: "damaged", revision }) : undefined;
+      const isErased = !body && !(await this.#parts.journal.holds(logId, revision));
+      return isErased ? undefined : { logId, stored: decodeEntry(message, body, revision) };
     });
   };
 

@@ -40,8 +40,8 @@ export class Blobs {
   }
 
   /** For log entries, which are also tickets: a lease must not run out while its ticket is still on the way. */
-  fitsOneChunk(body: Uint8Array): boolean {
-    return body.length <= MAX_CHUNK_BYTES && this.fits(body);
+  fitsOneChunk(body: Uint8Array, headerBytes: number): boolean {
+    return body.length <= MAX_CHUNK_BYTES && body.length + headerBytes <= this.#inlineBytes;
   }
 
   /** Stores the body, and returns the write with a reference in its place. */

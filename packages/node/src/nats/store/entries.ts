@@ -1,19 +1,18 @@
-import type { Revision, Stored } from "@herdcall/core";
-import { Entry, type RunId } from "@herdcall/protocol";
-import { decodeJson, isNewer } from "../wire/json.ts";
+import { type Revision, type Stored, toStored } from "@herdcall/core";
+import type { Entry, SessionKey } from "@herdcall/protocol";
+import type { Payload } from "./stream.ts";
 
-/** The run that an entry assigns, so that it can be given up even when the entry's body is damaged. */
-export const RUN_HEADER = "Herdcall-Run";
+/** Holds the entry's outline, which outlasts damage to the body. */
+export const OUTLINE_HEADER = "Herdcall-Run";
 
-export function assignedRun(entry: Entry): RunId | undefined {
-  return entry.events.findLast((event) => event.type === "runAssigned")?.spec.runId;
-}
-
-export function decodeEntry(body: Uint8Array | undefined, revision: Revision): Stored {
-  const value = decodeJson(body);
-  const entry = Entry.safeParse(value).data;
-  if (entry) return { type: "entry", revision, entry };
-  return { type: isNewer(value) ? "newer" : "damaged", revision };
+/** `body` is the message's own, or its blob's. It is absent if that blob is lost. */
+export function decodeEntry(
+  message: Payload,
+  body: Uint8Array | undefined,
+  revision: Revision,
+  key?: SessionKey,
+): Stored {
+  return toStored(body, () => message.headers?.get(OUTLINE_HEADER) ?? "", revision, key);
 }
 
 const RECENT_BYTES = 4 * 1024 * 1024;

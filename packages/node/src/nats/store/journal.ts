@@ -1,21 +1,35 @@
+import { hash } from "node:crypto";
+import { promisify } from "node:util";
+import { deflate, inflate } from "node:zlib";
 import {
   type AppendResult,
   type Cancel,
+  entryOf,
   isTombstone,
   type Journal,
   type Revision,
   type Stored,
   TOMBSTONE_MS,
 } from "@herdcall/core";
-import { agentIdOf, type Entry, HerdcallError, type LogId, logIdOf, type SessionKey } from "@herdcall/protocol";
+import {
+  agentIdOf,
+  encodeEntry,
+  type Entry,
+  HerdcallError,
+  LIMITS,
+  type LogId,
+  logIdOf,
+  outlineOf,
+  type SessionKey,
+} from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "../names.ts";
 import type { Consumers } from "../queues/consumers.ts";
 import type { Api } from "../wire/api.ts";
-import { encodeJson } from "../wire/json.ts";
+import { decodeJson, encodeJson } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
-import { assignedRun, decodeEntry, RecentEntries, RUN_HEADER } from "./entries.ts";
+import { decodeEntry, OUTLINE_HEADER, RecentEntries } from "./entries.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import { type Stream, streamOf } from "./stream.ts";
 
@@ -49,8 +63,8 @@ export class NatsJournal implements Journal {
   async append(entry: Entry): Promise<AppendResult> {
     const log = this.#log(logIdOf(entry.key));
     const headers: Record<string, string> = { [EXPECTED_SEQUENCE]: String(entry.prev), [EXPECTED_FILTER]: log.filter };
-    const runId = assignedRun(entry);
-    if (runId && isToken(runId)) headers[RUN_HEADER] = runId;
+    const outline = outlineOf(entry);
+    if (outline) headers[OUTLINE_HEADER] = outline;
     if (isTombstone(entry)) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
 
     const wake = entry.wake === "parked" ? PARKED_PREFIX + agentIdOf(entry.key) : entry.wake;
@@ -59,8 +73,9 @@ export class NatsJournal implements Journal {
       // The queue counts the turn in `status` even if the agent has never had a host.
       await Promise.all(parkedQueues(this.#api.namespace, agentIdOf(entry.key)).map((q) => this.#consumers.ensure(q)));
     }
-    const body = encodeJson(entry);
-    if (!this.#blobs.fitsOneChunk(body)) return this.#appendLarge(log, entry.prev, { subject, body, headers });
+    const body = encodeEntry(entry);
+    if (!this.#blobs.fitsOneChunk(body, outline.length))
+      return this.#appendLarge(log, entry.prev, { subject, body, headers });
     if (entry.wake !== "none") this.recent.add(subject, entry, body);
     return log.stream.write({ subject, body, headers });
   }
@@ -78,8 +93,8 @@ export class NatsJournal implements Journal {
       message;
       message = await log.stream.next(log.filter, message.seq)
     ) {
-      const stored = decodeEntry(await this.#blobs.bodyOf(message), message.seq);
-      if (stored.type === "entry" && logIdOf(stored.entry.key) === logId) return stored.entry.key;
+      const entry = entryOf(decodeEntry(message, await this.#blobs.bodyOf(message), message.seq));
+      if (entry && logIdOf(entry.key) === logId) return entry.key;
     }
     return undefined;
   }
@@ -90,6 +105,7 @@ export class NatsJournal implements Journal {
     if (before > 1) await log.stream.purge(log.filter, before);
     if (!(await this.#blobs.stream.last(`${this.#blobs.prefix}${log.id}.>`))) return;
     await this.#blobs.erase(`${log.id}.snapshot`);
+    await this.#blobs.erase(`${log.id}.answer`);
     const first = await log.stream.next(log.filter, 0);
     const kept = first && blobOf(first)?.name;
     await this.#blobs.erase(`${log.id}.after`, (name) => name !== kept && Number(name.split(".")[2]) < before);
@@ -109,7 +125,7 @@ export class NatsJournal implements Journal {
   async saveSnapshot(key: SessionKey, snapshot: string): Promise<void> {
     const owner = `${logIdOf(key)}.snapshot`;
     const subject = `${this.#blobs.prefix}${owner}.head`;
-    const write = { subject, body: Buffer.from(snapshot), headers: {} };
+    const write = { subject, body: await promisify(deflate)(snapshot, { level: 3 }), headers: {} };
     if (this.#blobs.fits(write.body)) return this.#blobs.stream.put(write);
     await this.#blobs.erase(owner);
     await this.#blobs.stream.put(await this.#blobs.offload(write, owner));
@@ -118,7 +134,26 @@ export class NatsJournal implements Journal {
   async loadSnapshot(key: SessionKey): Promise<string | undefined> {
     const head = await this.#blobs.stream.last(`${this.#blobs.prefix}${logIdOf(key)}.snapshot.head`);
     const body = head && (await this.#blobs.bodyOf(head));
-    return body && new TextDecoder().decode(body);
+    // One that cannot be inflated, such as those of format 1, is as good as none.
+    return body && promisify(inflate)(body).then(String, () => undefined);
+  }
+
+  async saveAnswers(key: SessionKey, answers: ReadonlyMap<string, unknown>): Promise<void> {
+    const headers = { "Nats-TTL": String(LIMITS.commandIdMs / 1000) };
+    const writes = [...answers].map(([name, answer]) => ({
+      subject: this.#answerSubject(key, name),
+      body: encodeJson(answer),
+      headers,
+    }));
+    await Promise.all(writes.map((write) => this.#blobs.stream.put(write)));
+  }
+
+  async loadAnswer(key: SessionKey, name: string): Promise<unknown> {
+    return decodeJson((await this.#blobs.stream.last(this.#answerSubject(key, name)))?.data);
+  }
+
+  #answerSubject(key: SessionKey, name: string): string {
+    return `${this.#blobs.prefix}${logIdOf(key)}.answer.${hash("sha256", name).slice(0, 24)}`;
   }
 
   /** Tells an entry that has lost its blob from one that was truncated while it was being read. */
@@ -155,7 +190,7 @@ export class NatsJournal implements Journal {
     let message = await stream.last(filter);
     if (!message || message.seq <= after) return entries;
     while (message && entries.length < SHORT_STRETCH && !blobOf(message)) {
-      const stored = decodeEntry(message.data, message.seq);
+      const stored = decodeEntry(message, message.data, message.seq);
       if (stored.type !== "entry" || stored.entry.key !== key) return undefined;
       entries.unshift(stored);
       if (stored.entry.prev <= after) return entries;
@@ -171,7 +206,7 @@ export class NatsJournal implements Journal {
     if (stretch) return yield* stretch;
     for await (const message of stream.scanNarrow(filter, after)) {
       const body = blobOf(message) ? await this.#blobs.bodyOf(message) : message.data;
-      if (body || (await this.holds(id, message.seq))) yield decodeEntry(body, message.seq);
+      if (body || (await this.holds(id, message.seq))) yield decodeEntry(message, body, message.seq, key);
     }
   }
 

@@ -28,7 +28,7 @@ export async function readLogs(api: Api, blobs: Blobs, consumers: Consumers, win
     if (after >= last) return;
     for await (const message of stream.scan(filter, after)) {
       if (message.seq > last) return;
-      const stored = decodeEntry(await blobs.bodyOf(message), message.seq);
+      const stored = decodeEntry(message, await blobs.bodyOf(message), message.seq);
       if (stored.type === "entry") yield stored;
     }
   }

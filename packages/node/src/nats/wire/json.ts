@@ -1,5 +1,3 @@
-import { FORMAT_VERSION } from "@herdcall/protocol";
-
 const decoder = new TextDecoder();
 
 export function encodeJson(value: unknown): Buffer {
@@ -15,8 +13,8 @@ export function decodeJson(bytes: Uint8Array | undefined): unknown {
   }
 }
 
-/** Whether a stored record is in a format that only a later version can read. */
+/** Whether an announce, usage record or transcript is in a format that only a later version can read. */
 export function isNewer(record: unknown): boolean {
   const version = (record as { v?: unknown } | null | undefined)?.v;
-  return typeof version === "number" && version > FORMAT_VERSION;
+  return typeof version === "number" && version > 1;
 }

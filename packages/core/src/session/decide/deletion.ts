@@ -1,13 +1,16 @@
+// Every deletion goes the same way, and each stage is in the session's log:
+//
+//   open ──close──▶ closing ──(no child left)──▶ seal ──(transcript saved or erased)──▶ buried
+//
+// A closing session stops its work and closes its children. A later request may turn a plain deletion into a purge,
+// and never the reverse. `host/deleter.ts` carries out the effects.
 import { HerdcallError, LIMITS, type SessionKey } from "@herdcall/protocol";
-import type { EndedChild } from "../state.ts";
+import type { EndedChild, OpenSession } from "../state.ts";
 import type { Draft } from "./draft.ts";
 import { stop } from "./stopping.ts";
 
 /** The rest follow on the next timer, so that one entry stays small. */
 const ARCHIVES_PER_ENTRY = 100;
-
-/** A purge that follows a plain deletion is done again after this long, as a save that timed out may yet land. */
-export const LATE_SAVE_MS = 60_000;
 
 function archive(draft: Draft, children: readonly EndedChild[], purge: boolean): void {
   if (children.length === 0) return;
@@ -17,7 +20,7 @@ function archive(draft: Draft, children: readonly EndedChild[], purge: boolean):
   }
 }
 
-/** Archives the children whose time has come, and seals a closing session once it has none left. */
+/** Archives the children whose time has come, and finishes the deletion of a closing session once it has none left. */
 export function archiveDue(draft: Draft, now: number): void {
   const { closing, children, sessionId } = draft.session;
   const everything = closing !== undefined || children.ended.length > LIMITS.endedRuns;
@@ -44,4 +47,14 @@ export function close(draft: Draft, purge: boolean): void {
   draft.emit({ type: "closing", purge });
   stop(draft, "the deletion of its session");
   archiveDue(draft, draft.env.now);
+}
+
+/** Not if a purge was asked for while the transcript was being saved. That has ordered a `seal` of its own. */
+export function mayBeBuried(session: OpenSession, asked: { sessionId: string; purged: boolean }): boolean {
+  const { sessionId, closing, children } = session;
+  return (
+    asked.sessionId === sessionId &&
+    closing?.purge === asked.purged &&
+    children.active.length + children.ended.length === 0
+  );
 }

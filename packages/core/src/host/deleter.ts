@@ -1,0 +1,139 @@
+import { type Effect, HerdcallError, type SessionKey, type Transcript, type UserMessage } from "@herdcall/protocol";
+import { backoffMs } from "../backoff.ts";
+import { entryOf, type Revision } from "../ports/index.ts";
+import type { Router } from "../sessions/router.ts";
+import { extendTranscript, readTranscript } from "../sessions/transcripts.ts";
+import { sleep } from "../waiting.ts";
+import type { HostOptions } from "./api.ts";
+
+const DAY_MS = 86_400_000;
+const CHILDREN_AT_ONCE = 64;
+/** After this many looks at its children, a purge gives its ticket back, so that theirs can have its place. */
+const LOOKS_AT_CHILDREN = 12;
+const LOOK_BACKOFF = { firstMs: 4, maxMs: 500 };
+
+/** The effects that must happen even though the entries that order them are about to be erased. */
+const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set(["announce", "usage", "archive"]);
+
+type Ports = Pick<HostOptions, "journal" | "archive" | "announces" | "clock" | "ids" | "settings">;
+
+interface ClosedLog {
+  transcript?: Transcript;
+  effects: { revision: Revision; effect: Effect }[];
+  purge: boolean;
+  closedAt: number;
+  /** It has an unreadable entry that the session has yet to deal with. */
+  isDamaged: boolean;
+  last: Revision;
+  tombstone?: Revision;
+}
+
+/** Carries out the two effects of a deletion. `decide/deletion.ts` describes the whole. Each is safe to repeat. */
+export class Deleter {
+  readonly #ports: Ports;
+  readonly #router: Router;
+  readonly #perform: (key: SessionKey, effect: Effect) => Promise<unknown>;
+  readonly #setAside: (key: SessionKey) => Promise<void>;
+
+  constructor(
+    ports: Ports,
+    router: Router,
+    perform: (key: SessionKey, effect: Effect) => Promise<unknown>,
+    setAside: (key: SessionKey) => Promise<void>,
+  ) {
+    this.#ports = ports;
+    this.#router = router;
+    this.#perform = perform;
+    this.#setAside = setAside;
+  }
+
+  /** Closes a child's session, but not before its announce is stored. */
+  async closeChild({ sessionKey, runId, endedAt, purge }: Extract<Effect, { type: "archive" }>): Promise<void> {
+    const { announces, clock, settings } = this.#ports;
+    const withinRetention = clock.now() - endedAt < settings.announceRetentionDays * DAY_MS;
+    if (withinRetention && !(await announces.get(runId))) throw notYet(`Run ${runId} is not announced yet.`);
+    await this.#router.send(sessionKey, { type: "close", purge });
+  }
+
+  /** Saves or erases the transcript, has the session append its tombstone, and erases the log below that. */
+  async finish(key: SessionKey, sessionId: string): Promise<void> {
+    const { journal, archive } = this.#ports;
+    const log = await this.#read(key, sessionId);
+    if (log.tombstone !== undefined) return journal.truncate(key, log.tombstone);
+    if (log.transcript?.sessionId !== sessionId) return;
+    // That orders the deletion again, once the session has seen to any child that it finds unaccounted for.
+    if (log.isDamaged) return this.#setAside(key);
+
+    const relayed = log.effects.length > 0 ? await journal.relayedThrough(key) : 0;
+    for (const { revision, effect } of log.effects) if (revision > relayed) await this.#perform(key, effect);
+    if (log.purge) await this.#erase(key, log.transcript);
+    else await archive.save({ ...log.transcript, archivedAt: log.closedAt });
+
+    const { buried } = await this.#router.send(key, { type: "bury", sessionId, purged: log.purge });
+    const tombstone = buried ? (await this.#read(key, sessionId, log.last)).tombstone : undefined;
+    if (tombstone !== undefined) await journal.truncate(key, tombstone);
+  }
+
+  /** Erases all that the key's sessions left behind. The transcripts go last, as they are the only list of the rest. */
+  async #erase(key: SessionKey, closing: Transcript): Promise<void> {
+    const { archive, announces } = this.#ports;
+    const transcripts = [...(await archive.load(key)), closing];
+    const results = transcripts.flatMap(announcesIn);
+    await this.#purgeChildren([...new Set(results.flatMap(({ childSessionKey }) => childSessionKey ?? []))]);
+    const parent = transcripts.flatMap(({ ancestors }) => ancestors.at(-1) ?? [])[0];
+    const own = parent === undefined ? [] : await this.#announcedTo(parent, key);
+    await announces.erase([...results, ...own].flatMap(({ runId }) => runId ?? []));
+    await archive.erase(
+      key,
+      transcripts.map(({ sessionId }) => sessionId),
+    );
+  }
+
+  async #purgeChildren(children: readonly SessionKey[]): Promise<void> {
+    const { clock, ids } = this.#ports;
+    for (let from = 0; from < children.length; from += CHILDREN_AT_ONCE) {
+      const purges = children.slice(from, from + CHILDREN_AT_ONCE).map(async (child) => {
+        for (let looks = 0; !(await this.#router.send(child, { type: "close", purge: true })).gone; looks++) {
+          if (looks === LOOKS_AT_CHILDREN) throw notYet(`${child} is still being purged.`);
+          await sleep(clock, backoffMs(LOOK_BACKOFF, looks, ids.random()));
+        }
+      });
+      await Promise.all(purges);
+    }
+  }
+
+  /** A child's own announces, unless its parent is being purged too and will see to them. */
+  async #announcedTo(parent: SessionKey, child: SessionKey): Promise<UserMessage[]> {
+    if ((await this.#router.send(parent, { type: "inspect" })).session?.purging) return [];
+    const transcript = await readTranscript(this.#ports, parent);
+    return transcript ? announcesIn(transcript).filter(({ childSessionKey }) => childSessionKey === child) : [];
+  }
+
+  async #read(key: SessionKey, sessionId: string, after: Revision = 0): Promise<ClosedLog> {
+    const log: ClosedLog = { effects: [], purge: false, closedAt: 0, isDamaged: false, last: after };
+    for await (const stored of this.#ports.journal.read(key, after)) {
+      if (stored.type === "newer") throw notYet(`${key} was written by a newer Herdcall, which must delete it.`);
+      const { revision } = stored;
+      const entry = entryOf(stored);
+      log.isDamaged ||= stored.type === "damaged";
+      log.last = revision;
+      if (!entry) continue;
+      for (const event of entry.events) {
+        if (event.type === "buried" && event.sessionId === sessionId) return { ...log, tombstone: revision };
+        if (event.type === "closing") Object.assign(log, { purge: event.purge, closedAt: entry.at });
+        if (event.type === "repaired" || event.type === "buried") log.isDamaged = false;
+      }
+      log.transcript = extendTranscript(log.transcript, entry);
+      for (const effect of entry.effects) if (OUTLIVES_LOG.has(effect.type)) log.effects.push({ revision, effect });
+    }
+    return log;
+  }
+}
+
+function announcesIn({ messages }: Transcript): UserMessage[] {
+  return messages.filter((message) => message.role === "user").filter(({ kind }) => kind === "announce");
+}
+
+function notYet(message: string): HerdcallError {
+  return new HerdcallError("unavailable", message);
+}

@@ -1,0 +1,85 @@
+// An outline is stored beside an entry's bytes, and says which sessions and runs the entry began or closed.
+// If the bytes go bad, it stands in for the entry, so that those can still be brought to an end.
+import type { Entry, SessionEvent } from "../entry.ts";
+import { makeRunId, RUN_ID_RANDOM_CHARS, SessionKey } from "../keys.ts";
+import type { RunSpec } from "../run.ts";
+
+const HOUR_MS = 3_600_000;
+
+/** Items with spaces between them, each of fields with commas between them. Printable ASCII, and mostly empty. */
+export function outlineOf({ key, events }: Entry): string {
+  const run = ({ runId }: RunSpec): string => runId.slice(0, RUN_ID_RANDOM_CHARS);
+  const items = events.flatMap((event): (string | number)[][] => {
+    switch (event.type) {
+      case "opened":
+        return [key.endsWith(`:${event.sessionId}`) ? ["o", key] : ["o", key, event.sessionId]];
+      case "runAssigned":
+        return [["a", event.spec.ancestors.at(-1)?.key ?? "", run(event.spec), event.generation]];
+      case "childSpawned":
+        return [["s", event.spec.sessionKey, run(event.spec), event.generation]];
+      case "closing":
+        return [["c", Number(event.purge)]];
+      case "buried":
+        return [["b", Number(event.purged), event.sessionId]];
+      default:
+        return [];
+    }
+  });
+  return items
+    .map((fields) => fields.map((field) => encodeURIComponent(field).replaceAll("%3A", ":")).join())
+    .join(" ");
+}
+
+function itemsOf(outline: string): string[][] {
+  try {
+    return outline.split(" ").map((item) => item.split(",").map(decodeURIComponent));
+  } catch {
+    return [];
+  }
+}
+
+/** What stands in for an unreadable entry. Absent when neither the reader nor the outline knows whose it was. */
+export function standInFor(outline: string, knownKey: SessionKey | undefined): Entry | undefined {
+  const items = itemsOf(outline);
+  const key = knownKey ?? SessionKey.safeParse(items.find(([kind]) => kind === "o")?.[1]).data;
+  if (key === undefined) return undefined;
+  return { v: 1, id: "", key, prev: 0, at: 0, wake: "none", events: eventsOf(items, key), effects: [] };
+}
+
+function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
+  return items.flatMap(([kind, first = "", second, third]): SessionEvent[] => {
+    const [run = "", generation] = [second, Number(third)];
+    if (kind === "o") return [{ type: "opened", sessionId: second ?? lastPart(key) }];
+    if (kind === "c") return [{ type: "closing", purge: first === "1" }];
+    if (kind === "b") return [{ type: "buried", purged: first === "1", sessionId: run }];
+    if (!SessionKey.safeParse(first).success || !Number.isInteger(generation)) return [];
+    if (kind === "a") return [{ type: "runAssigned", spec: standInSpec(first, key, run), generation }];
+    return kind === "s" ? [{ type: "childSpawned", spec: standInSpec(key, first, run), generation, steers: [] }] : [];
+  });
+}
+
+function lastPart(key: SessionKey): string {
+  return key.slice(key.lastIndexOf(":") + 1);
+}
+
+/** Enough of a run for it to be announced and archived. It can take no step. */
+function standInSpec(requester: SessionKey, sessionKey: SessionKey, random: string): RunSpec {
+  const runId = makeRunId(random, requester);
+  return {
+    runId,
+    sessionKey,
+    sessionId: lastPart(sessionKey),
+    ancestors: [{ key: requester, branch: runId }],
+    ledgers: [],
+    task: "",
+    label: "(unreadable)",
+    maxDepth: 1,
+    limits: { timeoutMs: 0, queueTimeoutMs: HOUR_MS, maxSteps: 0, maxResumes: 0, maxDescendants: 0 },
+    supervision: { maxRestarts: 0, onFailure: "continue" },
+    announceStep: false,
+    notify: "none",
+    cleanup: "keep",
+    archiveAfterMs: HOUR_MS,
+    createdAt: 0,
+  };
+}

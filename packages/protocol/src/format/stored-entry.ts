@@ -1,0 +1,78 @@
+// The one place where a log entry becomes bytes, and where the bytes of any format become today's entry.
+//
+// An entry's `v` is the lowest format version whose reader understands all of it. A node leaves an entry with a higher
+// `v` for a newer node. So a new event, effect or field that a reader must not overlook needs a new version.
+import { type Effect, Entry, type SessionEvent } from "../entry.ts";
+import { FORMAT_VERSION } from "../limits.ts";
+import { compress, decompress } from "./compression.ts";
+
+/** The version that brought an event, for those that format 1 lacks. */
+const EVENT_SINCE: Partial<Record<SessionEvent["type"], Entry["v"]>> = { answersStored: 2 };
+
+/** The version to write an entry in: the one that the cluster has agreed on, unless its events need a later one. */
+export function versionFor(events: readonly SessionEvent[], agreed: Entry["v"]): Entry["v"] {
+  return events.some(({ type }) => (EVENT_SINCE[type] ?? 1) > agreed) ? FORMAT_VERSION : agreed;
+}
+
+export function encodeEntry(entry: Entry): Buffer {
+  return entry.v === 1 ? Buffer.from(JSON.stringify(entry)) : compress(JSON.stringify(withoutRepeats(entry)));
+}
+
+/** `newer`: written in a later format. `damaged`: no version could have written these bytes. */
+export function decodeEntry(bytes: Uint8Array): Entry | "newer" | "damaged" {
+  try {
+    const stored = JSON.parse(decompress(bytes)) as Stored;
+    if (stored.v > FORMAT_VERSION) return "newer";
+    return Entry.parse(stored.v === 1 ? fromFormat1(stored) : withRepeats(stored));
+  } catch {
+    return "damaged";
+  }
+}
+
+/** An entry as it is stored. It is trusted no further than `Entry.parse` confirms. */
+interface Stored extends Omit<Entry, "v" | "effects"> {
+  readonly v: number;
+  /** A number stands for the assignment of the child that the event at that index spawned. */
+  readonly effects: readonly (Effect | { readonly type: "erase" } | number)[];
+}
+
+/** Leaves out what the entry says twice, and long text that it knows another entry to have. */
+function withoutRepeats(entry: Entry): Stored {
+  const events = entry.events.map((event) =>
+    event.type === "turnEnded" && event.replyAt ? { ...event, reply: undefined } : event,
+  );
+  const effects = entry.effects.map((effect) => {
+    if (effect.type === "announce" && effect.outputAt)
+      return { ...effect, announce: { ...effect.announce, output: "" } };
+    if (effect.type !== "assign") return effect;
+    const { spec, generation, steers, notBefore, stoppedBy, again } = effect.assignment;
+    const index = events.findIndex(
+      (event) =>
+        event.type === "childSpawned" &&
+        event.spec === spec &&
+        event.generation === generation &&
+        event.steers === steers,
+    );
+    return index < 0 || (notBefore ?? stoppedBy ?? again) !== undefined ? effect : index;
+  });
+  return { ...entry, events, effects };
+}
+
+function withRepeats(stored: Stored): unknown {
+  const effects = stored.effects.map((effect) =>
+    typeof effect === "number" ? { type: "assign", assignment: stored.events[effect] } : effect,
+  );
+  return { ...stored, effects };
+}
+
+/** Format 1 purged a deleted session with an effect of its own. Now it is closed again, like any other. */
+function fromFormat1(stored: Stored): unknown {
+  const isErase = (effect: Stored["effects"][number]): boolean => typeof effect === "object" && effect.type === "erase";
+  if (!stored.effects.some(isErase)) return stored;
+  const purge = { type: "archive", sessionKey: stored.key, runId: "", endedAt: 0, purge: true };
+  return {
+    ...stored,
+    events: stored.events.map((event) => (event.type === "buried" ? { ...event, purged: false } : event)),
+    effects: stored.effects.map((effect) => (isErase(effect) ? purge : effect)),
+  };
+}
