@@ -14,6 +14,7 @@ import {
 } from "./names.ts";
 import type { Consumers } from "./queues/consumers.ts";
 import type { ClusterSettings } from "@herdcall/core";
+import { growStreams, INITIAL_STREAM_BYTES } from "./sizing.ts";
 import type { Api } from "./wire/api.ts";
 import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./wire/errors.ts";
 
@@ -57,6 +58,14 @@ function streamConfigs(namespace: string, settings: ClusterSettings): Record<Str
   };
 }
 
+function noFileStorage(): HerdcallError {
+  return new HerdcallError(
+    "config",
+    "NATS has no file storage left for Herdcall's streams, and memory storage would not survive a restart. " +
+      "Raise the account's max_file or the servers' max_file_store, or free disk space and restart the servers.",
+  );
+}
+
 /** Several nodes may do this at once. */
 async function ensureStream(api: Api, name: string, particular: Partial<StreamConfig>): Promise<void> {
   const found = await api.call<StreamInfo, number>(`STREAM.INFO.${name}`, undefined, CODES.streamNotFound);
@@ -74,9 +83,11 @@ async function ensureStream(api: Api, name: string, particular: Partial<StreamCo
   };
   const deadline = performance.now() + PATIENCE_MS;
   while (performance.now() < deadline) {
-    const expected = [CODES.streamExists, CODES.notClustered, CODES.noPeers];
+    const expected = [CODES.streamExists, CODES.notClustered, CODES.noPeers, CODES.maxBytesRequired, CODES.storageFull];
     const created = await api.call<StreamInfo, number>(`STREAM.CREATE.${name}`, config, ...expected);
     if (created === CODES.notClustered) config.num_replicas = 1;
+    else if (created === CODES.maxBytesRequired) config.max_bytes = INITIAL_STREAM_BYTES;
+    else if (created === CODES.storageFull) throw noFileStorage();
     else if (created === CODES.noPeers) await sleep(RETRY_DELAY_MS);
     else return;
   }
@@ -98,6 +109,7 @@ export async function provision(
   await Promise.all(
     streams.map(([kind, config]) => ensureStream(api, streamName(namespace, kind as StreamKind), config)),
   );
+  await growStreams(api);
   const unlimited = [
     ...relayQueues(namespace),
     timerQueue(namespace),

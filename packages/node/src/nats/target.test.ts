@@ -47,5 +47,7 @@ test.each([
   ["2.15.0-dev", false],
   ["3.0.0", false],
 ])("server %s is too old: %s", (version, tooOld) => {
-  expect(serverFault({ version, jetstream: true })?.includes("needs 2.14.4") ?? false).toBe(tooOld);
+  expect(serverFault({ version, jetstream: true, max_payload: 1024 ** 2 })?.includes("needs 2.14.4") ?? false).toBe(
+    tooOld,
+  );
 });

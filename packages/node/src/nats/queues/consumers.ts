@@ -89,7 +89,11 @@ export class Consumers {
     await this.#api.call(`CONSUMER.CREATE.${stream}.${name}`, request, CODES.consumerExists);
   }
 
+  /** With no `max_batch`, the server fills in its present limit. It would refuse a higher one from earlier days. */
   async #update(stream: string, config: Partial<ConsumerConfig>): Promise<void> {
-    await this.#api.call(`CONSUMER.CREATE.${stream}.${config.durable_name}`, { stream_name: stream, config });
+    await this.#api.call(`CONSUMER.CREATE.${stream}.${config.durable_name}`, {
+      stream_name: stream,
+      config: { ...config, max_batch: 0 },
+    });
   }
 }

@@ -42,6 +42,9 @@ export class Puller {
   readonly #slots: Slot[];
   readonly #cancels: Cancel[];
   #requests = 0;
+  /** Lowered when the server refuses a request as too large. */
+  #maxMessages = MAX_MESSAGES;
+  #lastRefusal = "";
   #stopped = false;
 
   constructor(inbox: Inbox, leases: Leases, receiver: Receiver) {
@@ -82,7 +85,7 @@ export class Puller {
     const slot = this.#slots.find(({ busyUntil }) => busyUntil <= now);
     if (!slot || this.#stopped || !connection.up) return;
     const ordered = this.#slots.reduce((sum, { left, busyUntil }) => (busyUntil > now ? sum + left : sum), 0);
-    const wanted = Math.min(Math.floor(this.#receiver.wanted()), MAX_MESSAGES);
+    const wanted = Math.min(Math.floor(this.#receiver.wanted()), this.#maxMessages);
     if (wanted <= 0 || ordered > wanted / 2) return;
 
     slot.reply = `${slot.address}.${++this.#requests}`;
@@ -114,8 +117,20 @@ export class Puller {
 
   #onStatus(slot: Slot, status: Msg): void {
     if (status.subject !== slot.reply || slot.left <= 0) return;
-    const ranItsCourse = statusOf(status) === EXPIRED || status.headers?.description.includes("MaxBytes");
-    slot.busyUntil = ranItsCourse ? 0 : performance.now() + REFUSED_PAUSE_MS;
+    const reason = status.headers?.description ?? "";
+    const batchLimit = Number(/^Exceeded MaxRequestBatch of (\d+)/.exec(reason)?.[1]);
+    if (batchLimit > 0) this.#maxMessages = batchLimit;
+    const canAskAgain =
+      statusOf(status) === EXPIRED || batchLimit > 0 || /^(Batch Completed|Message Size)/.test(reason);
+    slot.busyUntil = canAskAgain ? 0 : performance.now() + REFUSED_PAUSE_MS;
     this.wake();
+    // Elections and restarts refuse requests too, but they pass. A limit of the server's does not.
+    if (canAskAgain || !/^(Exceeded|Consumer Deleted)/.test(reason) || reason === this.#lastRefusal) return;
+    this.#lastRefusal = reason;
+    const { stream, name } = this.#leases.queue;
+    this.#inbox.connection.log.error(
+      { stream, consumer: name, reason },
+      "NATS refuses to deliver from a queue. Lift that limit of the consumer, or restart the node if it was deleted",
+    );
   }
 }

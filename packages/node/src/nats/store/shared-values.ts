@@ -1,19 +1,28 @@
 import type { SharedValues } from "@herdcall/core";
+import { HerdcallError } from "@herdcall/protocol";
 import { storeFull } from "../wire/errors.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
 import type { Blobs } from "./blobs.ts";
 import { EXPECTED_SEQUENCE } from "./publishing.ts";
 
 /** Kept under `<namespace>.blob.value.<key>`, in the stream that holds only the last message of each subject. */
-export function sharedValues({ stream, prefix }: Blobs): SharedValues {
+export function sharedValues(blobs: Blobs): SharedValues {
+  const { stream, prefix } = blobs;
   return {
     async get(key) {
       const message = await stream.last(`${prefix}value.${key}`);
       return { value: decodeJson(message?.data), revision: message?.seq ?? 0 };
     },
     async set(key, value, expected) {
+      const body = encodeJson(value);
+      if (!blobs.fits(body)) {
+        throw new HerdcallError(
+          "config",
+          `The shared value "${key}" takes ${body.length} bytes. Raise NATS's max_payload above that.`,
+        );
+      }
       const headers = { [EXPECTED_SEQUENCE]: String(expected) };
-      const result = await stream.write({ subject: `${prefix}value.${key}`, body: encodeJson(value), headers });
+      const result = await stream.write({ subject: `${prefix}value.${key}`, body, headers });
       if (result.type === "rejected") throw storeFull(result.reason);
       return result.type === "committed" ? result.revision : undefined;
     },

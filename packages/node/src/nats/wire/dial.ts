@@ -15,6 +15,9 @@ import { type NatsTarget, withBareUrls } from "../target.ts";
 /** The first release whose atomic batches check subject expectations correctly. */
 const MIN_VERSION = "2.14.4";
 
+/** Stored bodies are cut to fit, but what nodes tell each other about themselves is not. */
+const MIN_PAYLOAD_BYTES = 16 * 1024;
+
 const CONNECTION: NodeConnectionOptions = {
   timeout: 3000,
   maxReconnectAttempts: -1,
@@ -94,12 +97,15 @@ function connectError(error: unknown, where: string): HerdcallError {
   return new HerdcallError("unavailable", `Cannot reach NATS at ${where} (${reason}). ${remedy}`);
 }
 
-export function serverFault(info: { version: string; jetstream?: boolean }): string | undefined {
+export function serverFault(info: { version: string; jetstream?: boolean; max_payload: number }): string | undefined {
   if (info.version.localeCompare(MIN_VERSION, "en", { numeric: true }) < 0) {
     return (
       `is version ${info.version}, and Herdcall needs ${MIN_VERSION} or later. ` +
       "Upgrade it: `herdcall nats-server --path` prints a suitable binary."
     );
+  }
+  if (info.max_payload < MIN_PAYLOAD_BYTES) {
+    return `has a max_payload of ${info.max_payload} bytes, and Herdcall needs ${MIN_PAYLOAD_BYTES}. Raise it.`;
   }
   return info.jetstream
     ? undefined

@@ -10,6 +10,8 @@ export const CODES = {
   notLeader: 10009,
   consumerNotFound: 10014,
   serverFull: 10023,
+  tooManyConsumers: 10026,
+  tooManyStreams: 10027,
   messageNotFound: 10037,
   notEnabledForAccount: 10039,
   storageFull: 10047,
@@ -18,7 +20,10 @@ export const CODES = {
   wrongLastSequence: 10071,
   notClustered: 10074,
   storeFailed: 10077,
+  maxBytesRequired: 10113,
   streamOffline: 10118,
+  noTier: 10120,
+  quotaTooHigh: 10121,
   consumerExists: 10148,
   writeInFlight: 10164,
   tooManyRequests: 10167,
@@ -26,6 +31,17 @@ export const CODES = {
 
 export const TRANSIENT: readonly number[] = [CODES.clusterUnavailable, CODES.notLeader, CODES.streamOffline];
 export const STORE_FULL: readonly number[] = [CODES.accountFull, CODES.serverFull, CODES.storageFull];
+
+/** What to do about each refusal that comes from the settings of the server or the account. */
+const REMEDIES: Readonly<Record<number, string>> = {
+  [CODES.notEnabledForAccount]: "The NATS account has no JetStream. Add `jetstream: enabled` to the account.",
+  [CODES.tooManyStreams]: "Herdcall needs seven streams for each namespace. Raise the account's max_streams.",
+  [CODES.tooManyConsumers]:
+    "A log stream needs two consumers and one for each agent, and each durable tap needs one. Raise max_consumers.",
+  [CODES.noTier]: "Give the account JetStream limits for the tier R3 in a cluster, or R1 on a single server.",
+  [CODES.quotaTooHigh]:
+    "Raise max_ack_pending in NATS, or lower agents.defaults.maxConcurrent and agents.defaults.subagents.maxConcurrent to it.",
+};
 
 /** Outlasts a leader election. */
 export const PATIENCE_MS = 12_000;
@@ -64,8 +80,7 @@ export function storeFull(reason: string): HerdcallError {
 
 export function refusal({ err_code: code, description }: ApiError): HerdcallError {
   if (STORE_FULL.includes(code) || description.includes("no space left")) return storeFull(description);
-  if (code === CODES.notEnabledForAccount) {
-    return new HerdcallError("config", "The NATS account has no JetStream. Add `jetstream: enabled` to the account.");
-  }
+  const remedy = REMEDIES[code];
+  if (remedy) return new HerdcallError("config", `NATS refused a request: ${description}. ${remedy}`);
   return new HerdcallError("unavailable", `NATS JetStream refused a request: ${description}. See the server's log.`);
 }
