@@ -38,7 +38,9 @@ export async function reviewPost(body: unknown, configured: Configured, values: 
   if (result.type !== "refused") await refusals.remove(values, id);
 
   if (!missing || result.type !== "retry") {
-    if (earlier) await Promise.all([values.set(key, null, revision), waitingTargets.remove(values, key)]);
+    if (earlier) await values.set(key, null, revision);
+    // Also without a record: another post's report may have cleared it just before this post's row was added.
+    await waitingTargets.remove(values, key);
     return result;
   }
 
