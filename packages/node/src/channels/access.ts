@@ -3,7 +3,7 @@ import type { AccountConfig } from "./accounts.ts";
 import type { AccessConfig, ChatRule, ChatService, CommandsConfig } from "./config.ts";
 import type { Incoming } from "./types.ts";
 
-/** Limits on one chat that cannot be enforced here. A chat that has one stays closed. */
+/** OpenClaw's per-chat restrictions that Herdcall cannot enforce. The bot does not answer in a chat that has one. */
 export const UNSUPPORTED_RULE_KEYS = ["tools", "toolsBySender", "skills"] as const;
 
 const CHAT_ID: Record<ChatService, RegExp> = { slack: /^[CDG][A-Z0-9]+$/, telegram: /^-?\d+$/, matrix: /^!./ };
@@ -33,14 +33,14 @@ export function senderLists(settings: AccessConfig): Secret[][] {
   ].filter((list) => list !== undefined);
 }
 
-/** The rule for a message: its topic's, over its chat's, over the one for `*`. */
+/** The rule for a message. A topic's settings override its chat's, which override those under `*`. */
 export function ruleFor(settings: AccessConfig, { kind, chatId, threadId }: Source): ChatRule {
   const rules = kind === "direct" ? (settings.direct ?? {}) : groupRules(settings);
   const chat = { ...rules["*"], ...rules[chatId] };
   return threadId === undefined ? chat : { ...chat, ...chat.topics?.["*"], ...chat.topics?.[threadId] };
 }
 
-function lists(service: ChatService, list: readonly Secret[], { senderId, senderHandle }: Source): boolean {
+function includesSender(service: ChatService, list: readonly Secret[], { senderId, senderHandle }: Source): boolean {
   return list.some((entry) => {
     const name = entry
       .reveal()
@@ -54,21 +54,24 @@ function lists(service: ChatService, list: readonly Secret[], { senderId, sender
 }
 
 export function allowsSender({ service, settings }: AccountConfig, source: Source): boolean {
-  return lists(service, settings.allowFrom ?? settings.dm?.allowFrom ?? [], source);
+  return includesSender(service, settings.allowFrom ?? settings.dm?.allowFrom ?? [], source);
 }
 
-/** The list that decides who may use slash commands on a service, before entries for other services are left out. */
+/** The list of who may use slash commands on a service. It can still hold entries for other services. */
 export function commandSenders({ allowFrom, ownerAllowFrom = [] }: CommandsConfig, service: ChatService): Secret[] {
   return allowFrom?.[service] ?? allowFrom?.["*"] ?? ownerAllowFrom;
 }
 
-/** The config key that keeps a slash command out, if one does. Owners bind only the services that they are listed for. */
+/**
+ * The config key that forbids this sender's slash commands, if any. `ownerAllowFrom` restricts a service only when it
+ * lists somebody on that service.
+ */
 export function commandDeniedBy(commands: CommandsConfig, service: ChatService, source: Source): string | undefined {
   const prefixes = ["user", service, ...(service === "telegram" ? ["tg"] : [])];
   const own = commandSenders(commands, service).filter((entry) =>
     prefixes.includes(/^\s*([a-z]+):/i.exec(entry.reveal())?.[1]?.toLowerCase() ?? service),
   );
-  if (lists(service, own, source)) return undefined;
+  if (includesSender(service, own, source)) return undefined;
   if (commands.allowFrom?.[service] ?? commands.allowFrom?.["*"]) return "commands.allowFrom";
   return own.length > 0 ? "commands.ownerAllowFrom" : undefined;
 }
@@ -77,7 +80,7 @@ function groupIsListed(account: AccountConfig, chatId: string): boolean {
   const { groupPolicy } = account.settings;
   const rules = groupRules(account.settings);
   if (Object.hasOwn(rules, chatId)) return true;
-  // This may be the very chat that a named rule restricts.
+  // A rule keyed by name may be meant to restrict this chat, and names cannot be matched. So stay out.
   if (namedGroups(account).length > 0) return false;
   if (Object.hasOwn(rules, "*")) return true;
   if (Object.keys(rules).length === 0) return groupPolicy !== "allowlist";
@@ -85,22 +88,23 @@ function groupIsListed(account: AccountConfig, chatId: string): boolean {
   return groupPolicy === "open" && account.service !== "telegram";
 }
 
-/** The config key that keeps a message out, if one does. `allowFrom` is the outer bound: the rest only narrow it. */
+/** The config key that forbids this message, if any. The sender must be in `allowFrom`; other keys only restrict. */
 export function deniedBy(account: AccountConfig, source: Source): string | undefined {
   const { service, settings } = account;
   const { dm } = settings;
-  const outside = (list: readonly Secret[] | undefined): boolean => list !== undefined && !lists(service, list, source);
+  const excludesSender = (list: readonly Secret[] | undefined): boolean =>
+    list !== undefined && !includesSender(service, list, source);
 
   if (!allowsSender(account, source)) return "allowFrom";
   if (source.kind === "direct" || source.groupDm) {
     if (dm?.enabled === false || dm?.policy === "disabled" || settings.dmPolicy === "disabled") return "dmPolicy";
-    if (outside(dm?.allowFrom)) return "dm.allowFrom";
+    if (excludesSender(dm?.allowFrom)) return "dm.allowFrom";
   }
   if (source.groupDm && dm?.groupEnabled === false) return "dm.groupEnabled";
   if (source.groupDm && dm?.groupChannels?.includes(source.chatId) === false) return "dm.groupChannels";
   if (source.kind !== "direct") {
     if (settings.groupPolicy === "disabled" || !groupIsListed(account, source.chatId)) return "groupPolicy";
-    if (outside(settings.groupAllowFrom)) return "groupAllowFrom";
+    if (excludesSender(settings.groupAllowFrom)) return "groupAllowFrom";
   }
 
   const rule = ruleFor(settings, source);
@@ -109,8 +113,8 @@ export function deniedBy(account: AccountConfig, source: Source): string | undef
     rule.allow === false ||
     (source.kind === "direct" ? rule.dmPolicy : rule.groupPolicy) === "disabled" ||
     UNSUPPORTED_RULE_KEYS.some((key) => rule[key] !== undefined) ||
-    outside(rule.allowFrom) ||
-    outside(rule.users);
+    excludesSender(rule.allowFrom) ||
+    excludesSender(rule.users);
   if (!closed) return undefined;
   return source.kind === "direct" ? "direct" : "groups";
 }

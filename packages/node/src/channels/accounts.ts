@@ -11,7 +11,7 @@ export interface AccountConfig<Settings extends AccessConfig = AccessConfig> {
   readonly settings: Settings;
 }
 
-/** A bot is known by its token, so a named account never inherits one. */
+/** A token identifies one bot, so a named account never inherits these keys from its service. */
 const NOT_INHERITED = { botToken: undefined, appToken: undefined, tokenFile: undefined, accessToken: undefined };
 
 /** The enabled accounts of a service. The first is the one for a route that names none. */
@@ -44,7 +44,7 @@ export function accountsOf<Service extends ChatService>(
     .toSorted((a, b) => Number(b.id === preferred) - Number(a.id === preferred));
 }
 
-/** OpenClaw's variables stand in for the default account's keys only. */
+/** Variables such as `SLACK_BOT_TOKEN` apply only to the default account, as in OpenClaw. */
 export function fallbackVariable({ id }: AccountConfig, variable: string): string | undefined {
   return id === DEFAULT_ACCOUNT ? variable : undefined;
 }

@@ -9,8 +9,11 @@ import { Pacer } from "./pacer.ts";
 import type { Sender } from "./types.ts";
 
 export const REQUEST_TIMEOUT_MS = 30_000;
-/** A try starts no part after this long. Its progress is then recorded, which bounds what a crash can repeat. */
-const TRY_MS = 10_000;
+/**
+ * After this long, a try sends no further part of a long message. It returns, so that the session records how many
+ * parts were sent. A crash can therefore repeat only the parts of these few seconds.
+ */
+const MAX_TRY_MS = 10_000;
 
 export interface ChannelOptions {
   /** By the name that `targetOf` gives. */
@@ -21,7 +24,10 @@ export interface ChannelOptions {
   readonly signal: AbortSignal;
 }
 
-/** The part of sending that all services share: parts in order, pacing, and failures as values. */
+/**
+ * What sending has in common on every service: it sends a message's parts in order, keeps within rate limits, and turns
+ * errors into results.
+ */
 export function createChannel(options: ChannelOptions): Channel {
   const { senders, credentials, values, log, signal } = options;
   const pacers = new Map<Sender, Pacer>();
@@ -34,7 +40,7 @@ export function createChannel(options: ChannelOptions): Channel {
     pacers.set(sender, pacer);
     const intervalMs = sender.intervalMs(route);
     const parts = sender.parts(outgoing).slice(progress.sentParts);
-    const deadline = performance.now() + TRY_MS;
+    const deadline = performance.now() + MAX_TRY_MS;
     for (const send of parts) {
       const { waitMs, booked } = pacer.book(route.to, intervalMs, deadline - performance.now());
       if (!booked) throw new ChatError("transient", `Keeping within the rate limit of ${route.channel}.`, waitMs);

@@ -9,7 +9,7 @@ export class MissingCredential extends Error {
 
 const MAX_ERROR_CHARS = 500;
 
-/** Hands out secrets and remembers them, so that they can be struck from any error that quotes one. */
+/** Reads secrets from the config and remembers them, so that they can be removed from any error that quotes one. */
 export class Credentials {
   readonly #env: Env;
   readonly #revealed = new Set<string>();
@@ -18,7 +18,7 @@ export class Credentials {
     this.#env = env;
   }
 
-  /** Reads a value that may be shown, and that this node may be unable to fill in. */
+  /** Reads a value that is not secret. Throws `MissingCredential` if it names a variable that this node lacks. */
   setting(value: Secret | undefined, variable?: string): string | undefined {
     try {
       return (value?.reveal() ?? (variable && this.#env[variable]))?.trim() || undefined;
@@ -39,7 +39,9 @@ export class Credentials {
     throw new MissingCredential(`${key} is not set${variable && !value ? `, nor is ${variable}` : ""}.`);
   }
 
-  /** The only way that an error from a service may reach a log, NATS or a person. */
+  /**
+   * An error's text without secrets. Every error from a service must pass through here before it is logged or stored.
+   */
   describe(error: unknown): string {
     let text = describeError(error);
     for (const secret of this.#revealed) text = text.replaceAll(secret, "[secret]");

@@ -3,10 +3,13 @@ import { errorMessage } from "@herdcall/protocol";
 /** A longer `Retry-After` is more likely a mistake, and would silence a chat for that long. */
 const MAX_WAIT_MS = 3_600_000;
 
-/** A service's answer, sorted by what to do about it. Any other error counts as transient. */
+/** A failure at a chat service, classified by what to do about it. Any other error counts as transient. */
 export class ChatError extends Error {
   override readonly name = "ChatError";
-  /** `refused` is for good. `credentials` lasts until someone mends the config, and its message names the key. */
+  /**
+   * `transient` is retried. `refused` is never retried. `credentials` is retried until someone corrects the config key
+   * that the message names.
+   */
   readonly kind: "transient" | "refused" | "credentials";
   /** How long the service asked to be left alone. */
   readonly afterMs: number | undefined;

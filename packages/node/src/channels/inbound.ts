@@ -18,7 +18,7 @@ export interface InboundOptions {
   readonly log: Logger;
 }
 
-/** Takes one account's messages past its access rules and into their sessions. */
+/** Checks each of an account's messages against the access rules, and hands those that pass to their sessions. */
 export function createReceiver(options: InboundOptions): Receive {
   const { account, chat, defaultAgent, log } = options;
   // The messages of a session must arrive in the order that they came.
@@ -37,7 +37,7 @@ export function createReceiver(options: InboundOptions): Receive {
       (silenced ? "session.sendPolicy" : undefined) ??
       (isCommand ? commandDeniedBy(chat.commands, account.service, message) : undefined);
     if (setting !== undefined) {
-      // The log is where an operator finds the ids to allow. Chatter in a group would drown them.
+      // Operators find the ids to allow in this log. Group messages that are not for the bot would flood it.
       const level = message.kind === "direct" || message.mentioned ? "info" : "debug";
       log[level]({ senderId, chatId, setting }, "Ignored a message that the config does not admit");
       return;

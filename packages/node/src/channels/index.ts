@@ -16,8 +16,8 @@ import { reviewPost } from "./missing-targets.ts";
 import type { Bot, BotContext, Sender } from "./types.ts";
 import { createWebhook } from "./webhook.ts";
 
-/** How long a start waits for a service to judge a token, and a stop for the listeners to finish. */
-const PATIENCE_MS = 5000;
+/** How long a start waits for a service to check a token, and a stop waits for the listeners to finish. */
+const START_STOP_TIMEOUT_MS = 5000;
 
 export interface ChannelsOptions {
   readonly config: Pick<Config, "chat" | "env"> & { readonly settings: Pick<Config["settings"], "defaultAgent"> };
@@ -30,7 +30,7 @@ export interface Channels {
   readonly senders: Map<string, Channel>;
   /** Starts taking in messages. Comes after `mount`, on a node that serves HTTP. */
   listen(sessions: Pick<Sessions, "message">): void;
-  /** Adds the routes on which services call in. They check signatures, and must not need the API's token. */
+  /** Adds the HTTP routes that chat services call. They check the service's signature in place of the API's token. */
   mount(app: Pick<HttpApp, "post">): void;
   close(): Promise<void>;
 }
@@ -62,7 +62,7 @@ export async function openChannels({ config, backend: { bus, values }, log }: Ch
   }
 
   function contextFor(account: AccountConfig): BotContext {
-    // Fails now for a variable that is not set, and not at the first message.
+    // Read the sender lists now, so that a variable which is not set shows at the start and not at the first message.
     const lists = [...senderLists(account.settings), commandSenders(chat.commands, account.service)];
     for (const entry of lists.flat()) credentials.setting(entry);
     const own = log.child({ channel: account.service, accountId: account.id });
@@ -150,14 +150,16 @@ export async function openChannels({ config, backend: { bus, values }, log }: Ch
       stopReviewing();
       closing.abort();
       sessions = undefined;
-      await Promise.race([Promise.all(listeners), once(AbortSignal.timeout(PATIENCE_MS), "abort")]);
+      await Promise.race([Promise.all(listeners), once(AbortSignal.timeout(START_STOP_TIMEOUT_MS), "abort")]);
     },
   };
 }
 
 /** A rejected token stops the start. A service that is down or slow does not. */
 async function verifyToken(service: ChatService, bot: Bot, credentials: Credentials, log: Logger): Promise<void> {
-  const timedOut = once(AbortSignal.timeout(PATIENCE_MS), "abort").then(() => Promise.reject(new Error("No answer.")));
+  const timedOut = once(AbortSignal.timeout(START_STOP_TIMEOUT_MS), "abort").then(() =>
+    Promise.reject(new Error("No answer.")),
+  );
   try {
     await Promise.race([bot.verify(), timedOut]);
   } catch (cause) {

@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import type { SharedValues } from "@herdcall/core";
 
 const RENEW_MS = 1500;
-/** A lease is taken over when it has gone unrenewed for this long by the taker's own clock. */
+/** Another node takes the lease after watching it go unrenewed for this long. Nodes never compare their clocks. */
 const EXPIRY_MS = 6000;
 
 interface Stored<State> {
@@ -13,8 +13,8 @@ interface Stored<State> {
 }
 
 /**
- * The right to poll, and the state that goes with it, in one compare-and-set value.
- * A holder that was replaced cannot write, so it can never move the offset back.
+ * Lets one node at a time poll a chat service. The holder's id and its polling state share one compare-and-set value,
+ * so a holder that has been replaced can no longer write, and cannot move the position back.
  */
 export class Lease<State> {
   readonly #values: SharedValues;
@@ -23,7 +23,7 @@ export class Lease<State> {
   #state: State;
   /** Absent while the lease is not known to be held. */
   #revision: number | undefined;
-  readonly #inTurn = pLimit(1);
+  readonly #oneAtATime = pLimit(1);
 
   constructor(values: SharedValues, key: string, initial: State) {
     this.#values = values;
@@ -73,7 +73,7 @@ export class Lease<State> {
   }
 
   #write(next: (state: State) => Stored<State>): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const stored = next(this.#state);
       const expected = this.#revision;
       // If the write fails its outcome is unknown, and the value must be read again.

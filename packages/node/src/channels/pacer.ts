@@ -1,31 +1,34 @@
 const BURST = 5;
 
-/** Spaces out one node's messages to each chat. The service's own `Retry-After` covers what several nodes add up to. */
+/**
+ * Spaces out this node's messages to each chat: a burst of five, and then one for each interval. Several nodes together
+ * can still exceed a service's limit, in which case its `Retry-After` slows them down.
+ */
 export class Pacer {
-  /** When each chat's allowance is whole again. Oldest first. */
-  readonly #restedAt = new Map<string, number>();
+  /** For each chat, the time from which it may have a full burst again. The least recently used chat comes first. */
+  readonly #fullBurstAt = new Map<string, number>();
 
-  /** Books a message and says how long it must wait, unless that is longer than `maxWaitMs`. */
+  /** Reserves the chat's next slot and says how long to wait for it. Reserves nothing if that is over `maxWaitMs`. */
   book(chat: string, intervalMs: number, maxWaitMs: number): { waitMs: number; booked: boolean } {
     const now = performance.now();
-    const restedAt = Math.max(now, this.#restedAt.get(chat) ?? now);
-    const waitMs = Math.max(0, Math.ceil(restedAt - (BURST - 1) * intervalMs - now));
+    const fullBurstAt = Math.max(now, this.#fullBurstAt.get(chat) ?? now);
+    const waitMs = Math.max(0, Math.ceil(fullBurstAt - (BURST - 1) * intervalMs - now));
     const booked = waitMs <= maxWaitMs;
-    if (booked) this.#set(chat, restedAt + intervalMs);
+    if (booked) this.#set(chat, fullBurstAt + intervalMs);
     return { waitMs, booked };
   }
 
-  /** Holds back every thread of the chat. */
+  /** Delays all messages to the chat, in any thread, because the service asked for a pause. */
   pause(chat: string, intervalMs: number, forMs: number): void {
     this.#set(chat, performance.now() + forMs + (BURST - 1) * intervalMs);
   }
 
-  #set(chat: string, restedAt: number): void {
-    for (const [other, at] of this.#restedAt) {
+  #set(chat: string, fullBurstAt: number): void {
+    for (const [other, at] of this.#fullBurstAt) {
       if (at > performance.now()) break;
-      this.#restedAt.delete(other);
+      this.#fullBurstAt.delete(other);
     }
-    this.#restedAt.delete(chat);
-    this.#restedAt.set(chat, restedAt);
+    this.#fullBurstAt.delete(chat);
+    this.#fullBurstAt.set(chat, fullBurstAt);
   }
 }

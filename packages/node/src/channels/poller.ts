@@ -4,7 +4,10 @@ import { Lease } from "./lease.ts";
 import { repeat } from "./repeat.ts";
 import type { BotContext, Incoming } from "./types.ts";
 
-/** Past this, polling waits and the service keeps the messages. */
+/**
+ * The most that is stored for messages that wait for their sessions. Beyond it, polling pauses and the service keeps
+ * new messages.
+ */
 const MAX_WAITING_BYTES = 256 * 1024;
 const RETRY_WAITING_MS = 1000;
 /** Keeps a server that answers a long poll at once from being asked in a tight loop. */
@@ -31,7 +34,7 @@ interface PollState<Cursor> {
 const sameConversation = (a: Incoming, b: Incoming): boolean => a.chatId === b.chatId && a.threadId === b.threadId;
 const sameMessage = (a: Incoming, b: Incoming): boolean => a.chatId === b.chatId && a.id === b.id;
 
-/** Polls from one node at a time. The cursor passes a message only when that message is durable. */
+/** Polls from one node at a time. The cursor moves past a message only once that message is stored in NATS. */
 export async function poll<Cursor>(source: Source<Cursor>, context: BotContext, signal: AbortSignal): Promise<void> {
   let lease: Lease<PollState<Cursor>> | undefined;
   await repeat("Holding the right to poll", context, signal, async () => {
@@ -58,15 +61,15 @@ async function pollOnce<Cursor>(
   for (const message of messages) {
     signal.throwIfAborted();
     const behindAnother = lease.state.waiting.some((other) => sameConversation(other, message));
-    if (!behindAnother && (await handOver(message, context))) continue;
-    await lease.update((state) => setAside(state, message));
+    if (!behindAnother && (await tryToDeliver(message, context))) continue;
+    await lease.update((state) => addToWaiting(state, message));
   }
   if (cursor !== undefined) await lease.update((state) => ({ ...state, cursor }));
   const idleMs = MIN_IDLE_POLL_MS - (performance.now() - startedAt);
   if (cursor === undefined && idleMs > 0) await sleep(idleMs, undefined, { signal });
 }
 
-function setAside<Cursor>(state: PollState<Cursor>, message: Incoming): PollState<Cursor> {
+function addToWaiting<Cursor>(state: PollState<Cursor>, message: Incoming): PollState<Cursor> {
   if (state.waiting.some((other) => sameMessage(other, message))) return state;
   const waiting = [...state.waiting, message];
   if (Buffer.byteLength(JSON.stringify(waiting)) > MAX_WAITING_BYTES) {
@@ -85,7 +88,7 @@ async function retryWaiting<Cursor>(
   for (const message of lease.state.waiting) {
     signal.throwIfAborted();
     if (stuck.some((other) => sameConversation(other, message))) continue;
-    if (await handOver(message, context)) {
+    if (await tryToDeliver(message, context)) {
       await lease.update((state) => ({
         ...state,
         waiting: state.waiting.filter((other) => !sameMessage(other, message)),
@@ -94,7 +97,7 @@ async function retryWaiting<Cursor>(
   }
 }
 
-async function handOver(message: Incoming, { receive, log, credentials }: BotContext): Promise<boolean> {
+async function tryToDeliver(message: Incoming, { receive, log, credentials }: BotContext): Promise<boolean> {
   try {
     await receive(message);
     return true;

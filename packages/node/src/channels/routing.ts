@@ -4,12 +4,15 @@ import { type AccountConfig, DEFAULT_ACCOUNT } from "./accounts.ts";
 import type { Binding, SessionConfig } from "./config.ts";
 import type { Incoming } from "./types.ts";
 
-/** How closely a binding fits: a thread, then a chat or person, a workspace, an account, the service. 0 is no fit. */
-function closeness(binding: Binding, { service, id }: AccountConfig, message: Incoming): number {
+/**
+ * Scores how specifically a binding matches a message. From highest: its thread, its chat or sender, any chat of its
+ * kind, its workspace, its account, its service. 0 means no match.
+ */
+function matchScore(binding: Binding, { service, id }: AccountConfig, message: Incoming): number {
   const match = { ...binding, ...binding.match };
   const { channel, accountId = DEFAULT_ACCOUNT, teamId, peer } = match;
   if (channel?.toLowerCase() !== service || (accountId !== "*" && accountId !== id)) return 0;
-  // These two are Discord's, and no message here has them.
+  // `guildId` and `roles` are conditions for Discord, so they never match here.
   if ("guildId" in match || "roles" in match) return 0;
   if (teamId !== undefined && teamId !== message.teamId) return 0;
   if (!peer) return teamId === undefined ? (accountId === "*" ? 1 : 2) : 3;
@@ -18,8 +21,8 @@ function closeness(binding: Binding, { service, id }: AccountConfig, message: In
   if (peer.kind !== undefined && ["direct", "dm"].includes(peer.kind) !== direct) return 0;
   if (peer.id === "*") return 4;
   const peerId = direct ? message.senderId : message.chatId;
-  const names = (name: string): boolean => name === (service === "slack" ? peer.id.toUpperCase() : peer.id);
-  if (names(peerId) || names(message.chatId)) return 5;
+  const isPeer = (name: string): boolean => name === (service === "slack" ? peer.id.toUpperCase() : peer.id);
+  if (isPeer(peerId) || isPeer(message.chatId)) return 5;
   return message.threadId !== undefined && peer.id === peerId + threadSuffix(service, message) ? 6 : 0;
 }
 
@@ -29,9 +32,9 @@ export function boundAgent(
   message: Incoming,
 ): AgentId | undefined {
   const [best] = bindings
-    .map((binding) => ({ binding, fit: closeness(binding, account, message) }))
-    .filter(({ fit }) => fit > 0)
-    .toSorted((a, b) => b.fit - a.fit);
+    .map((binding) => ({ binding, score: matchScore(binding, account, message) }))
+    .filter(({ score }) => score > 0)
+    .toSorted((a, b) => b.score - a.score);
   const agentId = ruleFor(account.settings, message).agentId ?? best?.binding.agentId;
   return agentId === undefined ? undefined : normalizeAgentId(agentId);
 }

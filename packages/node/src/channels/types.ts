@@ -30,11 +30,11 @@ export interface Incoming {
  */
 export type Receive = (message: Incoming, onAdmitted?: (key: SessionKey) => Promise<void>) => Promise<void>;
 
-/** One request's worth of a message. It rejects with a `ChatError`. */
+/** Sends one part of a message in one request. It rejects with a `ChatError`. */
 export type SendPart = (signal: AbortSignal) => Promise<void>;
 
 export interface Sender {
-  /** The least time between two messages to a chat, once a short burst is spent. */
+  /** The least time between two messages to a chat, after the first few. */
   intervalMs(route: Route): number;
   /** The same text must always give the same parts: another node may send the rest. */
   parts(outgoing: Outgoing): SendPart[];
@@ -51,7 +51,7 @@ export interface Bot extends Sender {
 
 export interface BotContext {
   readonly credentials: Credentials;
-  /** Names the proxies. */
+  /** For the proxy variables. */
   readonly env: Env;
   readonly receive: Receive;
   readonly values: SharedValues;

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import { BodyTooLarge } from "./errors.ts";
 
-/** Room for the longest text that a session takes, in any script. */
+/** Enough for the longest text that a session accepts, even at several bytes a character. */
 export const MAX_BODY_BYTES = 16 * 1024 * 1024;
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -17,7 +17,10 @@ export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   }
 }
 
-/** Many languages write a field that is not set as null. `metadata` is the caller's own, and stays as it is. */
+/**
+ * Drops fields that are null, which is how many languages write a field that is not set. It does so at the top level
+ * and in `route`, and leaves the caller's `metadata` as it is.
+ */
 function withoutNulls(value: unknown, nested = false): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
   return Object.fromEntries(

@@ -39,7 +39,7 @@ export interface Endpoint<
   handle(call: Call<z.infer<Params>, z.infer<Query>, z.infer<Body>>): Response | Promise<Response>;
 }
 
-/** Types a handler by its schemas. */
+/** Changes nothing at run time. It lets TypeScript infer the handler's argument types from the schemas. */
 export function endpoint<Params extends z.ZodObject, Query extends z.ZodObject, Body extends z.ZodType>(
   definition: Endpoint<Params, Query, Body>,
 ): Endpoint {

@@ -49,7 +49,7 @@ class Components {
   }
 
   schemas(): object {
-    // As input, an object admits further fields, which later versions may add.
+    // With `io: "input"`, objects allow unknown fields, so clients keep working when a later version adds some.
     const { schemas } = z.toJSONSchema(this.#registry, { io: "input", uri: pointerTo });
     return Object.fromEntries(Object.entries(schemas).map(([id, { $id, $schema, ...schema }]) => [id, schema]));
   }

@@ -17,23 +17,23 @@ export interface Listener {
 }
 
 export async function listen(app: HttpApp, host: string, port: number): Promise<Listener> {
-  const open = new Map<ServerResponse, AbortController>();
+  const inFlight = new Map<ServerResponse, AbortController>();
   let closed: Promise<void> | undefined;
 
   const answer = getRequestListener(
     (request, bindings) => {
       const { incoming, outgoing } = bindings as HttpBindings;
-      const interest = new AbortController();
-      open.set(outgoing, interest);
+      const cancellation = new AbortController();
+      inFlight.set(outgoing, cancellation);
       outgoing.once("close", () => {
-        open.delete(outgoing);
-        if (!outgoing.writableFinished) interest.abort();
-        if (closed && open.size === 0) server.closeAllConnections();
+        inFlight.delete(outgoing);
+        if (!outgoing.writableFinished) cancellation.abort();
+        if (closed && inFlight.size === 0) server.closeAllConnections();
       });
-      if (closed) interest.abort();
-      return app.fetch(request, { incoming, outgoing, signal: interest.signal });
+      if (closed) cancellation.abort();
+      return app.fetch(request, { incoming, outgoing, signal: cancellation.signal });
     },
-    // An embedded node must leave its host's Request and Response alone.
+    // A node may run inside another program, whose global Request and Response must not be replaced.
     { overrideGlobalObjects: false },
   );
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
@@ -51,8 +51,8 @@ export async function listen(app: HttpApp, host: string, port: number): Promise<
 
   async function close(): Promise<void> {
     const done = once(server.close(), "close");
-    for (const interest of open.values()) interest.abort();
-    const grace = setTimeout(() => server.closeAllConnections(), open.size === 0 ? 0 : CLOSE_GRACE_MS);
+    for (const cancellation of inFlight.values()) cancellation.abort();
+    const grace = setTimeout(() => server.closeAllConnections(), inFlight.size === 0 ? 0 : CLOSE_GRACE_MS);
     await done;
     clearTimeout(grace);
   }

@@ -43,7 +43,9 @@ export async function streamEvents(c: HttpContext, events: AsyncIterable<ServerE
   return RESPONSE_ALREADY_SENT;
 }
 
-/** Where a stream resumes. A reconnecting `EventSource` repeats its first URL, so the header wins. */
+/**
+ * Where a stream resumes. The header wins, because an `EventSource` reconnects with its original, outdated `?after=`.
+ */
 export function resumePoint(c: HttpContext, after: string | undefined): string | undefined {
   return c.req.header("Last-Event-ID") || after || undefined;
 }

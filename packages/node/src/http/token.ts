@@ -11,9 +11,9 @@ export function tokenPath(stateDir: string): string {
   return join(stateDir, "token");
 }
 
-/** The given token, or else the state directory's own, which serves on loopback only. */
+/** The given token, or else one that is generated in the state directory. A generated one is for loopback only. */
 export async function resolveToken(given: string | undefined, host: string, stateDir: string): Promise<string> {
-  if (given?.trim()) return checked(given, "The HTTP token", "Set HERDCALL_TOKEN to another.");
+  if (given?.trim()) return validToken(given, "The HTTP token", "Set HERDCALL_TOKEN to another.");
   if (!isLoopback(host)) {
     throw new HerdcallError(
       "config",
@@ -23,10 +23,10 @@ export async function resolveToken(given: string | undefined, host: string, stat
   const path = tokenPath(stateDir);
   await mkdir(stateDir, { recursive: true, mode: 0o700 });
   await createUnlessPresent(path, randomBytes(32).toString("base64url"));
-  return checked(await readFile(path, "utf8"), `The token in ${path}`, "Delete the file to have a new one made.");
+  return validToken(await readFile(path, "utf8"), `The token in ${path}`, "Delete the file to have a new one made.");
 }
 
-function checked(text: string, what: string, remedy: string): string {
+function validToken(text: string, what: string, remedy: string): string {
   const token = text.trim();
   if (/^[ -~]+$/.test(token)) return token;
   throw new HerdcallError("config", `${what} must be one line of printable ASCII. ${remedy}`);
@@ -39,7 +39,10 @@ export function isLoopback(host: string): boolean {
   return host.toLowerCase() === "localhost" || loopback.check(host, isIPv6(host) ? "ipv6" : "ipv4");
 }
 
-/** A link appears whole and never replaces a file, so nodes that start together all read the winner's text. */
+/**
+ * Writes a temporary file and hard-links it into place. Linking is atomic and fails if the file exists, so nodes that
+ * start together all end up with the same complete token.
+ */
 async function createUnlessPresent(path: string, text: string): Promise<void> {
   const draft = `${path}.${randomUUID()}`;
   await writeFile(draft, text, { mode: 0o600, flush: true });
@@ -54,7 +57,7 @@ async function createUnlessPresent(path: string, text: string): Promise<void> {
 
 /** Admits only requests that carry `Authorization: Bearer <token>`. */
 export function requireToken(token: string): MiddlewareHandler<HttpEnv> {
-  // Digests are of one length, so the time taken tells nothing of the token's.
+  // Comparing hashes, which all have one length, keeps the response time from revealing the token's length.
   const expected = hash("sha256", token, "buffer");
   return async (c, next) => {
     const offered = /^Bearer +(.*)$/i.exec(c.env.incoming.headers.authorization ?? "")?.[1] ?? "";

@@ -49,11 +49,11 @@ const INPUTS = {
 
 /** What a tool throws reaches the client as an error result. */
 export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOptions): McpServer {
-  // The tools never change, which spares clients a stream held open to hear of it.
+  // Declaring that the tools never change saves clients from keeping a stream open for such changes.
   const capabilities = { tools: { listChanged: false } };
   const server = new McpServer({ name: "herdcall", version: VERSION }, { instructions: INSTRUCTIONS, capabilities });
 
-  /** A whole run id still leads to its run after the listing has let go of it. */
+  /** Resolves a target. A full run id is looked up directly, so it works even for a run too old to be listed. */
   async function find(target: string): Promise<Pick<RunLookup, "runId" | "childSessionKey">> {
     if (!RunId.safeParse(target).success) return sessions.find(sessionKey, target);
     const run = await sessions.run(target);
@@ -139,7 +139,7 @@ function json(value: Record<string, unknown>): CallToolResult {
   return { content: [{ type: "text", text: JSON.stringify(value) }], structuredContent: value };
 }
 
-/** The part of a run that is worth a model's context. */
+/** Leaves out the fields that would only take up room in the calling model's context. */
 function outcomeOf({ runId, state, reason, announce }: RunLookup): Record<string, unknown> {
   if (!announce) return { runId, state, reason };
   const { status, result, notes, stopped, skipped, stats } = announce;

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 
-/** Earlier servers can lose track of a conditional write inside an atomic batch. */
+/** Earlier servers can mishandle a compare-and-set write inside an atomic batch, which the logs depend on. */
 export const MINIMUM_VERSION = "2.14.4";
 
 /** The version that a binary reports. Absent when it is missing, cannot run or is some other program. */

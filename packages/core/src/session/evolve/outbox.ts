@@ -2,7 +2,7 @@ import type { Delivery } from "@herdcall/protocol";
 import type { EndedChild, OpenSession, PendingPost } from "../state.ts";
 import type { Evolvers } from "./common.ts";
 
-/** Shows a post's state on the runs that it tells of. */
+/** Records a post's delivery state on the runs whose results it carries, for `/subagents info` to show. */
 function withDelivery(session: OpenSession, runIds: readonly string[], delivery: Delivery): OpenSession {
   if (runIds.length === 0) return session;
   const mark = (child: EndedChild): EndedChild => (runIds.includes(child.spec.runId) ? { ...child, delivery } : child);

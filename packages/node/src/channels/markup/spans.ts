@@ -19,16 +19,16 @@ export interface Span extends Style {
 
 /** Longer text is sent as it is. */
 const MAX_MARKDOWN_CHARS = 100_000;
-/** So is text that nests quotations and lists this deep. */
+/** Text that nests quotations and lists 64 deep is also sent as it is. */
 const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-*+]|\d{1,9}[.)])[ \t])){64}/m;
 const STYLE_KEYS = ["bold", "italic", "strike", "code", "block", "quote", "link"] as const;
-/** Shows as nothing, and breaks up what a service would read as a mention or a fence. */
+/** An invisible character. Put inside a mention or a code fence, it stops the service from recognising that. */
 export const WORD_JOINER = "\u2060";
 const MAX_PARAGRAPH_CHARS = 10_000;
 const MAX_LINK_CHARS = 1000;
 const MAX_PADDED_COLUMN_CHARS = 40;
 
-/** Matching up emphasis takes time quadratic in a paragraph's length, so an outsize paragraph stays literal. */
+/** Parsing emphasis takes time quadratic in a paragraph's length, so a very long paragraph stays plain text. */
 class BoundedLexer extends Lexer {
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
     if (source.length <= MAX_PARAGRAPH_CHARS) return super.inlineTokens(source, tokens);
@@ -50,7 +50,10 @@ export function parseMarkdown(source: string): Span[] {
   }
 }
 
-/** The parser cuts text at escapes and tags. A mention must be seen whole to be defused. */
+/**
+ * Merges adjacent spans of one style. The parser splits text at escapes and tags, and a mention that was split in two
+ * would escape being disabled.
+ */
 function joinNeighbours(spans: readonly Span[]): Span[] {
   const joined: Span[] = [];
   for (const span of spans) {
@@ -72,7 +75,7 @@ function showsLink(text: string, link: string): boolean {
   return link === text || link === `${text}/` || link === `mailto:${text}`;
 }
 
-/** Gathers neighbours that are inside, or outside, a quotation. */
+/** Groups consecutive spans by whether they are in a quotation. */
 export function quoteRuns(spans: readonly Span[]): { quote: boolean; spans: Span[] }[] {
   const runs: { quote: boolean; spans: Span[] }[] = [];
   for (const span of spans) {

@@ -45,7 +45,9 @@ function cutPoint(text: string, start: number, room: number): number {
   return start + (boundary > 0 ? boundary : window.isWellFormed() ? room : room - 1);
 }
 
-/** Cuts out the spans between two offsets. `start` must never go back. */
+/**
+ * Makes a function that gives the spans between two text offsets. Each call's `start` must be at least the last one's.
+ */
 function slicer(spans: readonly Span[]): (start: number, end: number) => Span[] {
   let first = 0;
   let firstOffset = 0;

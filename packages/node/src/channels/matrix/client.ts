@@ -61,7 +61,7 @@ export class MatrixClient {
         `The homeserver rejects ${this.#tokenKey} (${reason}). Log in again for a new token.`,
       );
     }
-    // With no `errcode` the answer is a proxy's, and says nothing about the request.
+    // An answer without `errcode` comes from a proxy and not from the homeserver, so the request may yet succeed.
     const kind = isTransientStatus(status) || !data ? "transient" : "refused";
     return new ChatError(kind, `Matrix: ${reason}`, retryAfterMs(response) ?? data?.retry_after_ms);
   }

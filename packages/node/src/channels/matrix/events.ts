@@ -41,7 +41,7 @@ export function inviterOf(events: readonly unknown[], me: string): string | unde
     ?.sender;
 }
 
-/** A room that was just joined comes with some of its past. Only what follows the invitation was written to the bot. */
+/** A newly joined room comes with some of its history. Keeps only the events after the bot's invitation. */
 export function sinceInvited(events: readonly unknown[], me: string): readonly unknown[] {
   const own = events.map((event) => ownMembership(event, me));
   const before = (index: number): string | undefined => own[index]?.unsigned?.prev_content?.membership;
@@ -67,7 +67,7 @@ export function readEvent(event: unknown, roomId: string, me: string): Incoming 
   const quotes = relation?.["m.in_reply_to"] !== undefined && content.body.startsWith("> <");
   const body = quotes ? content.body.replace(/^(>.*\n)+\n?/, "") : content.body;
   const html = content.formatted_body?.split("</mx-reply>").at(-1) ?? "";
-  // The plain body of a mention is the display name, which only the link in the HTML tells from other words.
+  // In the plain body, a mention is just the display name. Only the link in the HTML shows that it is a mention.
   const [, target, label] = /^(?:<p>)?<a href="https:\/\/matrix\.to\/#\/([^"]+)">([^<]+)<\/a>/.exec(html) ?? [];
   const linksToBot = target === me || target === encodeURIComponent(me);
   const address = [me, ...(linksToBot && label ? [label] : [])].find((name) => body.startsWith(name));

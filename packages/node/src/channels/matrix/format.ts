@@ -27,7 +27,7 @@ function renderSpan({ text, block, code, link, bold, italic, strike }: Span): st
   return html;
 }
 
-/** `m.mentions` settles who is notified. Older servers and clients look for this word instead. */
+/** Breaks up `@room`. Newer software notifies only those in `m.mentions`, but older software looks for this word. */
 function defuseRoom(text: string): string {
   return text.replaceAll(/@(?=room\b)/gi, `@${WORD_JOINER}`);
 }

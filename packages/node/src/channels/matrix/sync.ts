@@ -73,7 +73,7 @@ export class MatrixSync implements Source<string> {
     return { messages: batches.flat(), cursor: next_batch === since ? undefined : next_batch };
   }
 
-  /** One room that turns the bot away must not stop the others. */
+  /** Skips a room that refuses the bot, so that the other rooms are still read. */
   async #unlessRefused<Result>(roomId: string, work: Promise<Result>): Promise<Result | undefined> {
     try {
       return await work;
@@ -100,8 +100,8 @@ export class MatrixSync implements Source<string> {
     try {
       await this.#client.call(["rooms", roomId, "join"], { method: "POST", body: {}, signal });
     } catch (error) {
-      // A join goes through the room's own servers, which may be gone for good. So neither an error
-      // from the homeserver nor a timeout is waited out, but only a rate limit or an outage.
+      // Joining needs the room's own servers, which may be gone for good, and retrying would block every other room. So
+      // give up after an error or a timeout. Retry only after a rate limit, or when our homeserver is unreachable.
       const timedOut = error instanceof DOMException && error.name === "TimeoutError";
       if (!timedOut && (!(error instanceof ChatError) || error.afterMs !== undefined)) throw error;
       throw new ChatError("refused", `Could not join (${errorMessage(error)}). Invite the bot again.`);
@@ -119,7 +119,7 @@ export class MatrixSync implements Source<string> {
       since === undefined
         ? timeline.events.filter((event) => this.#cameAfterStart(event))
         : [
-            ...(timeline.limited ? await this.#gap(roomId, timeline.prev_batch, since, signal) : []),
+            ...(timeline.limited ? await this.#missedEvents(roomId, timeline.prev_batch, since, signal) : []),
             ...timeline.events,
           ];
     if (recent.some((event) => Encrypted.safeParse(event).success)) {
@@ -137,7 +137,12 @@ export class MatrixSync implements Source<string> {
   }
 
   /** A sync holds only a room's latest events. This fetches those between the cursor and them, oldest first. */
-  async #gap(roomId: string, start: string | undefined, since: string, signal: AbortSignal): Promise<unknown[]> {
+  async #missedEvents(
+    roomId: string,
+    start: string | undefined,
+    since: string,
+    signal: AbortSignal,
+  ): Promise<unknown[]> {
     const newestFirst: unknown[] = [];
     for (let from = start; from !== undefined;) {
       const query = { dir: "b", from, to: since, limit: String(PAGE_EVENTS), filter: JSON.stringify(TIMELINE_FILTER) };

@@ -48,7 +48,7 @@ export const silentLogger: Logger = {
   getLevel: () => LogLevel.ERROR,
 };
 
-/** One try per call: retries are the outbox's, and outlive this process. */
+/** The SDK's retries are off. The session's outbox retries instead, and that survives a restart. */
 export function clientOptions(apiUrl: string | undefined, env: Env): WebClientOptions {
   return {
     ...(apiUrl !== undefined && { slackApiUrl: apiUrl }),

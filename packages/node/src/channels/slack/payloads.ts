@@ -50,7 +50,7 @@ function readEvent(
   { replyToMode, dm }: SlackConfig,
 ): Incoming | undefined {
   if (event.bot_id || event.user === botUserId || event.user === "USLACKBOT") return undefined;
-  // An `app_mention` does not say whether it is from a group DM. Its twin `message` does.
+  // An `app_mention` does not say whether it is from a group DM. Slack also sends a `message` for it, which does.
   const limitsGroupDms = dm?.groupEnabled === false || dm?.groupChannels !== undefined;
   if (event.type === "app_mention" && limitsGroupDms) return undefined;
 
@@ -87,20 +87,20 @@ function readCommand(payload: z.infer<typeof SlashCommand>): SlackMessage {
   };
 }
 
-/** Taken from the id, which every kind of payload has, so that all of them lead to the same session. */
+/** Goes by the channel id, the one field that every payload has, so that events and commands reach the same session. */
 export function kindOf(channelId: string): Incoming["kind"] {
   return channelId.startsWith("D") ? "direct" : "channel";
 }
 
-/** Slack makes a link of a typed address, and adds only the scheme. */
-function spellsOut(label: string, url: string): boolean {
+/** Whether a link's label is just its address, as when Slack turns a typed `example.com` into a link. */
+function labelIsAddress(label: string, url: string): boolean {
   return label === url || label === url.replace(/^\w+:(?:\/\/)?/, "");
 }
 
 function unescape(text: string): string {
   return text
     .replaceAll(/<((?:https?|mailto):[^<>|]*)(?:\|([^<>]*))?>/g, (_, url: string, label?: string) =>
-      label === undefined || spellsOut(label, url) ? (label ?? url) : `${label} (${url})`,
+      label === undefined || labelIsAddress(label, url) ? (label ?? url) : `${label} (${url})`,
     )
     .replaceAll("&lt;", "<")
     .replaceAll("&gt;", ">")

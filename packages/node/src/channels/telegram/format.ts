@@ -6,11 +6,11 @@ const MAX_CHARS = 4096;
 /** Telegram drops the formatting past this many entities. */
 const MAX_ENTITIES = 100;
 
-/** Styles go beside the text as entities. With no parse mode, nothing in the text is read as markup. */
+/** Styles are sent separately from the text, as entities, so Telegram reads nothing in the text as markup. */
 export interface TelegramMessage {
   readonly text: string;
   readonly entities: MessageEntity[];
-  /** For when Telegram rejects the entities, as it does a link to a host that it dislikes. */
+  /** Sent instead when Telegram rejects the entities, as it does for a link to a host such as `intranet`. */
   readonly plain: string;
 }
 

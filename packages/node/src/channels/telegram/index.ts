@@ -17,7 +17,10 @@ import { telegramFormat, type TelegramMessage } from "./format.ts";
 import { readMessage } from "./updates.ts";
 
 const LONG_POLL_SECONDS = 25;
-/** Telegram keeps an update for a day. After a quiet week it numbers them afresh, perhaps below an old offset. */
+/**
+ * An older offset is not used. Telegram keeps updates for only a day, and after a quiet week it restarts their numbers,
+ * perhaps below that offset, which would then skip new messages.
+ */
 const OFFSET_LIFETIME_MS = 2 * 24 * 3_600_000;
 const GENERAL_TOPIC = "1";
 

@@ -30,14 +30,14 @@ export function readMessage(value: unknown, me: TelegramIdentity): Incoming | un
   const addressee = /^\/\w+@(\w+)/.exec(unaddressed)?.[1];
   if (addressee !== undefined && addressee.toLowerCase() !== me.username.toLowerCase()) return undefined;
 
-  // Every message in a topic is a reply to the topic's creation, which says nothing of whom it is for.
+  // Telegram marks every message in a topic as a reply to the topic's creation. That is not a reply to the bot.
   const replied = message.reply_to_message;
   const repliesToBot = replied?.from?.id === me.id && replied.forum_topic_created === undefined;
   return {
     id: String(message.message_id),
     kind: message.chat.type === "private" ? "direct" : "group",
     chatId: String(message.chat.id),
-    // A plain reply has a `message_thread_id` too, and nothing can be sent to that.
+    // An ordinary reply has a `message_thread_id` too, but only a topic's id can be sent to.
     threadId: message.is_topic_message ? message.message_thread_id?.toString() : undefined,
     senderId: String(message.from.id),
     senderHandle: message.from.username,

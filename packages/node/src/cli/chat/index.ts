@@ -73,7 +73,7 @@ class Chat {
     const sent = await sessions.message(this.#key, text);
     if ("reply" in sent) return this.#screen.show(plain(sent.reply));
     if (this.#interactive) return;
-    // A script's next line is meant for after this one's reply.
+    // With piped input, wait for the reply before reading the next line.
     const wait = { waitMs: Infinity, signal: this.#signal };
     await patiently(() => sessions.reply(this.#key, sent.messageId, wait), this.#signal);
     await this.#catchUp();
@@ -109,7 +109,7 @@ class Chat {
         show(event);
         if (event.type === "text") continue;
         this.#cursor = event.cursor;
-        // One entry may hold several events, and they all come before this.
+        // One log entry may hold several events. Wait a tick, so that all of them are shown before `#catchUp` goes on.
         setImmediate(() => this.#progress.emit("shown"));
       }
     }, this.#signal);

@@ -1,14 +1,14 @@
 import { type Interface, clearScreenDown, createInterface, cursorTo, moveCursor } from "node:readline";
 import { paint } from "../output.ts";
 
-/** Where a chat shows its text, which the caller has made plain. */
+/** Where a chat shows its text. The caller must have passed that text through `plain`. */
 export interface Screen {
   readonly input: Interface;
-  /** Adds to the open line. */
+  /** Appends to the open line: the unfinished line of a reply that is still streaming. */
   stream(text: string): void;
   /** Ends the open line, if there is one. */
   endLine(): void;
-  /** Whole lines. They go above the open one. */
+  /** Prints complete lines, above the open line. */
   show(text: string): void;
   close(): void;
 }

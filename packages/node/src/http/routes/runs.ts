@@ -27,8 +27,8 @@ const TargetParams = KeyParam.extend({
 
 const RunParam = z.object({ runId: z.string() });
 
-/** Run ids are opaque to callers, so a malformed one is just another that does not exist. */
-function wellFormed(runId: string): RunId {
+/** Callers need not know the form of a run id, so a malformed one gets a 404 like any other unknown run. */
+function parseRunId(runId: string): RunId {
   if (RunId.safeParse(runId).success) return runId;
   throw new HerdcallError("not_found", "There is no such run. Give the whole runId that the spawn returned.");
 }
@@ -97,7 +97,7 @@ export const runEndpoints = [
     query: WaitQuery,
     responses: { 200: { description: "An ended run comes with its announce", json: RunLookup } },
     async handle({ c, node, params, query }) {
-      return c.json(await node.sessions.run(wellFormed(params.runId), waitOptions(c, query)));
+      return c.json(await node.sessions.run(parseRunId(params.runId), waitOptions(c, query)));
     },
   }),
   endpoint({
@@ -110,7 +110,7 @@ export const runEndpoints = [
     responses: { 200: { description: "Server-sent events, of which announced is the last", events: LiveEvent } },
     async handle({ c, node, params, query }) {
       // Looked up first, so that an unknown run is a 404 and not a broken stream.
-      const { runId } = await node.sessions.run(wellFormed(params.runId));
+      const { runId } = await node.sessions.run(parseRunId(params.runId));
       const events = numberEvents(
         (after) => node.sessions.runEvents(runId, { after, signal: c.env.signal }),
         resumePoint(c, query.after),

@@ -79,7 +79,7 @@ export const sessionEndpoints = [
     }),
     responses: { 200: { description: "The deletion is durable", json: z.object({}) } },
     async handle({ c, node, params, query }) {
-      // `purge=` is a value left blank. A bare `purge` reads the same, but its sender may well mean true.
+      // An empty `purge=` means false. A bare `purge` parses the same way, but its sender probably meant true.
       if (/[?&]purge(?:&|$)/.test(c.req.url)) {
         throw new HerdcallError("invalid", "Invalid query: purge needs a value. Write purge=true or purge=false.");
       }
