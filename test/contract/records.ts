@@ -80,6 +80,28 @@ export function recordsContract(nodes: Nodes) {
     expect(await nodes.a.archive.load(key)).toEqual([later]);
   });
 
+  test("the archive's changes go on from a cursor, and hold no erased transcript", async () => {
+    const key = rootKey();
+    const [kept, erased, later] = [transcript(key, LARGE_TEXT), transcript(key), transcript(key)];
+    let { cursor } = await nodes.b.archive.changes();
+    async function news() {
+      const { changes, cursor: reached } = await nodes.b.archive.changes(cursor);
+      cursor = reached;
+      return Array.fromAsync(changes);
+    }
+    for (const one of [kept, erased]) await nodes.a.archive.save(one);
+    await nodes.a.archive.erase(key, [erased.sessionId]);
+    expect(await news()).toEqual([
+      { type: "archived", transcript: kept },
+      { type: "erased", sessionId: erased.sessionId },
+    ]);
+    expect(await news()).toEqual([]);
+    await nodes.a.archive.save(later);
+    expect(await news()).toEqual([{ type: "archived", transcript: later }]);
+    await nodes.a.archive.erase(key, [later.sessionId]);
+    expect(await news()).toEqual([{ type: "erased", sessionId: later.sessionId }]);
+  });
+
   test("an erased announce keeps its figures and metadata, and no repeat brings back its text", async () => {
     const requester = rootKey();
     const heard = await watch(requester);

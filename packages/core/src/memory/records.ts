@@ -6,7 +6,7 @@ import {
   type TurnUsage,
   withoutText,
 } from "@herdcall/protocol";
-import type { Announces, Archive } from "../ports/index.ts";
+import type { Announces, Archive, ArchiveChange } from "../ports/index.ts";
 import type { Disk } from "./disk.ts";
 import { encode } from "./json.ts";
 import type { Link } from "./link.ts";
@@ -61,6 +61,8 @@ export class MemoryArchive {
   readonly transcripts = new Map<SessionKey, Transcript[]>();
   /** The ids of the erased sessions, by key. */
   readonly erased = new Map<SessionKey, Set<string>>();
+  /** A cursor is an index into this. */
+  readonly #changes: ArchiveChange[] = [];
   readonly #disk: Disk;
 
   constructor(disk: Disk) {
@@ -75,10 +77,24 @@ export class MemoryArchive {
       },
       load: (key) => link.call("archive.load", () => encode(this.transcripts.get(key) ?? [])()),
       erase: (key, sessionIds) => link.call("archive.erase", () => this.#erase(key, sessionIds)),
+      changes: (after) =>
+        link.call("archive.changes", () => ({
+          changes: this.#changesIn(this.#changes.slice(Number(after ?? 0))),
+          cursor: String(this.#changes.length),
+        })),
     };
   }
 
+  async *#changesIn(changes: ArchiveChange[]): AsyncGenerator<ArchiveChange> {
+    yield* changes.filter((change) => change.type === "erased" || !this.#isErased(change.transcript));
+  }
+
+  #isErased({ sessionKey, sessionId }: Transcript): boolean {
+    return this.erased.get(sessionKey)?.has(sessionId) === true;
+  }
+
   #erase(key: SessionKey, sessionIds: readonly string[]): void {
+    for (const sessionId of sessionIds) this.#changes.push({ type: "erased", sessionId });
     const erased = new Set([...(this.erased.get(key) ?? []), ...sessionIds]);
     this.erased.set(key, erased);
     const kept = this.transcripts.get(key)?.filter(({ sessionId }) => !erased.has(sessionId)) ?? [];
@@ -87,10 +103,11 @@ export class MemoryArchive {
   }
 
   #save(transcript: Transcript): void {
-    if (this.erased.get(transcript.sessionKey)?.has(transcript.sessionId)) return;
+    if (this.#isErased(transcript)) return;
     const saved = this.transcripts.get(transcript.sessionKey) ?? [];
     if (saved.some(({ sessionId }) => sessionId === transcript.sessionId)) return;
     this.#disk.requireRoom();
     this.transcripts.set(transcript.sessionKey, [...saved, transcript]);
+    this.#changes.push({ type: "archived", transcript });
   }
 }

@@ -18,6 +18,10 @@ export interface Announces {
   erase(runIds: readonly RunId[]): Promise<void>;
 }
 
+export type ArchiveChange =
+  | { readonly type: "archived"; readonly transcript: Transcript }
+  | { readonly type: "erased"; readonly sessionId: string };
+
 /** The transcripts of deleted sessions. A root key may have had several sessions. */
 export interface Archive {
   /** Does nothing if the session has been saved or erased before. */
@@ -29,4 +33,10 @@ export interface Archive {
    * later `save` can store it. If this fails, repeat it: `load` keeps giving a transcript until its text is gone.
    */
   erase(key: SessionKey, sessionIds: readonly string[]): Promise<void>;
+  /**
+   * What has been archived or erased since a cursor, oldest first, and the cursor to give once all of that is handled.
+   * Nothing is read until `changes` is iterated. No erasure is ever missed, though a change may come again: a cursor
+   * of another store counts as none, and one of a store since restored from a backup yields all that is newer than it.
+   */
+  changes(after?: string): Promise<{ changes: AsyncIterable<ArchiveChange>; cursor: string }>;
 }

@@ -4,6 +4,7 @@ import type { Logger, Observer, Sessions, SharedValues } from "@herdcall/core";
 import { errorMessage, type SessionKey } from "@herdcall/protocol";
 import pLimit from "p-limit";
 import { z } from "zod";
+import { factsOf } from "../views/facts.ts";
 
 const KEY = "delivery.deferred";
 const MAX_SESSIONS = 500;
@@ -27,7 +28,7 @@ export function deferralObserver(values: SharedValues, log: Logger): Observer {
 
   return {
     committed({ entry }) {
-      if (!entry.events.some(({ type }) => type === "postDeferred")) return;
+      if (!factsOf(entry).some(({ type }) => type === "postDeferred")) return;
       unsaved.add(entry.key);
       if (saving) return;
       saving = true;

@@ -1,6 +1,7 @@
 import type { Commit, Observer } from "@herdcall/core";
-import { agentIdOf, type Announce, Lane, type Usage } from "@herdcall/protocol";
+import { agentIdOf, Lane, type Usage } from "@herdcall/protocol";
 import { Counter, Histogram, Registry } from "@prometheus-io/client";
+import { factsOf } from "../views/facts.ts";
 
 const MAX_LABEL_VALUES = 100;
 const MAX_LABEL_CHARS = 128;
@@ -59,44 +60,22 @@ export function commitMetrics(): Observer & { readonly registry: Registry } {
     if (usage.costUsd && usage.costUsd > 0) cost.inc({ agent, model }, usage.costUsd);
   }
 
-  function end({ agentId, status, stopped, stats }: Announce): void {
-    ended.inc({ agent: agentLabel(agentId), outcome: stopped ? "stopped" : status });
-    runTime.observe(stats.runtimeMs / 1000);
-  }
-
   function committed({ entry, run }: Commit): void {
     const lane = run ? "subagent" : "main";
-    for (const event of entry.events) {
-      switch (event.type) {
-        case "childSpawned":
-          spawned.inc({ agent: agentLabel(agentIdOf(event.spec.sessionKey)) });
-          break;
-        case "childRestarted":
-          restarts.inc();
-          break;
-        case "turnStarted":
-          if (event.resumed) takeovers.inc({ lane });
-          else queueWait.observe({ lane }, event.waitedMs / 1000);
-          break;
-        case "messageAdded": {
-          const { message } = event;
-          if (message.role === "assistant") spend(entry.key, message.model, message.usage);
-          if (message.role === "toolResult") toolCalls.inc({ result: message.isError ? "error" : "ok" });
-          break;
-        }
-        case "spent":
-          spend(entry.key, event.model, event.usage);
-          break;
-        case "postDeferred":
-          posts.inc({ result: "deferred" });
-          break;
-        case "postSettled":
-          posts.inc({ result: event.refusal === undefined ? "delivered" : "refused" });
-          break;
-        default:
+    for (const fact of factsOf(entry)) {
+      if (fact.type === "childSpawned") spawned.inc({ agent: agentLabel(agentIdOf(fact.spec.sessionKey)) });
+      else if (fact.type === "childRestarted") restarts.inc();
+      else if (fact.type === "turnStarted" && fact.resumed) takeovers.inc({ lane });
+      else if (fact.type === "turnStarted") queueWait.observe({ lane }, fact.waitedMs / 1000);
+      else if (fact.type === "spent") spend(entry.key, fact.model, fact.usage);
+      else if (fact.type === "postTried") posts.inc({ result: fact.result });
+      else if (fact.type === "messageAdded" && fact.message.role === "toolResult") {
+        toolCalls.inc({ result: fact.message.isError ? "error" : "ok" });
+      } else if (fact.type === "announced") {
+        ended.inc({ agent: agentLabel(fact.announce.agentId), outcome: fact.outcome });
+        runTime.observe(fact.announce.stats.runtimeMs / 1000);
       }
     }
-    for (const effect of entry.effects) if (effect.type === "announce") end(effect.announce);
   }
 
   return { registry, committed };

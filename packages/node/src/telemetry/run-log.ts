@@ -1,6 +1,7 @@
 import type { Observer } from "@herdcall/core";
 import type { Announce } from "@herdcall/protocol";
 import type { Logger } from "pino";
+import { factsOf } from "../views/facts.ts";
 
 const MAX_NOTE_CHARS = 500;
 
@@ -13,20 +14,19 @@ export function runLog(log: Logger): Observer {
   }
 
   return {
-    committed({ entry: { key, events, effects }, run }) {
-      for (const event of events) {
-        if (event.type === "childSpawned") {
-          const { runId, sessionKey } = event.spec;
-          log.debug({ runId, sessionKey, requesterSessionKey: key }, "a run was spawned");
-        } else if (event.type === "turnStarted") {
-          const fields = { runId: run?.runId, sessionKey: key };
-          if (event.resumed) log.info(fields, "took over a turn from a node that went silent");
-          else log.debug({ ...fields, waitedMs: event.waitedMs }, "a turn started");
-        } else if (event.type === "runAssigned" && event.notBefore !== undefined) {
-          log.info({ runId: event.spec.runId, sessionKey: key }, "a run failed and will be restarted");
-        }
+    committed({ entry, run }) {
+      for (const fact of factsOf(entry)) {
+        const fields = { runId: run?.runId, sessionKey: entry.key };
+        if (fact.type === "childSpawned") {
+          const { runId, sessionKey } = fact.spec;
+          log.debug({ runId, sessionKey, requesterSessionKey: entry.key }, "a run was spawned");
+        } else if (fact.type === "turnStarted") {
+          if (fact.resumed) log.info(fields, "took over a turn from a node that went silent");
+          else log.debug({ ...fields, waitedMs: fact.waitedMs }, "a turn started");
+        } else if (fact.type === "restarting")
+          log.info({ ...fields, runId: fact.runId }, "a run failed and will be restarted");
+        else if (fact.type === "announced") logEnd(fact.announce);
       }
-      for (const effect of effects) if (effect.type === "announce") logEnd(effect.announce);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { type Commit, lineageOf, treeIdOf, workOf } from "@herdcall/core";
-import { agentIdOf, type Announce, type RunSpec, type SessionEvent, type Usage } from "@herdcall/protocol";
+import { agentIdOf, type RunSpec, type Usage } from "@herdcall/protocol";
+import { type Fact, factsOf } from "../views/facts.ts";
 
 /** The GenAI conventions are experimental, and no package has them as stable constants. */
 const GEN_AI = {
@@ -46,10 +47,11 @@ const spanIdOf = (runOrTurnId: string): string => hash("sha256", `span:${runOrTu
 export function spansOf({ entry, run, before }: Commit): FinishedSpan[] {
   if (before?.phase !== "open") return [];
   const spans: FinishedSpan[] = [];
-  for (const effect of entry.effects) {
-    if (effect.type !== "announce") continue;
-    const child = before.children.active.find(({ spec }) => spec.runId === effect.announce.runId);
-    if (child) spans.push(runSpan(child.spec, effect.announce));
+  const facts = factsOf(entry);
+  for (const fact of facts) {
+    if (fact.type !== "announced") continue;
+    const child = before.children.active.find(({ spec }) => spec.runId === fact.announce.runId);
+    if (child) spans.push(runSpan(child.spec, fact));
   }
 
   const work = workOf(before.turn);
@@ -57,19 +59,19 @@ export function spansOf({ entry, run, before }: Commit): FinishedSpan[] {
   if (ownerId === undefined) return spans;
   const whose = { "herdcall.run_id": run?.runId, [GEN_AI.conversation]: entry.key };
   const traceId = (): string => traceIdOf(run ? treeIdOf(run) : ownerId);
-  for (const event of entry.events) {
-    const step = stepOf(event, entry.at);
+  for (const fact of facts) {
+    const step = stepOf(fact, entry.at);
     if (step) {
       const attributes = { ...step.attributes, ...whose };
       spans.push({ ...step, attributes, traceId: traceId(), parentSpanId: spanIdOf(ownerId) });
-    } else if (event.type === "turnEnded" && !run && work) {
+    } else if (fact.type === "turnEnded" && !run && work) {
       spans.push({
         ...agentSpan(entry.key, {}),
         traceId: traceId(),
         spanId: spanIdOf(ownerId),
         from: work.inputs[0]?.message.timestamp ?? entry.at,
         to: entry.at,
-        errorType: event.error === undefined ? undefined : "error",
+        errorType: fact.error === undefined ? undefined : "error",
       });
     }
   }
@@ -82,13 +84,14 @@ function agentSpan(key: string, more: Step["attributes"]): Pick<Step, "name" | "
   return { name: `invoke_agent ${agentId}`, attributes: { ...attributes, ...more } };
 }
 
-function runSpan(spec: RunSpec, { status, stopped, depth, endedAt, stats }: Announce): FinishedSpan {
+function runSpan(spec: RunSpec, { announce, outcome }: Extract<Fact, { type: "announced" }>): FinishedSpan {
+  const { depth, endedAt, stats } = announce;
   const parentId = lineageOf(spec).parentRunId ?? spec.rootTurnId;
   return {
     ...agentSpan(spec.sessionKey, {
       "herdcall.run_id": spec.runId,
       "herdcall.depth": depth,
-      "herdcall.outcome": stopped ? "stopped" : status,
+      "herdcall.outcome": outcome,
       "herdcall.cost_usd": stats.costUsd,
       [GEN_AI.inputTokens]: stats.inputTokens,
       [GEN_AI.outputTokens]: stats.outputTokens,
@@ -98,16 +101,16 @@ function runSpan(spec: RunSpec, { status, stopped, depth, endedAt, stats }: Anno
     parentSpanId: parentId && spanIdOf(parentId),
     from: spec.createdAt,
     to: endedAt,
-    errorType: status === "success" || stopped ? undefined : status,
+    errorType: outcome === "success" || outcome === "stopped" ? undefined : outcome,
   };
 }
 
-function stepOf(event: SessionEvent, at: number): Step | undefined {
-  if (event.type === "turnStarted") {
-    return { name: event.resumed ? "takeover" : "queue", from: at - event.waitedMs, to: at, attributes: {} };
+function stepOf(fact: Fact, at: number): Step | undefined {
+  if (fact.type === "turnStarted") {
+    return { name: fact.resumed ? "takeover" : "queue", from: at - fact.waitedMs, to: at, attributes: {} };
   }
-  if (event.type !== "messageAdded" || event.message.role === "user") return undefined;
-  const { message } = event;
+  if (fact.type !== "messageAdded" || fact.message.role === "user") return undefined;
+  const { message } = fact;
   const times = { from: at - message.durationMs, to: at };
   if (message.role === "toolResult") {
     const tool = message.toolName.slice(0, MAX_TOOL_NAME_CHARS);

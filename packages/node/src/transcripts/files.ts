@@ -1,6 +1,6 @@
 import fs from "node:fs";
-import { mkdir, open } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, open, opendir, readdir } from "node:fs/promises";
+import { basename, dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { type AgentId, LIMITS } from "@herdcall/protocol";
 import { type Cursor, ENTRY_END_MAX_BYTES, lastCursor, parseHeader, type Session } from "./lines.ts";
@@ -13,8 +13,17 @@ export function transcriptPath(stateDir: string, agentId: AgentId, sessionId: st
 }
 
 /** The session that a file in a `sessions` folder belongs to, be it live, archived or half-written. */
-export function sessionIdOf(fileName: string): string {
-  return fileName.slice(0, Math.max(0, fileName.indexOf(".jsonl")));
+export function sessionIdOf(path: string): string {
+  const name = basename(path);
+  return name.slice(0, Math.max(0, name.indexOf(".jsonl")));
+}
+
+/** The paths of the files in every agent's `sessions` folder. */
+export async function* listFiles(stateDir: string): AsyncGenerator<string> {
+  for (const agentId of (await ifThere(readdir(join(stateDir, "agents")))) ?? []) {
+    const folder = join(stateDir, "agents", agentId, "sessions");
+    for await (const { name } of (await ifThere(opendir(folder, { bufferSize: 512 }))) ?? []) yield folder + sep + name;
+  }
 }
 
 function isMissing(error: unknown): boolean {

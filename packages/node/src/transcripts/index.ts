@@ -1,31 +1,18 @@
-import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger, Observer, Store } from "@herdcall/core";
-import { type AgentId, errorMessage, SessionKey } from "@herdcall/protocol";
-import { z } from "zod";
+import { type AgentId, errorMessage } from "@herdcall/protocol";
 import { transcriptPath } from "./files.ts";
-import { SessionId } from "./lines.ts";
-import { reconcile } from "./reconcile.ts";
-import { Writer } from "./writer.ts";
+import { followArchive } from "./follow.ts";
+import { mendFiles } from "./mend.ts";
+import { TranscriptWriter } from "./writer.ts";
 
-const ADDRESS = "transcripts";
-const FIRST_RECONCILE_MS = 250;
-const RECONCILE_EVERY_MS = 3_600_000;
-const RECONCILE_RETRY_MS = 30_000;
+const POLL_MS = 500;
+const RETRY_MS = 5000;
+const LAST_CHECK_MS = 1000;
 
-/** Tells the other nodes, any of which may hold a copy of the file. Without `archivedAt`, it was erased. */
-const Notice = z.object({
-  from: z.string(),
-  key: SessionKey,
-  sessionId: SessionId,
-  archivedAt: z.number().optional(),
-  /** Without the count, no file passes for whole. */
-  messages: z.number().default(Infinity),
-});
-
-export interface TranscriptFiles extends Required<Observer> {
+export interface TranscriptFiles extends Required<Pick<Observer, "committed">> {
   path(agentId: AgentId, sessionId: string): string;
-  /** Resolves when all that this node has been told of so far has been tried. */
+  /** Resolves when every write that is waiting has been tried. */
   flush(): Promise<void>;
   /** Call it before the store is closed. */
   close(): Promise<void>;
@@ -37,52 +24,35 @@ export interface TranscriptOptions {
   readonly log: Logger;
 }
 
-/** Keeps a JSONL file for each session that commits on this node. The files are a projection of the log. */
-export function transcriptFiles({ stateDir, store, log }: TranscriptOptions): TranscriptFiles {
-  const from = randomUUID();
-  const writer = new Writer(stateDir, store, log);
+/** Keeps a JSONL file for each session that commits on this node, until any node archives or erases the session. */
+export async function transcriptFiles({ stateDir, store, log }: TranscriptOptions): Promise<TranscriptFiles> {
+  const writer = new TranscriptWriter(stateDir, store.journal, log);
   const closing = new AbortController();
   const { signal } = closing;
+  const follow = await followArchive(stateDir, store.archive, writer);
 
-  const unsubscribe = store.bus.subscribe(ADDRESS, (body) => {
-    const { data: notice } = Notice.safeParse(body);
-    if (!notice || notice.from === from) return;
-    const { archivedAt, messages } = notice;
-    if (archivedAt === undefined) writer.erase(notice, "files");
-    else writer.retire(notice, { archivedAt, messages });
-  });
-
-  async function reconcileUntilClosed(): Promise<void> {
-    let delayMs = FIRST_RECONCILE_MS;
-    while (await sleep(delayMs, true, { signal, ref: false }).catch(() => false)) {
-      try {
-        await reconcile(stateDir, store, writer, signal);
-        delayMs = RECONCILE_EVERY_MS;
-      } catch (error) {
-        if (!signal.aborted)
-          log.warn({ error: errorMessage(error) }, "Could not check the transcript files against the store");
-        delayMs = RECONCILE_RETRY_MS;
-      }
+  /** Tries until the work succeeds, and then, if there is a pause to wait for, does it again. */
+  async function repeat(work: () => Promise<void>, pauseMs?: number): Promise<void> {
+    while (!signal.aborted) {
+      const error = await work().catch(errorMessage);
+      if (error && !signal.aborted) log.warn({ error }, "Could not check the transcript files against the store");
+      if (!error && !pauseMs) return;
+      await sleep(error ? RETRY_MS : pauseMs, undefined, { signal, ref: false }).catch(() => {});
     }
   }
-  const reconciling = reconcileUntilClosed();
+  const running = [repeat(follow, POLL_MS), repeat(() => mendFiles(stateDir, store.journal, writer, signal))];
 
   return {
     path: (agentId, sessionId) => transcriptPath(stateDir, agentId, sessionId),
     committed: (commit) => writer.committed(commit),
-    archived(key, sessionId, archived) {
-      writer.retire({ key, sessionId }, archived);
-      store.bus.publish(ADDRESS, { from, key, sessionId, ...archived });
-    },
-    erased(key, sessionId) {
-      writer.erase({ key, sessionId }, "record");
-      store.bus.publish(ADDRESS, { from, key, sessionId });
-    },
     flush: () => writer.flush(),
     async close() {
       closing.abort();
-      unsubscribe();
-      await reconciling;
+      // A purge that came just before is carried out now if NATS answers, and otherwise at the next start.
+      await Promise.race([
+        Promise.allSettled([Promise.all(running).then(follow)]),
+        sleep(LAST_CHECK_MS, 0, { ref: false }),
+      ]);
       await writer.close();
     },
   };

@@ -1,17 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { opendir, rename, rm, stat, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import type { Archive, Archived } from "@herdcall/core";
+import { rename, rm, stat, writeFile } from "node:fs/promises";
 import type { Transcript } from "@herdcall/protocol";
-import { FILE_MODE, ifThere, makeFolderFor, readCursor, sessionIdOf } from "./files.ts";
-import { headerLine, messageLines, type Session } from "./lines.ts";
+import { FILE_MODE, ifThere, makeFolderFor, readCursor } from "./files.ts";
+import { headerLine, messageLines } from "./lines.ts";
 
 export const TEMPORARY = ".jsonl.tmp-";
 const MESSAGES_PER_WRITE = 200;
-
-export async function findArchived(archive: Archive, { key, sessionId }: Session): Promise<Transcript | undefined> {
-  return (await archive.load(key)).find((transcript) => transcript.sessionId === sessionId);
-}
 
 function* textOfFile({ sessionKey: key, sessionId, createdAt, messages }: Transcript): Generator<string> {
   yield headerLine({ key, sessionId }, createdAt);
@@ -20,21 +14,13 @@ function* textOfFile({ sessionKey: key, sessionId, createdAt, messages }: Transc
   }
 }
 
-function retiredPath(path: string, archivedAt: number): string {
-  return `${path}.deleted.${new Date(archivedAt).toISOString().replaceAll(":", "-")}`;
-}
-
-/** Renames a file that lacks nothing, which needs no read of the archive. Gives `false` for any other. */
-export async function retireWhole(path: string, { archivedAt, messages }: Archived): Promise<boolean> {
-  if ((await readCursor(path))?.messages !== messages) return false;
-  return (await ifThere(rename(path, retiredPath(path, archivedAt)).then(() => true))) ?? false;
-}
-
 /** Leaves one whole `.deleted.` file in place of the live one, however many nodes do this at once. */
-export async function retireFrom(transcript: Transcript, path: string, { archivedAt }: Archived): Promise<void> {
-  const retired = retiredPath(path, archivedAt);
+export async function retire(transcript: Transcript, path: string): Promise<void> {
+  const archivedAt = new Date(transcript.archivedAt ?? transcript.createdAt);
+  const retired = `${path}.deleted.${archivedAt.toISOString().replaceAll(":", "-")}`;
+  if ((await readCursor(path))?.messages === transcript.messages.length) await ifThere(rename(path, retired));
   if (!(await ifThere(stat(retired)))) {
-    // The archive knows no revisions, so its lines differ from those that a slow node may still be writing.
+    // Lines made from the archive have no revisions, so they cannot be added to a file that a slow node still writes.
     const temporary = path.replace(/\.jsonl$/, TEMPORARY + randomUUID());
     await makeFolderFor(path);
     try {
@@ -45,11 +31,4 @@ export async function retireFrom(transcript: Transcript, path: string, { archive
     }
   }
   await rm(path, { force: true });
-}
-
-/** Removes every file of these sessions in one pass over the folder. */
-export async function removeFiles(folder: string, sessionIds: ReadonlySet<string>): Promise<void> {
-  for await (const { name } of (await ifThere(opendir(folder, { bufferSize: 512 }))) ?? []) {
-    if (sessionIds.has(sessionIdOf(name))) await rm(join(folder, name), { force: true });
-  }
 }

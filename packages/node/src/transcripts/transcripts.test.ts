@@ -34,7 +34,6 @@ function tempDir() {
   return dir;
 }
 
-const archived = (messages: number) => ({ archivedAt: ARCHIVED_AT, messages });
 const folderOf = (stateDir: string) => join(stateDir, "agents/main/sessions");
 const listing = (stateDir: string) => readdirSync(folderOf(stateDir));
 const eventually = (check: () => void) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
@@ -54,27 +53,28 @@ function setUp() {
   const cluster = createMemoryCluster({ clock, quotas: { main: 1, subagent: 1 } });
   const store = cluster.connect("test");
 
-  function startNode(stateDir = tempDir()) {
+  async function startNode(stateDir = tempDir()) {
     const connection = cluster.connect("node");
-    const seen = { entriesRead: 0, archivesRead: 0, warnings: 0 };
+    const seen = { entriesRead: 0, warnings: 0, polls: 0, beforeEntry: Promise.resolve() };
     const counted: Store = {
       ...connection,
       archive: {
         ...connection.archive,
-        load: (key) => ((seen.archivesRead += Number(key === KEY)), connection.archive.load(key)),
+        changes: (after) => (seen.polls++, connection.archive.changes(after)),
       },
       journal: {
         ...connection.journal,
         async *read(key, after) {
           for await (const stored of connection.journal.read(key, after)) {
             seen.entriesRead++;
+            await seen.beforeEntry;
             yield stored;
           }
         },
       },
     };
     const log = { debug() {}, info() {}, error() {}, warn: () => seen.warnings++ };
-    const files = transcriptFiles({ stateDir, store: counted, log });
+    const files = await transcriptFiles({ stateDir, store: counted, log });
     onTestFinished(() => files.close());
     return { ...files, stateDir, seen };
   }
@@ -82,7 +82,7 @@ function setUp() {
   function session(sessionId = "s1", key = KEY) {
     const messages: UserMessage[] = [];
     let opened = false;
-    async function commit(node: ReturnType<typeof startNode> | undefined, events: SessionEvent[]) {
+    async function commit(node: Awaited<ReturnType<typeof startNode>> | undefined, events: SessionEvent[]) {
       const prev = await store.journal.revision(key);
       const all: SessionEvent[] = opened ? events : [{ type: "opened", sessionId }, ...events];
       const entry: Entry = { v: 1, id: `e${prev}`, key, prev, at: 1000, wake: "none", events: all, effects: [] };
@@ -95,7 +95,7 @@ function setUp() {
     return {
       commit,
       /** With no node, as when the one that committed crashed before it wrote. */
-      say(node: ReturnType<typeof startNode> | undefined, ...texts: string[]) {
+      say(node: Awaited<ReturnType<typeof startNode>> | undefined, ...texts: string[]) {
         const added = texts.map((content): UserMessage => ({
           timestamp: 2000,
           content,
@@ -108,6 +108,7 @@ function setUp() {
           added.map((message) => ({ type: "messageAdded", message })),
         );
       },
+      erase: () => store.archive.erase(key, [sessionId]),
       async bury(purged = false) {
         const transcript = { sessionKey: key, sessionId, ancestors: [], createdAt: 1000, archivedAt: ARCHIVED_AT };
         if (purged) await store.archive.erase(key, [transcript.sessionId]);
@@ -122,7 +123,7 @@ function setUp() {
 describe("a live session", () => {
   test("has a private file with a header and its messages, made without reading the log", async () => {
     const { startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     await child.say(node, "one", "två\n3");
     await child.say(node, "four");
     await node.close();
@@ -141,7 +142,7 @@ describe("a live session", () => {
 
   test("is written unasked while its turn goes on", async () => {
     const { startNode, session } = setUp();
-    const node = startNode();
+    const node = await startNode();
     await session().say(node, "one");
     await eventually(() => expect(textsOf(node.stateDir)).toEqual(["one"]));
   });
@@ -150,8 +151,8 @@ describe("a live session", () => {
     "is whole after moving to and fro between nodes with %s",
     async (layout) => {
       const { startNode, session } = setUp();
-      const a = startNode();
-      const b = startNode(layout === "one folder" ? a.stateDir : undefined);
+      const a = await startNode();
+      const b = await startNode(layout === "one folder" ? a.stateDir : undefined);
       const child = session();
       const texts = Array.from({ length: 60 }, (_, at) => `line ${at} ${"é".repeat(at * 50)}`);
       for (const [at, text] of texts.entries()) {
@@ -170,7 +171,7 @@ describe("a live session", () => {
 
   test("is mended wherever a crash cut its file short", async () => {
     const { startNode, session } = setUp();
-    const [first, child] = [startNode(), session()];
+    const [first, child] = [await startNode(), session()];
     const lookalike = ',"seq":9,"revision":9}\n';
     await child.say(first, "one");
     await child.say(first, lookalike, "x".repeat(40_000), "three");
@@ -181,7 +182,7 @@ describe("a live session", () => {
 
     for (const size of [0, 30_000, ...lineEnds.flatMap((end) => [end - 2, end, end + 1])]) {
       truncateSync(path, size);
-      const next = startNode(first.stateDir);
+      const next = await startNode(first.stateDir);
       await child.commit(next, [{ type: "timerFired" }]);
       await next.close();
       expect(readFileSync(path, "utf8")).toBe(whole.toString());
@@ -190,7 +191,7 @@ describe("a live session", () => {
 
   test("is written anew when someone removes its file", async () => {
     const { startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     await child.say(node, "one");
     await node.flush();
     rmSync(join(node.stateDir, "agents"), { recursive: true });
@@ -201,11 +202,11 @@ describe("a live session", () => {
 
   test("costs its next node only the entries that the file lacks", async () => {
     const { startNode, session } = setUp();
-    const [first, child] = [startNode(), session()];
+    const [first, child] = [await startNode(), session()];
     for (let at = 0; at < 300; at++) await child.say(first, `line ${at}`);
     await first.close();
     await child.say(undefined, "missed");
-    const next = startNode(first.stateDir);
+    const next = await startNode(first.stateDir);
     await child.say(next, "last");
     await next.close();
 
@@ -216,7 +217,7 @@ describe("a live session", () => {
 
   test("loses nothing when more is said at once than is held in memory", async () => {
     const { startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     for (let at = 0; at < 12; at++) await child.say(node, String(at).padEnd(3_500_000));
     await node.flush();
     expect(textsOf(node.stateDir).map(Number)).toEqual([...Array(12).keys()]);
@@ -225,7 +226,7 @@ describe("a live session", () => {
 
   test("goes on past an unreadable entry", async () => {
     const { cluster, startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     await child.say(undefined, "one");
     cluster.damage(KEY, await child.say(undefined, "lost"));
     await child.say(node, "three");
@@ -235,7 +236,7 @@ describe("a live session", () => {
 
   test("takes nothing from the earlier session of its key", async () => {
     const { startNode, session } = setUp();
-    const [node, old, fresh] = [startNode(), session("s0", "agent:main:main"), session("s1", "agent:main:main")];
+    const [node, old, fresh] = [await startNode(), session("s0", "agent:main:main"), session("s1", "agent:main:main")];
     await old.say(undefined, "old");
     await old.bury();
     await fresh.say(undefined, "one");
@@ -246,7 +247,7 @@ describe("a live session", () => {
 
   test("catches up by itself once the disk takes writes again", async () => {
     const { startNode, session } = setUp();
-    const node = startNode();
+    const node = await startNode();
     writeFileSync(join(node.stateDir, "agents"), "in the way");
     await session().say(node, "one");
     await node.flush();
@@ -257,15 +258,14 @@ describe("a live session", () => {
 });
 
 describe("an archived session", () => {
-  test("is whole and renamed once on each node that has it, whichever is told and however often", async () => {
+  test("is whole and renamed once on each node that has it", async () => {
     const { startNode, session } = setUp();
-    const [behind, current, stranger, child] = [startNode(), startNode(), startNode(), session()];
-    const neighbour = startNode(behind.stateDir);
+    const [behind, current, stranger, child] = [await startNode(), await startNode(), await startNode(), session()];
+    const neighbour = await startNode(behind.stateDir);
     await child.say(behind, "one");
     await child.say(current, "two");
     await Promise.all([behind.flush(), current.flush()]);
     await child.bury();
-    for (const node of [stranger, neighbour, stranger]) node.archived(KEY, "s1", archived(2));
 
     for (const { stateDir } of [behind, current]) await eventually(() => expect(listing(stateDir)).toEqual([RETIRED]));
     await Promise.all([behind, current, stranger, neighbour].map((node) => node.close()));
@@ -278,74 +278,102 @@ describe("an archived session", () => {
   });
 
   test.each([
-    ["whole, is renamed without a read of the archive", () => {}, 0],
-    ["removed, is made again from the archive", rmSync, 1],
-    ["cut short, is made again from the archive", truncateSync, 1],
-  ])("whose file is %s", async (_, tamper: (path: string) => void, archivesRead) => {
+    ["whole, is renamed", () => {}],
+    ["removed, is made again from the archive", rmSync],
+    ["cut short, is made again from the archive", truncateSync],
+  ])("whose file is %s", async (_, tamper: (path: string) => void) => {
     const { startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     await child.say(node, "one", "two");
     await node.flush();
     tamper(node.path("main", "s1"));
     await child.bury();
-    node.archived(KEY, "s1", archived(2));
-    await node.flush();
+    await eventually(() => expect(listing(node.stateDir)).toEqual([RETIRED]));
+    await node.close();
     expect([listing(node.stateDir), textsOf(node.stateDir, RETIRED)]).toEqual([[RETIRED], ["one", "two"]]);
-    expect(node.seen.archivesRead).toBe(archivesRead);
   });
 
   test("has its file even if no line had been written yet", async () => {
     const { startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     await child.say(node, "one");
     await child.bury();
-    node.archived(KEY, "s1", archived(1));
-    await node.flush();
-    expect(listing(node.stateDir)).toEqual([RETIRED]);
+    await eventually(() => expect(listing(node.stateDir)).toEqual([RETIRED]));
     expect(textsOf(node.stateDir, RETIRED)).toEqual(["one"]);
   });
 
   test("is not brought back by an entry that comes before its log is gone", async () => {
     const { startNode, session } = setUp();
-    const [node, child] = [startNode(), session()];
+    const [node, child] = [await startNode(), session()];
     await child.say(node, "one");
     await node.flush();
-    node.erased(KEY, "s1");
-    await node.flush();
-    await child.commit(node, [{ type: "timerFired" }]);
-    await node.flush();
+    await child.erase();
+    await eventually(() => expect(listing(node.stateDir)).toEqual([]));
+    await child.say(node, "reported late");
+    await node.close();
+    const restarted = await startNode(node.stateDir);
+    await child.commit(restarted, [{ type: "timerFired" }]);
+    await restarted.flush();
     expect(listing(node.stateDir)).toEqual([]);
   });
 
   test("is erased from every node, and no other session with it", async () => {
     const { startNode, session } = setUp();
-    const [a, b, child] = [startNode(), startNode(), session()];
+    const [a, b, child] = [await startNode(), await startNode(), session()];
     await child.say(a, "one");
     await child.say(b, "two");
     await session("s11", "agent:main:subagent:two").say(a, "kept");
     await Promise.all([a.flush(), b.flush()]);
     await child.bury();
-    b.archived(KEY, "s1", archived(2));
     await eventually(() => expect(listing(a.stateDir)).toContain(RETIRED));
-    b.erased(KEY, "s1");
+    await child.erase();
     await eventually(() => expect([listing(a.stateDir), listing(b.stateDir)]).toEqual([["s11.jsonl"], []]));
   });
+});
+
+test("an erasure is carried out while the writer is stuck on that file's log", async () => {
+  const { startNode, session } = setUp();
+  const [node, child] = [await startNode(), session()];
+  await child.say(node, "one");
+  await node.flush();
+  await child.say(undefined, "two");
+  const stuck = Promise.withResolvers<void>();
+  node.seen.beforeEntry = stuck.promise;
+  await child.say(node, "three");
+  await eventually(() => expect(node.seen.entriesRead).toBe(1));
+  await child.erase();
+  const { polls } = node.seen;
+  await eventually(() => expect(node.seen.polls).toBeGreaterThan(polls));
+  stuck.resolve();
+  await eventually(() => expect(listing(node.stateDir)).toEqual([]));
+  await node.close();
+  expect(listing(node.stateDir)).toEqual([]);
+});
+
+test("a file that cannot be archived holds up no erasure", async () => {
+  const { startNode, session } = setUp();
+  const [node, stuck, purged] = [await startNode(), session(), session("s2", `${KEY}-purged`)];
+  await purged.say(node, "one");
+  await node.flush();
+  mkdirSync(node.path("main", "s1"));
+  await stuck.bury();
+  await purged.erase();
+  await eventually(() => expect([listing(node.stateDir), node.seen.warnings]).toEqual([["s1.jsonl"], 1]));
 });
 
 describe("a node that was down", () => {
   test("completes, renames and erases what it missed", async () => {
     const { startNode, session } = setUp();
-    const [down, up] = [startNode(), startNode()];
+    const [down, up] = [await startNode(), await startNode()];
     const sessions = [session(), session("live", `${KEY}-live`), session("purged", `${KEY}-purged`)] as const;
     for (const each of sessions) await each.say(down, "one");
     await down.close();
     for (const each of sessions) await each.say(up, "two");
     await sessions[0].bury();
     await sessions[2].bury(true);
-    up.erased(`${KEY}-purged`, "purged");
     await up.close();
 
-    const { stateDir } = startNode(down.stateDir);
+    const { stateDir } = await startNode(down.stateDir);
     await eventually(() => {
       expect(listing(stateDir)).toEqual(["live.jsonl", RETIRED]);
       expect([textsOf(stateDir, "live.jsonl"), textsOf(stateDir, RETIRED)]).toEqual([
@@ -357,7 +385,7 @@ describe("a node that was down", () => {
 
   test("leaves alone the files of another cluster or another program", async () => {
     const before = setUp();
-    const old = before.startNode();
+    const old = await before.startNode();
     await before.session("s1", "agent:main:main").say(old, "one");
     await old.close();
     const foreign = join(folderOf(old.stateDir), "foreign.jsonl");
@@ -368,8 +396,8 @@ describe("a node that was down", () => {
     const other = after.session("s2", "agent:main:main");
     await other.say(undefined, "not");
     await other.say(undefined, "yours");
-    const node = after.startNode(old.stateDir);
-    await eventually(() => expect(readdirSync(node.stateDir)).toContain("transcripts-checked"));
+    const node = await after.startNode(old.stateDir);
+    await eventually(() => expect(node.seen.entriesRead).toBeGreaterThan(0));
     await node.close();
     expect(listing(node.stateDir)).toEqual(["foreign.jsonl", "s1.jsonl"]);
     expect(textsOf(node.stateDir)).toEqual(["one"]);

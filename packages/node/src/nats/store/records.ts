@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Announces, Archive, Cancel } from "@herdcall/core";
+import type { Announces, Archive, ArchiveChange, Cancel } from "@herdcall/core";
 import {
   Announce,
   encodeToken,
@@ -24,8 +24,13 @@ import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import { type Payload, type Stream, streamOf } from "./stream.ts";
 
 /** On the record of a session's erasure: the session's id, in base64url. */
-export const ERASED_HEADER = "Herdcall-Erased";
+const ERASED_HEADER = "Herdcall-Erased";
 const RUNS_ERASED_AT_ONCE = 32;
+
+/** What the server says of a stored message, beyond its body. */
+interface StoredAt {
+  readonly message: { readonly seq: number; readonly subject: string; readonly time: string };
+}
 
 /** Refused if the subject holds a message, however old. */
 function firstWrite(subject: string, record: unknown): Write {
@@ -135,11 +140,7 @@ export class NatsAnnounces implements Announces {
     if (!announce || announce.erased) return erasureIn(value)?.seq ?? seq;
 
     const [stored, consumers] = await Promise.all([
-      stream.api.call<{ message: { subject: string; time: string } }, number>(
-        `STREAM.MSG.GET.${stream.name}`,
-        { seq },
-        CODES.messageNotFound,
-      ),
+      stream.api.call<StoredAt, number>(`STREAM.MSG.GET.${stream.name}`, { seq }, CODES.messageNotFound),
       this.#consumers.list(stream.name),
     ]);
     if (typeof stored === "number") return seq;
@@ -210,6 +211,41 @@ export class NatsArchive implements Archive {
       await this.#eraseBlobs(key, sessionId);
       await this.#stream.purge(subject, recorded);
     }
+  }
+
+  /** A cursor is the time at which the stream was created, and the sequence and time of its last message. */
+  async changes(after = ""): Promise<{ changes: AsyncIterable<ArchiveChange>; cursor: string }> {
+    const { created, state } = await this.#stream.info();
+    const cursor = `${created} ${state.last_seq} ${state.last_ts}`;
+    return { changes: this.#changesBetween(after, cursor), cursor };
+  }
+
+  async *#changesBetween(after: string, cursor: string): AsyncGenerator<ArchiveChange> {
+    if (after === cursor) return;
+    const [created = "", last] = cursor.split(" ");
+    for await (const message of this.#stream.scan(">", await this.#sequenceOf(after, created))) {
+      if (message.seq > Number(last)) return;
+      const erased = message.headers?.get(ERASED_HEADER);
+      const transcript = erased ? undefined : Transcript.safeParse(decodeJson(await this.#blobs.bodyOf(message))).data;
+      if (erased) yield { type: "erased", sessionId: Buffer.from(erased, "base64url").toString() };
+      // Earlier releases recorded an erasure as an empty transcript under such a key.
+      else if (transcript?.sessionKey.startsWith("erased:")) yield { type: "erased", sessionId: transcript.sessionId };
+      else if (transcript) yield { type: "archived", transcript };
+    }
+  }
+
+  /** A store that was restored from a backup uses its sequences again, so the cursor's time is checked too. */
+  async #sequenceOf(cursor: string, created: string): Promise<number> {
+    const [, seq, time] = new RegExp(`^${created} ([1-9]\\d*) (\\S+Z)$`).exec(cursor) ?? [];
+    if (!time) return 0;
+    const { api, name } = this.#stream;
+    const next = await api.call<StoredAt, number>(
+      `STREAM.MSG.GET.${name}`,
+      { start_time: time },
+      CODES.messageNotFound,
+    );
+    if (typeof next === "number" || next.message.time === time) return Number(seq);
+    return Math.min(Number(seq), next.message.seq - 1);
   }
 
   /** Resolves to the record's sequence. */
