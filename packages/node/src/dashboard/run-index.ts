@@ -1,5 +1,7 @@
 import type { LogRecord, Revision } from "@herdcall/core";
 import { type Announce, isSubagentKey, type RunId, type RunSpec, type SessionKey } from "@herdcall/protocol";
+import { LRUCache } from "lru-cache";
+import { factsOf } from "../views/facts.ts";
 import { advance, announcedRow, endingOf, excerpt, spawnedRow } from "./run-row.ts";
 import type { AnnounceRow, RunRow } from "./wire.ts";
 
@@ -17,6 +19,7 @@ interface Track {
 
 interface Known {
   readonly row: RunRow;
+  readonly sessionId: string;
   /** From the announce. The parent has the last word on how a run ended. */
   ending?: Partial<RunRow>;
 }
@@ -34,6 +37,8 @@ export class RunIndex {
   overflowed = false;
   readonly #runs = new Map<RunId, Known>();
   readonly #tracks = new Map<SessionKey, Track>();
+  /** The ids of erased sessions. Their entries may still be on their way here. */
+  readonly #erased = new LRUCache<string, true>({ max: MAX_RUNS });
   readonly #onChange: (runId: RunId) => void;
   readonly #maxRuns: number;
 
@@ -56,13 +61,16 @@ export class RunIndex {
 
   /** Takes an entry from the tail of all logs. */
   follow(record: LogRecord): void {
-    const { key, prev, events } = record.entry;
+    const { key, prev } = record.entry;
+    const facts = factsOf(record.entry);
     const run = this.#tracks.get(key)?.run;
-    if (events.some(({ type }) => type === "buried")) {
+    const buried = facts.find((fact) => fact.type === "buried");
+    if (buried) {
+      if (buried.purged && !isSubagentKey(key)) this.#dropWhere(({ row }) => row.rootKey === key);
       // Its log was cut before its end could be read. If its announce can still be read, that brings it back.
       if (run && run.row.state !== "ended") this.#drop(run.row);
     } else if (!isSubagentKey(key) || prev <= this.revisionOf(key)) this.apply(record);
-    else if (events.some(({ type }) => !HOUSEKEEPING.has(type))) this.missing.add(key);
+    else if (facts.some(({ type }) => !HOUSEKEEPING.has(type))) this.missing.add(key);
   }
 
   /** Takes the next entry of a log that is read on its own. */
@@ -70,16 +78,23 @@ export class RunIndex {
     const track = isSubagentKey(entry.key) ? (this.#tracks.get(entry.key) ?? { revision: 0, at: entry.at }) : undefined;
     if (track && revision <= track.revision) return;
 
-    for (const event of entry.events) {
-      if (event.type === "childSpawned") this.#learn(event.spec);
-      if (track && event.type === "runAssigned") track.run = this.#learn(event.spec);
-      if (track?.run) advance(track.run.row, event, entry.at, track.at);
+    for (const fact of factsOf(entry)) {
+      if (fact.type === "announced") this.#announced(fact.announce);
+      if (fact.type === "childSpawned") this.#learn(fact.spec);
+      if (track && fact.type === "runAssigned") track.run = this.#learn(fact.spec);
+      if (track?.run) advance(track.run.row, fact, entry.at, track.at);
     }
-    for (const effect of entry.effects) if (effect.type === "announce") this.#announced(effect.announce);
     if (!track?.run) return;
     Object.assign(track.run.row, track.run.ending);
     this.#tracks.set(entry.key, Object.assign(track, { revision, at: entry.at }));
     this.#onChange(track.run.row.runId);
+  }
+
+  /** Removes the runs of purged sessions, since their labels and results are the user's text. */
+  erase(sessionIds: readonly string[]): void {
+    for (const sessionId of sessionIds) this.#erased.set(sessionId, true);
+    const erased = new Set(sessionIds);
+    if (erased.size > 0) this.#dropWhere(({ sessionId }) => erased.has(sessionId));
   }
 
   /** The sessions of live runs, and of their parents, of which no entry has been seen. */
@@ -89,18 +104,19 @@ export class RunIndex {
     return [...keys].filter((key) => isSubagentKey(key) && this.revisionOf(key) === 0);
   }
 
-  #learn(spec: RunSpec): Known {
+  #learn(spec: RunSpec): Known | undefined {
+    if (this.#erased.has(spec.sessionId)) return undefined;
     const known = this.#runs.get(spec.runId);
-    if (!known) return this.#add(spawnedRow(spec));
+    if (!known) return this.#add(spawnedRow(spec), spec.sessionId);
     if (known.row.segments.length > 0) return known;
     const { treeId, model, createdAt, segments } = spawnedRow(spec);
     Object.assign(known.row, { treeId, model, createdAt, segments });
     return known;
   }
 
-  #add(row: RunRow): Known {
+  #add(row: RunRow, sessionId: string): Known {
     if (this.#runs.size >= this.#maxRuns) this.#shed();
-    const known = { row };
+    const known = { row, sessionId };
     this.#runs.set(row.runId, known);
     if (!this.#tracks.has(row.sessionKey)) this.#tracks.set(row.sessionKey, { revision: 0, at: 0, run: known });
     this.#onChange(row.runId);
@@ -108,8 +124,9 @@ export class RunIndex {
   }
 
   #announced(announce: Announce): void {
-    const { runId, label, requesterSessionKey, status, stopped, skipped, endedAt } = announce;
-    const known = this.#runs.get(runId) ?? this.#add(announcedRow(announce));
+    const { runId, label, requesterSessionKey, status, stopped, skipped, endedAt, stats } = announce;
+    if (this.#erased.has(stats.sessionId)) return;
+    const known = this.#runs.get(runId) ?? this.#add(announcedRow(announce), stats.sessionId);
     if (known.ending) return;
     known.ending = endingOf(announce);
     Object.assign(known.row, known.ending);
@@ -127,6 +144,11 @@ export class RunIndex {
     const doomed = this.rows().sort((a, b) => rank(a) - rank(b) || b.createdAt - a.createdAt);
     for (const row of doomed.slice(0, Math.ceil(this.#maxRuns / 10))) this.#drop(row);
     this.overflowed = true;
+  }
+
+  #dropWhere(isDoomed: (known: Known) => boolean): void {
+    for (const known of this.#runs.values()) if (isDoomed(known)) this.#drop(known.row);
+    this.announces = this.announces.filter(({ runId }) => this.#runs.has(runId));
   }
 
   #drop({ runId, sessionKey }: RunRow): void {

@@ -1,5 +1,6 @@
-import { agentIdOf, type Announce, type RunSpec, type SessionEvent, type Usage } from "@herdcall/protocol";
+import { agentIdOf, type Announce, type RunSpec, type Usage } from "@herdcall/protocol";
 import { lineageOf, tokensOf, treeIdOf } from "@herdcall/core";
+import type { Fact } from "../views/facts.ts";
 import type { RunRow, Segment } from "./wire.ts";
 
 const MAX_SEGMENTS = 64;
@@ -52,11 +53,10 @@ function spend(row: RunRow, usage: Usage): void {
   if (usage.costUsd !== undefined) row.costUsd = (row.costUsd ?? 0) + usage.costUsd;
 }
 
-/** Folds an event of the run's own session. `heardAt` is the time of the entry before this one. */
-export function advance(row: RunRow, event: SessionEvent, at: number, heardAt: number): void {
-  switch (event.type) {
-    case "runAssigned":
-      if (event.notBefore === undefined) return;
+/** Applies a fact from the run's own session. `heardAt` is the time of the entry before this one. */
+export function advance(row: RunRow, fact: Fact, at: number, heardAt: number): void {
+  switch (fact.type) {
+    case "restarting":
       Object.assign(row, { status: undefined, endedAt: undefined, restarts: row.restarts + 1 });
       return pause(row, "queued", "waiting to be restarted", at);
     case "turnQueued":
@@ -65,20 +65,18 @@ export function advance(row: RunRow, event: SessionEvent, at: number, heardAt: n
     case "turnUnhosted":
       return pause(row, "queued", `no live host with room for agent ${agentIdOf(row.sessionKey)}`, at);
     case "turnStarted":
-      if (event.resumed) {
+      if (fact.resumed) {
         row.takeovers++;
         enter(row, "lost", heardAt, row.node);
       }
-      Object.assign(row, { state: "running", reason: undefined, node: event.node, startedAt: row.startedAt ?? at });
-      return enter(row, "running", at, event.node);
+      Object.assign(row, { state: "running", reason: undefined, node: fact.node, startedAt: row.startedAt ?? at });
+      return enter(row, "running", at, fact.node);
     case "turnEnded":
       return pause(row, "waiting", row.status ? "waiting for its children to stop" : "waiting for its children", at);
-    case "messageAdded":
-      return event.message.role === "assistant" ? spend(row, event.message.usage) : undefined;
     case "spent":
-      return spend(row, event.usage);
+      return spend(row, fact.usage);
     case "runEnding":
-      Object.assign(row, { status: event.outcome.status, stopped: event.outcome.cause === "stop" });
+      Object.assign(row, { status: fact.outcome.status, stopped: fact.outcome.cause === "stop" });
       return pause(row, "waiting", "waiting for its children to stop", at);
     case "runEnded":
       if (row.segments.at(-1)?.from === at && row.segments.length > 1) row.segments.pop();

@@ -3,6 +3,7 @@ import { errorMessage, HerdcallError, type RunId, type SessionKey } from "@herdc
 import pLimit from "p-limit";
 import type { ClusterStatus, LogReader, LogRecord } from "@herdcall/core";
 import type { NodeContext } from "../runtime/types.ts";
+import { factsOf } from "../views/facts.ts";
 import { RunIndex } from "./run-index.ts";
 import type { AnnounceRow, Frame, Overview } from "./wire.ts";
 
@@ -24,6 +25,7 @@ export class Watch {
   });
   readonly #problems = new Map<string, string>();
   #reader: LogReader | undefined;
+  #archiveCursor: string | undefined;
   #cluster: ClusterStatus | undefined;
   #hasSnapshot = false;
   #hasOlderRuns = false;
@@ -101,6 +103,7 @@ export class Watch {
   }
 
   async #tail(): Promise<void> {
+    await this.#followErasures();
     this.#reader ??= await this.#node.backend.readLogs(WINDOW);
     for await (const record of this.#reader.read()) {
       if (this.stopped) return;
@@ -110,6 +113,17 @@ export class Watch {
     // Worth a short wait, or the first frame would show running runs as queued.
     await Promise.race([this.#fillGaps(), sleep(FRAME_MS)]);
     this.#hasSnapshot = true;
+  }
+
+  /** Starts from now, before any log is read: what was erased earlier is in no log. */
+  async #followErasures(): Promise<void> {
+    const { changes, cursor } = await this.#node.backend.archive.changes(this.#archiveCursor);
+    const erased: string[] = [];
+    if (this.#archiveCursor !== undefined) {
+      for await (const change of changes) if (change.type === "erased") erased.push(change.sessionId);
+    }
+    this.#index.erase(erased);
+    this.#archiveCursor = cursor;
   }
 
   /** Apart from the tail, which a long log must not hold up. */
@@ -153,6 +167,6 @@ export class Watch {
 }
 
 function endsInLiveRun(log: readonly LogRecord[]): boolean {
-  const events = log.flatMap(({ entry }) => entry.events);
+  const events = log.flatMap(({ entry }) => factsOf(entry));
   return events.findLast(({ type }) => type === "runAssigned" || type === "runEnded")?.type === "runAssigned";
 }
