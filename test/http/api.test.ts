@@ -89,6 +89,25 @@ describe("sessions and runs", () => {
     expect((await api.get(`${path}/subagents`)).body.runs).toHaveLength(1);
   });
 
+  test.each<[string, object, string, object]>([
+    ["spawn", { task: "hold one" }, "spawn", { task: "hold two" }],
+    ["messages", { text: "one" }, "messages", { text: "two" }],
+    ["subagents/1/send", { text: "one" }, "subagents/1/send", { text: "two" }],
+    ["subagents/1/kill", {}, "subagents/all/kill", {}],
+  ])("a key that was used at %s is a 409 for another request", async (route, body, otherRoute, otherBody) => {
+    const key = newSession();
+    await finish(key, "a child");
+    const post = (to: string, json: object) => api.post(`${sessionPath(key)}/${to}`, json, { "Idempotency-Key": "k" });
+    const first = await post(route, body);
+    expect(first.status).toBeLessThan(300);
+    expect(await post(otherRoute, otherBody)).toMatchObject({
+      status: 409,
+      body: { status: "error", code: "conflict" },
+    });
+    expect(await post(route, body)).toEqual(first);
+    await api.post(`${sessionPath(key)}/stop`);
+  });
+
   test("a stop under the key of an earlier spawn is not swallowed", async () => {
     const path = sessionPath(newSession());
     const headers = { "Idempotency-Key": "job-1" };
