@@ -51,6 +51,7 @@ beforeAll(async () => {
   start = (agents, more) =>
     startNodeProcess({ config, nats: nats.url, args: ["--agents", agents], env: { ...env, ...more } });
   [front, back, doomed] = await Promise.all([start("main"), start("back"), start("frail")]);
+  atStart = await counters(front);
 });
 afterAll(async () => {
   await cleanUpCli();
@@ -72,6 +73,13 @@ async function metric(prefix: string, nodes = [front, back, doomed]): Promise<nu
   const lines = pages.flatMap((page) => page.split("\n")).filter((line) => line.startsWith(`herdcall_${prefix}`));
   return lines.length === 0 ? NaN : lines.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 }
+/** The counters and histograms of a node, by series. */
+async function counters(node: NodeProcess): Promise<Map<string, string>> {
+  const page = await (await node.request("/metrics")).text();
+  const lines = page.split("\n").filter((line) => /^herdcall_\w+_(total|count|bucket)\b/.test(line));
+  return new Map(lines.map((line) => line.split(" ") as [string, string]));
+}
+let atStart: Map<string, string>;
 const logOf = (...nodes: NodeProcess[]) =>
   nodes.flatMap(({ stderr }) => stderr.match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line));
 
@@ -151,6 +159,12 @@ test("a root turn and the tree that it spawns are one trace across nodes, with n
   });
   expect(new Set(trace().map(({ spanId }) => spanId)).size).toBe(trace().length);
   expect(Buffer.concat(collector.bodies).includes(PRIVATE)).toBe(false);
+});
+
+test("every series that has counted anything was there from the start, at 0", async () => {
+  const now = await counters(front);
+  expect(now).not.toEqual(atStart);
+  expect(atStart).toEqual(new Map([...now.keys()].map((series) => [series, "0"])));
 });
 
 test("a takeover shows in the metrics, the log, the trace and the dashboard's timeline", async () => {

@@ -74,7 +74,9 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
   const channels = options.channels === false ? undefined : opened.own(await openChannels({ config, backend, log }));
   channelNames = [...(channels?.senders.keys() ?? [])];
   const transcripts = opened.own(await transcriptFiles({ stateDir, store: backend, log }));
-  const telemetry = opened.own(await openTelemetry({ nodeId, backend, log, servesHttp: Boolean(options.http) }));
+  const telemetry = opened.own(
+    await openTelemetry({ nodeId, backend, settings: config.settings, log, servesHttp: Boolean(options.http) }),
+  );
   const running = startHost({
     ...backend,
     ...createSystem(log),

@@ -1,4 +1,4 @@
-import type { Backend, Observer } from "@herdcall/core";
+import type { Backend, Observer, Settings } from "@herdcall/core";
 import type { Logger } from "pino";
 import type { Extend } from "../http/index.ts";
 import type { NodeContext } from "../runtime/types.ts";
@@ -8,6 +8,7 @@ import { runLog } from "./run-log.ts";
 export interface TelemetryOptions {
   readonly nodeId: string;
   readonly backend: Backend;
+  readonly settings: Settings;
   readonly log: Logger;
   /** A node that cannot be scraped counts nothing. */
   readonly servesHttp: boolean;
@@ -25,8 +26,9 @@ function wantsTraces({ env } = process): boolean {
   return !isOff && Boolean(env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT);
 }
 
-export async function openTelemetry({ nodeId, backend, log, servesHttp }: TelemetryOptions): Promise<Telemetry> {
-  const metrics = servesHttp ? (await import("./metrics.ts")).commitMetrics() : undefined;
+export async function openTelemetry(options: TelemetryOptions): Promise<Telemetry> {
+  const { nodeId, backend, settings, log, servesHttp } = options;
+  const metrics = servesHttp ? (await import("./metrics.ts")).commitMetrics(settings) : undefined;
   const traces = wantsTraces() ? (await import("./traces.ts")).exportTraces(nodeId, log) : undefined;
   return {
     observers: [runLog(log), deferralObserver(backend.values, log), metrics, traces].filter((one) => one !== undefined),

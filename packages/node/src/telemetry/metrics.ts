@@ -1,5 +1,5 @@
-import type { Commit, Observer } from "@herdcall/core";
-import { agentIdOf, Lane, type Usage } from "@herdcall/protocol";
+import type { Commit, Observer, Settings } from "@herdcall/core";
+import { agentIdOf, Lane, RunStatus, type Usage } from "@herdcall/protocol";
 import { Counter, Histogram, Registry } from "@prometheus-io/client";
 import { factsOf } from "../views/facts.ts";
 
@@ -7,8 +7,15 @@ const MAX_LABEL_VALUES = 100;
 const MAX_LABEL_CHARS = 128;
 const WAIT_BUCKETS = [0.005, 0.025, 0.1, 0.5, 1, 5, 15, 60, 300, 1800];
 const WORK_BUCKETS = [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800];
+const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+const TOKEN_TYPES = [
+  ["input", "input"],
+  ["output", "output"],
+  ["cacheRead", "cache_read"],
+  ["cacheWrite", "cache_write"],
+] as const;
 
-/** Passes the first values that it sees, and calls the rest `other`. A runner may report any model name. */
+/** Bounds the number of series, as a runner may report any model name: after the first values, the rest are `other`. */
 export function boundedLabel(): (value: string) => string {
   const seen = new Set<string>();
   return (value) => {
@@ -18,7 +25,7 @@ export function boundedLabel(): (value: string) => string {
 }
 
 /** Counts what this node commits. Each entry is committed by one node, so sums over nodes count nothing twice. */
-export function commitMetrics(): Observer & { readonly registry: Registry } {
+export function commitMetrics(settings: Settings): Observer & { readonly registry: Registry } {
   const registry = new Registry();
   const named = <Label extends string>(name: string, help: string, labelNames: Label[]) => ({
     name: `herdcall_${name}`,
@@ -42,22 +49,33 @@ export function commitMetrics(): Observer & { readonly registry: Registry } {
     ...named("run_duration_seconds", "From a run's first start to its end.", []),
     buckets: WORK_BUCKETS,
   });
-  // A series that starts at 1 hides its first event from `increase`.
+  const [agentLabel, modelLabel] = [boundedLabel(), boundedLabel()];
+
+  function spend(agentId: string, ref: string, usage: Usage): void {
+    const [agent, model] = [agentLabel(agentId), modelLabel(ref)];
+    for (const [field, type] of TOKEN_TYPES) tokens.inc({ agent, model, type }, Math.max(0, usage[field]));
+    if (usage.costUsd !== undefined) cost.inc({ agent, model }, Math.max(0, usage.costUsd));
+  }
+
+  // Prometheus takes a series' first sample as its starting point. So `increase` counts a series' first events only
+  // if the series was scraped at 0 before them.
   for (const lane of Lane.options) {
     takeovers.inc({ lane }, 0);
     queueWait.zero({ lane });
   }
   for (const result of ["delivered", "deferred", "refused"]) posts.inc({ result }, 0);
-
-  const [agentLabel, modelLabel] = [boundedLabel(), boundedLabel()];
-
-  function spend(key: string, ref: string, usage: Usage): void {
-    const [agent, model] = [agentLabel(agentIdOf(key)), modelLabel(ref)];
-    if (usage.input > 0) tokens.inc({ agent, model, type: "input" }, usage.input);
-    if (usage.output > 0) tokens.inc({ agent, model, type: "output" }, usage.output);
-    if (usage.cacheRead > 0) tokens.inc({ agent, model, type: "cache_read" }, usage.cacheRead);
-    if (usage.cacheWrite > 0) tokens.inc({ agent, model, type: "cache_write" }, usage.cacheWrite);
-    if (usage.costUsd && usage.costUsd > 0) cost.inc({ agent, model }, usage.costUsd);
+  for (const result of ["ok", "error"]) toolCalls.inc({ result }, 0);
+  const choices = [...settings.agents.values(), settings].flatMap((level) => [
+    "model" in level ? level.model : undefined,
+    level.subagents.model,
+  ]);
+  const models = new Set(choices.flatMap((choice) => (choice ? [choice.primary, ...choice.fallbacks] : [])));
+  for (const agentId of settings.agents.keys()) {
+    const agent = agentLabel(agentId);
+    spawned.inc({ agent }, 0);
+    for (const outcome of [...RunStatus.options, "stopped"]) ended.inc({ agent, outcome }, 0);
+    // A sub-agent may inherit the model of whichever agent spawns it.
+    for (const model of models) spend(agentId, model, { ...NO_USAGE, costUsd: settings.findModel(model)?.prices && 0 });
   }
 
   function committed({ entry, run }: Commit): void {
@@ -67,7 +85,7 @@ export function commitMetrics(): Observer & { readonly registry: Registry } {
       else if (fact.type === "childRestarted") restarts.inc();
       else if (fact.type === "turnStarted" && fact.resumed) takeovers.inc({ lane });
       else if (fact.type === "turnStarted") queueWait.observe({ lane }, fact.waitedMs / 1000);
-      else if (fact.type === "spent") spend(entry.key, fact.model, fact.usage);
+      else if (fact.type === "spent") spend(agentIdOf(entry.key), fact.model, fact.usage);
       else if (fact.type === "postTried") posts.inc({ result: fact.result });
       else if (fact.type === "messageAdded" && fact.message.role === "toolResult") {
         toolCalls.inc({ result: fact.message.isError ? "error" : "ok" });

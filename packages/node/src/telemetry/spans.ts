@@ -14,9 +14,27 @@ const GEN_AI = {
   inputTokens: "gen_ai.usage.input_tokens",
   outputTokens: "gen_ai.usage.output_tokens",
   cacheReadTokens: "gen_ai.usage.cache_read.input_tokens",
+  cacheWriteTokens: "gen_ai.usage.cache_creation.input_tokens",
   tool: "gen_ai.tool.name",
   toolCallId: "gen_ai.tool.call.id",
 } as const;
+
+/** The conventions' names for the providers that a config calls otherwise. Any other goes by its id. */
+const PROVIDER_NAMES = new Map(
+  Object.entries({
+    google: "gcp.gemini",
+    "google-vertex": "gcp.vertex_ai",
+    xai: "x_ai",
+    moonshot: "moonshot_ai",
+    "kimi-coding": "moonshot_ai",
+    mistral: "mistral_ai",
+    "amazon-bedrock": "aws.bedrock",
+    bedrock: "aws.bedrock",
+    azure: "azure.ai.openai",
+    "azure-openai": "azure.ai.openai",
+    watsonx: "ibm.watsonx.ai",
+  }),
+);
 
 /** A model may call a tool by any name. */
 const MAX_TOOL_NAME_CHARS = 64;
@@ -120,10 +138,10 @@ function stepOf(fact: Fact, at: number): Step | undefined {
   }
   const slash = message.model.indexOf("/");
   if (slash < 0) return { name: message.model, ...times, attributes: {} };
-  const model = message.model.slice(slash + 1);
+  const [provider, model] = [message.model.slice(0, slash), message.model.slice(slash + 1)];
   const attributes = {
     [GEN_AI.operation]: "chat",
-    [GEN_AI.provider]: message.model.slice(0, slash),
+    [GEN_AI.provider]: PROVIDER_NAMES.get(provider) ?? provider,
     [GEN_AI.model]: model,
     [GEN_AI.finishReasons]: [message.stopReason],
     ...usageAttributes(message.usage),
@@ -136,6 +154,7 @@ function usageAttributes({ input, output, cacheRead, cacheWrite, costUsd }: Usag
     [GEN_AI.inputTokens]: input + cacheRead + cacheWrite,
     [GEN_AI.outputTokens]: output,
     [GEN_AI.cacheReadTokens]: cacheRead,
+    [GEN_AI.cacheWriteTokens]: cacheWrite,
     "herdcall.cost_usd": costUsd,
   };
 }
