@@ -106,6 +106,9 @@ withLocation(program.command("tap"))
   .option("--agent <id>", "only runs of this agent", notBlank)
   .option("--session <key>", "only runs that this session requested", notBlank)
   .option("--usage", "print what each root turn spent, in place of announces")
+  .addOption(
+    new Option("--erasures", "print each run whose text a purge erases, in place of announces").conflicts("usage"),
+  )
   .option("--limit <n>", "exit after this many", atLeast(1))
   .addOption(json())
   .action(async (flags) => (await import("./commands/tap.ts")).tap(flags));

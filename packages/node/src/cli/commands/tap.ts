@@ -9,6 +9,7 @@ interface TapFlags extends SessionFlags, JsonFlag {
   readonly durable?: string;
   readonly after?: string;
   readonly usage?: boolean;
+  readonly erasures?: boolean;
   readonly limit?: number;
 }
 
@@ -17,12 +18,12 @@ export async function tap(flags: TapFlags): Promise<void> {
   const agentId = flags.agent === undefined ? undefined : normalizeAgentId(flags.agent);
   await using(await joinCluster(flags), async ({ backend }) => {
     const follow = async <Record extends object>(feed: Feed<Record>, describe: (record: Record) => string) => {
-      const { durable, after, limit = Infinity } = flags;
-      // Leaving the loop would hand the last record back, to be printed again.
+      const { durable, after, erasures, limit = Infinity } = flags;
+      // The loop ends by this signal. After a `break`, a durable tap would get its last record again.
       const enough = new AbortController();
       const signal = AbortSignal.any([interrupted(), enough.signal]);
-      const items = await feed.follow({ agentId, requester, durable, after, signal });
-      note(`Tapping ${flags.usage ? "usage" : "announces"} in ${backend.namespace}.`);
+      const items = await feed.follow({ agentId, requester, durable, after, erasures, signal });
+      note(`Tapping ${flags.usage ? "usage" : erasures ? "erasures" : "announces"} in ${backend.namespace}.`);
       let printed = 0;
       for await (const { record, cursor } of items) {
         if (!(await write(flags.json ? toJsonLine({ ...record, cursor }) : `${plain(describe(record))}\n`))) break;
@@ -38,8 +39,8 @@ function write(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
-function describeAnnounce({ endedAt, label, runId, requesterSessionKey, text }: Announce): string {
-  return `${new Date(endedAt).toISOString()} · ${oneLine(label)} · run ${runId} · for ${requesterSessionKey}\n${text}\n`;
+function describeAnnounce({ endedAt, label, runId, requesterSessionKey, text, erased }: Announce): string {
+  return `${new Date(endedAt).toISOString()} · ${erased ? "(erased)" : oneLine(label)} · run ${runId} · for ${requesterSessionKey}\n${text}\n`;
 }
 
 function describeUsage({ endedAt, sessionKey, totalTokens, costUsd }: TurnUsage): string {

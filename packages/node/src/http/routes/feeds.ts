@@ -12,6 +12,10 @@ const Query = z.object({
   requester: SessionKey.optional(),
 });
 
+const AnnounceQuery = Query.extend({
+  erasures: z.stringbool().optional().describe("Reads what is left of each purged run's announce, as it is erased"),
+});
+
 function feedEndpoint(
   name: string,
   field: string,
@@ -24,7 +28,7 @@ function feedEndpoint(
     method: "get",
     path: `/v1/${field}`,
     summary,
-    query: Query,
+    query: field === "announces" ? AnnounceQuery : Query,
     responses: {
       200: {
         description: "Oldest first: a page, or server-sent events when asked for text/event-stream",
