@@ -67,11 +67,8 @@ function noFileStorage(): HerdcallError {
 }
 
 /** Several nodes may do this at once. */
-async function ensureStream(api: Api, name: string, particular: Partial<StreamConfig>): Promise<void> {
-  const found = await api.call<StreamInfo, number>(`STREAM.INFO.${name}`, undefined, CODES.streamNotFound);
-  if (found !== CODES.streamNotFound) return;
+async function ensureStream(api: Api, name: string, particular: Partial<StreamConfig>): Promise<StreamInfo> {
   const config: Partial<StreamConfig> = {
-    name,
     storage: "file",
     discard: "new",
     allow_direct: true,
@@ -84,12 +81,14 @@ async function ensureStream(api: Api, name: string, particular: Partial<StreamCo
   const deadline = performance.now() + PATIENCE_MS;
   while (performance.now() < deadline) {
     const expected = [CODES.streamExists, CODES.notClustered, CODES.noPeers, CODES.maxBytesRequired, CODES.storageFull];
-    const created = await api.call<StreamInfo, number>(`STREAM.CREATE.${name}`, config, ...expected);
+    const found = await api.manage(({ streams }) => streams.info(name), CODES.streamNotFound);
+    if (typeof found !== "number") return found;
+    const created = await api.manage(({ streams }) => streams.add({ ...config, name }), ...expected);
+    if (typeof created !== "number") return created;
     if (created === CODES.notClustered) config.num_replicas = 1;
     else if (created === CODES.maxBytesRequired) config.max_bytes = INITIAL_STREAM_BYTES;
     else if (created === CODES.storageFull) throw noFileStorage();
-    else if (created === CODES.noPeers) await sleep(RETRY_DELAY_MS);
-    else return;
+    else await sleep(RETRY_DELAY_MS);
   }
   throw new HerdcallError(
     "unavailable",
@@ -105,11 +104,12 @@ export async function provision(
   agents: readonly AgentId[],
 ): Promise<void> {
   const { namespace } = api;
-  const streams = Object.entries(streamConfigs(namespace, settings));
-  await Promise.all(
-    streams.map(([kind, config]) => ensureStream(api, streamName(namespace, kind as StreamKind), config)),
+  const streams = await Promise.all(
+    Object.entries(streamConfigs(namespace, settings)).map(([kind, config]) =>
+      ensureStream(api, streamName(namespace, kind as StreamKind), config),
+    ),
   );
-  await growStreams(api);
+  await growStreams(api, streams);
   const unlimited = [
     ...relayQueues(namespace),
     timerQueue(namespace),
@@ -125,13 +125,10 @@ export async function applySettings(api: Api, consumers: Consumers, settings: Cl
   const wanted = retention(settings);
   const retain = async (kind: StreamKind): Promise<void> => {
     const name = streamName(api.namespace, kind);
-    const { config } = await api.call<StreamInfo>(`STREAM.INFO.${name}`);
+    const { config } = await api.manage(({ streams }) => streams.info(name));
     if (config.max_age === wanted.max_age && config.metadata?.[CONFIG_HASH] === settings.configHash) return;
-    await api.call(`STREAM.UPDATE.${name}`, {
-      ...config,
-      ...wanted,
-      metadata: { ...config.metadata, ...wanted.metadata },
-    });
+    const metadata = { ...config.metadata, ...wanted.metadata };
+    await api.manage(({ streams }) => streams.update(name, { ...wanted, metadata }));
   };
   await Promise.all([
     retain("announces"),

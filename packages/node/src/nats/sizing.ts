@@ -1,6 +1,5 @@
 // Some NATS accounts require every stream to state its `max_bytes`, which the server then reserves.
 import type { JetStreamAccountStats, StreamInfo } from "@nats-io/jetstream";
-import { STREAM_KINDS, streamName } from "./names.ts";
 import type { Api } from "./wire/api.ts";
 import { CODES } from "./wire/errors.ts";
 
@@ -8,6 +7,7 @@ import { CODES } from "./wire/errors.ts";
 export const INITIAL_STREAM_BYTES = 256 * 1024;
 /** For an account that sets no limit on its total. */
 const DEFAULT_STREAM_BYTES = 1024 ** 3;
+const NO_ROOM = [CODES.storageFull, CODES.noPeers];
 
 /** An equal share of half the account's room, so that other users of the account still find some. */
 function shareOf(account: JetStreamAccountStats, streams: readonly StreamInfo[]): number {
@@ -26,24 +26,15 @@ function shareOf(account: JetStreamAccountStats, streams: readonly StreamInfo[])
  * much, so the streams double in step until one is refused. Only the timers' stream discards messages when it is full.
  * It goes first, so that it is never smaller than the logs, which therefore fill long before it.
  */
-export async function growStreams(api: Api): Promise<void> {
-  const kinds = STREAM_KINDS.toSorted((a, b) => Number(b === "timers") - Number(a === "timers"));
-  const streams = await Promise.all(
-    kinds.map((kind) => api.call<StreamInfo>(`STREAM.INFO.${streamName(api.namespace, kind)}`)),
-  );
-  if (streams.every(({ config }) => config.max_bytes !== INITIAL_STREAM_BYTES)) return;
-  const share = shareOf(await api.call<JetStreamAccountStats>("INFO"), streams);
+export async function growStreams(api: Api, all: readonly StreamInfo[]): Promise<void> {
+  if (all.every(({ config }) => config.max_bytes !== INITIAL_STREAM_BYTES)) return;
+  const share = shareOf(await api.manage((manager) => manager.getAccountInfo()), all);
+  const timersFirst = all.toSorted((a, b) => Number(b.config.discard === "old") - Number(a.config.discard === "old"));
   for (let bytes = INITIAL_STREAM_BYTES; bytes < share;) {
     bytes = Math.min(2 * bytes, share);
-    for (const { config } of streams.filter(
-      (stream) => stream.config.max_bytes > 0 && stream.config.max_bytes < bytes,
-    )) {
-      const updated = await api.call(
-        `STREAM.UPDATE.${config.name}`,
-        { ...config, max_bytes: bytes },
-        CODES.storageFull,
-        CODES.noPeers,
-      );
+    for (const { config } of timersFirst) {
+      if (config.max_bytes <= 0 || config.max_bytes >= bytes) continue;
+      const updated = await api.manage(({ streams }) => streams.update(config.name, { max_bytes: bytes }), ...NO_ROOM);
       if (typeof updated === "number") return;
     }
   }

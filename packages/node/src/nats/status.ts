@@ -1,6 +1,6 @@
 import type { ClusterStatus, Journal, NodeStatus, SharedValues } from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
-import type { ConsumerInfo, StreamInfo } from "@nats-io/jetstream";
+import type { ConsumerInfo } from "@nats-io/jetstream";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
 import { CONFIG_HASH } from "./provision.ts";
 import type { Consumers } from "./queues/consumers.ts";
@@ -70,7 +70,7 @@ export async function clusterStatus(
 ): Promise<ClusterStatus> {
   const { namespace, inbox } = api;
   const streams = await Promise.all(
-    STREAM_KINDS.map((kind) => api.call<StreamInfo>(`STREAM.INFO.${streamName(namespace, kind)}`)),
+    STREAM_KINDS.map((kind) => api.manage((manager) => manager.streams.info(streamName(namespace, kind)))),
   );
   const replicas = Math.min(...streams.map(({ config }) => config.num_replicas));
   const [{ nodes }, synced, ...lists] = await Promise.all([

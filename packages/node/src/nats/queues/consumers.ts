@@ -42,23 +42,13 @@ export class Consumers {
   }
 
   async setQuota(queue: Queue, quota: number): Promise<void> {
-    const { config } = await this.#api.call<ConsumerInfo>(`CONSUMER.INFO.${queue.stream}.${queue.name}`);
+    const { config } = await this.#api.manage(({ consumers }) => consumers.info(queue.stream, queue.name));
     if (config.max_ack_pending === quota && config.ack_wait === nanos(queue.leaseMs)) return;
-    await this.#update(queue.stream, consumerConfig(queue, quota));
+    await this.#update(queue.stream, queue.name, { max_ack_pending: quota, ack_wait: nanos(queue.leaseMs) });
   }
 
-  async list(stream: string): Promise<ConsumerInfo[]> {
-    const all: ConsumerInfo[] = [];
-    for (;;) {
-      const page = await this.#api.call<{ total: number; consumers: ConsumerInfo[] | null }>(
-        `CONSUMER.LIST.${stream}`,
-        {
-          offset: all.length,
-        },
-      );
-      all.push(...(page.consumers ?? []));
-      if (!page.consumers?.length || all.length >= page.total) return all;
-    }
+  list(stream: string): Promise<ConsumerInfo[]> {
+    return this.#api.manage(({ consumers }) => Array.fromAsync(consumers.list(stream)));
   }
 
   /** Has every held ticket delivered again, by cutting the leases short for a moment. For when no holder is alive. */
@@ -69,31 +59,26 @@ export class Consumers {
       consumers.map(async ({ stream_name: stream, name, config, num_ack_pending: held }) => {
         // A predecessor that died in the middle of this has left a short lease to put right.
         if (held === 0 && config.ack_wait !== nanos(RECLAIM.leaseMs)) return;
-        await this.#update(stream, { ...config, ack_wait: nanos(RECLAIM.leaseMs) });
+        await this.#update(stream, name, { ack_wait: nanos(RECLAIM.leaseMs) });
         await sleep(RECLAIM.waitMs);
         const leaseMs = lanes.find((lane) => lane.name === name)?.leaseMs ?? SHORT_LEASE_MS;
-        await this.#update(stream, { ...config, ack_wait: nanos(leaseMs) });
+        await this.#update(stream, name, { ack_wait: nanos(leaseMs) });
       }),
     );
   }
 
   async #create(queue: Queue, quota: number): Promise<void> {
     const { stream, name } = queue;
-    const found = await this.#api.call<object, number>(
-      `CONSUMER.INFO.${stream}.${name}`,
-      undefined,
-      CODES.consumerNotFound,
-    );
+    const found = await this.#api.manage(({ consumers }) => consumers.info(stream, name), CODES.consumerNotFound);
     if (found !== CODES.consumerNotFound) return;
-    const request = { stream_name: stream, config: consumerConfig(queue, quota), action: "create" };
-    await this.#api.call(`CONSUMER.CREATE.${stream}.${name}`, request, CODES.consumerExists);
+    await this.#api.manage(
+      ({ consumers }) => consumers.add(stream, consumerConfig(queue, quota)),
+      CODES.consumerExists,
+    );
   }
 
   /** With no `max_batch`, the server fills in its present limit. It would refuse a higher one from earlier days. */
-  async #update(stream: string, config: Partial<ConsumerConfig>): Promise<void> {
-    await this.#api.call(`CONSUMER.CREATE.${stream}.${config.durable_name}`, {
-      stream_name: stream,
-      config: { ...config, max_batch: 0 },
-    });
+  async #update(stream: string, name: string, changes: Partial<ConsumerConfig>): Promise<void> {
+    await this.#api.manage(({ consumers }) => consumers.update(stream, name, { ...changes, max_batch: 0 }));
   }
 }

@@ -75,7 +75,7 @@ interface Range {
 /** The erased announces that a reader passed over in reading this range, oldest first. */
 export async function* erasedBetween(stream: Stream, blobs: Blobs, range: Range): AsyncGenerator<Erasure> {
   const { after, end, seen, tokens } = range;
-  const info = await stream.api.call<StreamInfo>(`STREAM.INFO.${stream.name}`, { deleted_details: true });
+  const info = await stream.info({ deleted_details: true });
   const { first_seq: first, deleted } = info.state;
 
   // The server lists the gaps after its first message. Before that come the expired announces, and then those that

@@ -1,6 +1,5 @@
 import { Bell, type Clock, type Feed, type FeedItem, type FeedQuery } from "@herdcall/core";
 import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
-import type { ConsumerInfo } from "@nats-io/jetstream";
 import type { Msg } from "@nats-io/transport-node";
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
@@ -83,9 +82,8 @@ export class NatsFeed<Record> implements Feed<Record> {
     const name = query.erasures ? `erasures~${durable}` : durable;
     const queue = { stream, name, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS, hasQuota: true };
     // One record at a time keeps the order, whoever crashes and however many share the name.
-    const request = { stream_name: stream, config: consumerConfig(queue, 1), action: "create" };
-    const path = `CONSUMER.CREATE.${stream}.${name}`;
-    const consumer = await this.#api.call<ConsumerInfo, number>(path, request, CODES.consumerExists);
+    const config = consumerConfig(queue, 1);
+    const consumer = await this.#api.manage(({ consumers }) => consumers.add(stream, config), CODES.consumerExists);
     if (typeof consumer === "number") {
       throw new HerdcallError(
         "conflict",

@@ -214,7 +214,9 @@ export class NatsJournal implements Journal {
   #relay(stream: Stream): Promise<ConsumerInfo> {
     const info =
       this.#relayInfo.get(stream) ??
-      this.#api.call<ConsumerInfo>(`CONSUMER.INFO.${stream.name}.relay`).finally(() => this.#relayInfo.delete(stream));
+      this.#api
+        .manage(({ consumers }) => consumers.info(stream.name, "relay"))
+        .finally(() => this.#relayInfo.delete(stream));
     this.#relayInfo.set(stream, info);
     return info;
   }

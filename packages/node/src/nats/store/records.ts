@@ -15,7 +15,7 @@ import {
 import { isToken } from "../names.ts";
 import type { Consumers } from "../queues/consumers.ts";
 import type { Api } from "../wire/api.ts";
-import { CODES, storeFull } from "../wire/errors.ts";
+import { storeFull } from "../wire/errors.ts";
 import { decodeJson, encodeJson, isNewer } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
@@ -26,11 +26,6 @@ import { type Payload, type Stream, streamOf } from "./stream.ts";
 /** On the record of a session's erasure: the session's id, in base64url. */
 const ERASED_HEADER = "Herdcall-Erased";
 const RUNS_ERASED_AT_ONCE = 32;
-
-/** What the server says of a stored message, beyond its body. */
-interface StoredAt {
-  readonly message: { readonly seq: number; readonly subject: string; readonly time: string };
-}
 
 /** Refused if the subject holds a message, however old. */
 function firstWrite(subject: string, record: unknown): Write {
@@ -140,13 +135,13 @@ export class NatsAnnounces implements Announces {
     if (!announce || announce.erased) return erasureIn(value)?.seq ?? seq;
 
     const [stored, consumers] = await Promise.all([
-      stream.api.call<StoredAt, number>(`STREAM.MSG.GET.${stream.name}`, { seq }, CODES.messageNotFound),
+      stream.api.manage(({ streams }) => streams.getMessage(stream.name, { seq })),
       this.#consumers.list(stream.name),
     ]);
-    if (typeof stored === "number") return seq;
+    if (!stored) return seq;
     const readBy = consumers.filter(({ ack_floor: acked }) => acked.stream_seq >= seq).map(consumerId);
-    const erasure = { announce: withoutText(announce), seq, storedAt: Date.parse(stored.message.time), readBy };
-    for (const write of noticeWrites(stored.message.subject, erasure)) await this.#put(stream, write, "record");
+    const erasure = { announce: withoutText(announce), seq, storedAt: Date.parse(stored.timestamp), readBy };
+    for (const write of noticeWrites(stored.subject, erasure)) await this.#put(stream, write, "record");
     return seq;
   }
 
@@ -239,13 +234,10 @@ export class NatsArchive implements Archive {
     const [, seq, time] = new RegExp(`^${created} ([1-9]\\d*) (\\S+Z)$`).exec(cursor) ?? [];
     if (!time) return 0;
     const { api, name } = this.#stream;
-    const next = await api.call<StoredAt, number>(
-      `STREAM.MSG.GET.${name}`,
-      { start_time: time },
-      CODES.messageNotFound,
-    );
-    if (typeof next === "number" || next.message.time === time) return Number(seq);
-    return Math.min(Number(seq), next.message.seq - 1);
+    const query = { seq: 0, start_time: time };
+    const next = await api.manage(({ streams }) => streams.getMessage(name, query));
+    if (!next || next.timestamp === time) return Number(seq);
+    return Math.min(Number(seq), next.seq - 1);
   }
 
   /** Resolves to the record's sequence. */

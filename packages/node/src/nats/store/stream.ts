@@ -1,6 +1,6 @@
 import type { AppendResult } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
-import type { PurgeResponse, StreamInfo } from "@nats-io/jetstream";
+import { type ApiError, JetStreamApiError, type StreamInfo, type StreamInfoRequestOptions } from "@nats-io/jetstream";
 import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
 import { type StreamKind, streamName } from "../names.ts";
 import { type Api, persist } from "../wire/api.ts";
@@ -22,6 +22,7 @@ export interface StoredMessage extends Payload {
 type Query = { readonly last_by_subj: string } | { readonly seq: number; readonly next_by_subj?: string };
 
 interface LeaderReply {
+  readonly error?: ApiError;
   readonly message: { readonly seq: number; readonly data?: string; readonly hdrs?: string };
 }
 
@@ -58,8 +59,8 @@ export class Stream {
     api.inbox.connection.on("down", () => (this.single = undefined));
   }
 
-  async info(options?: { readonly subjects_filter: string }): Promise<StreamInfo> {
-    const info = await this.api.call<StreamInfo>(`STREAM.INFO.${this.name}`, options);
+  async info(options?: Partial<StreamInfoRequestOptions>): Promise<StreamInfo> {
+    const info = await this.api.manage(({ streams }) => streams.info(this.name, options));
     this.single = info.config.num_replicas === 1 && !info.cluster?.name;
     return info;
   }
@@ -139,7 +140,7 @@ export class Stream {
   /** Erases the matching messages, or those of them earlier than `before`. */
   async purge(filter: string, before?: number): Promise<void> {
     try {
-      await this.api.call<PurgeResponse>(`STREAM.PURGE.${this.name}`, { filter, seq: before });
+      await this.api.manage(({ streams }) => streams.purge(this.name, { filter, seq: before }));
     } catch (error) {
       // A purge writes to the disk too, and if that fails the stream is stuck just the same.
       const { connection } = this.api.inbox;
@@ -149,6 +150,7 @@ export class Stream {
     }
   }
 
+  /** By hand, since the client takes 1.5 times the CPU for a direct read, and twice as much for one from the leader. */
   async #get(query: Query): Promise<StoredMessage | undefined> {
     if (this.single ?? (await this.isSingle())) {
       const request = { subject: `$JS.API.DIRECT.GET.${this.name}`, body: encodeJson(query) };
@@ -156,14 +158,20 @@ export class Stream {
       if (typeof reply !== "string" && statusOf(reply) === 0) return fromDirect(reply);
       if (typeof reply !== "string" && statusOf(reply) === NOT_FOUND) return undefined;
     }
-    const path = `STREAM.MSG.GET.${this.name}`;
-    const reply = await this.api.call<LeaderReply, number>(path, query, CODES.messageNotFound);
+    const reply = await this.api.manage(async () => {
+      const answer = (
+        await this.api.request(`$JS.API.STREAM.MSG.GET.${this.name}`, encodeJson(query))
+      ).json<LeaderReply>();
+      if (answer.error) throw new JetStreamApiError(answer.error);
+      return answer;
+    }, CODES.messageNotFound);
     if (typeof reply === "number") return undefined;
     const { seq, data = "", hdrs } = reply.message;
     const headers = hdrs ? MsgHdrsImpl.decode(Buffer.from(hdrs, "base64")) : undefined;
     return { seq, data: Buffer.from(data, "base64"), headers };
   }
 
+  /** By hand, since the client's `getBatch` waits for ever if the end is lost, and cannot answer to a reader's inbox. */
   #page(filter: string, after: number, batch: number): Promise<{ messages: StoredMessage[]; pending: number }> {
     const { inbox } = this.api;
     const subject = `$JS.API.DIRECT.GET.${this.name}`;

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { HerdcallError } from "@herdcall/protocol";
-import type { ApiError } from "@nats-io/jetstream";
+import { JetStreamApiError, type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
+import type { Msg } from "@nats-io/transport-node";
 import {
   CODES,
   denied,
+  notSetUp,
   PATIENCE_MS,
   refusal,
   RETRY_DELAY_MS,
@@ -12,7 +13,8 @@ import {
   unavailable,
 } from "./errors.ts";
 import type { Inbox } from "./inbox.ts";
-import { decodeJson, encodeJson } from "./json.ts";
+
+const NO_ANSWER = new Error("NATS did not answer");
 
 /** Repeats a try that yields `undefined`, for as long as an election may last. */
 export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Result | undefined>): Promise<Result> {
@@ -26,44 +28,45 @@ export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Resul
   }
 }
 
-/** JetStream's management API, for requests that are safe to repeat. */
+/** The official client's management API, repeated through outages. For requests that are safe to repeat. */
 export class Api {
   readonly inbox: Inbox;
   readonly namespace: string;
+  readonly #manager: Promise<JetStreamManager>;
 
   constructor(inbox: Inbox, namespace: string) {
     this.inbox = inbox;
     this.namespace = namespace;
+    // Its requests go through the inbox, whose reply subject suits the login and whose timeouts suit a slow link.
+    this.#manager = jetstreamManager(inbox.connection.withRequest(this.request), { checkAPI: false });
   }
 
   /** Resolves to the error's code when that is one of `expected`. */
-  call<Reply extends object, Code extends number = never>(
-    path: string,
-    body?: object,
+  manage<Result extends object | null, Code extends number = never>(
+    task: (manager: JetStreamManager) => Promise<Result>,
     ...expected: Code[]
-  ): Promise<Reply | Code> {
-    const subject = `$JS.API.${path}`;
-    return persist(this.inbox, async () => {
-      const message = await this.inbox.request({ subject, body: encodeJson(body) }, TRY_TIMEOUT_MS);
-      if (message === "denied") throw denied(subject);
-      if (typeof message === "string") return undefined;
-      const reply = decodeJson(message.data) as (Reply & { error?: ApiError }) | undefined;
-      if (!reply?.error) return reply;
-      const { err_code: code } = reply.error;
-      if (expected.includes(code as Code)) return code as Code;
-      if (TRANSIENT.includes(code)) {
+  ): Promise<Result | NoInfer<Code>> {
+    return persist<Result | Code>(this.inbox, async () => {
+      try {
+        return await task(await this.#manager);
+      } catch (thrown) {
+        if (thrown === NO_ANSWER) return undefined;
+        // The client wraps the error of an account that has no JetStream.
+        const error = [thrown, (thrown as Error).cause].find((each) => each instanceof JetStreamApiError);
+        if (!error) throw thrown;
+        if (expected.includes(error.code as Code)) return error.code as Code;
+        if (error.code === CODES.streamNotFound) throw notSetUp(this.namespace);
+        if (!TRANSIENT.includes(error.code)) throw refusal(error.apiError());
         this.inbox.connection.emit("unanswered");
         return undefined;
       }
-      throw code === CODES.streamNotFound ? this.#notSetUp() : refusal(reply.error);
     });
   }
 
-  #notSetUp(): HerdcallError {
-    return new HerdcallError(
-      "unavailable",
-      `No node has set up the namespace "${this.namespace}" on this NATS server. ` +
-        "Run `herdcall start` against it first, or check the URL and the namespace.",
-    );
-  }
+  /** One try at a request, for use within `manage`. */
+  readonly request = async (subject: string, body?: Uint8Array | string): Promise<Msg> => {
+    const reply = await this.inbox.request({ subject, body }, TRY_TIMEOUT_MS);
+    if (typeof reply === "string") throw reply === "denied" ? denied(subject) : NO_ANSWER;
+    return reply;
+  };
 }

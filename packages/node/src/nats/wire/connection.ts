@@ -94,6 +94,11 @@ export class Connection {
     (this.#events as EventEmitter).emit(name, ...args);
   }
 
+  /** The client's own connection, with another way to make requests. */
+  withRequest(request: NatsConnection["request"]): NatsConnection {
+    return Object.assign(Object.create(this.#nc) as NatsConnection, { request });
+  }
+
   /** Dropped while the connection is down. */
   publish(message: Outgoing, reply?: string): void {
     this.#outbox.push({ message, reply });

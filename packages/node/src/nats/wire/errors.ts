@@ -64,6 +64,14 @@ export function unavailable({ jetStreamStopped }: Connection): HerdcallError {
   );
 }
 
+export function notSetUp(namespace: string): HerdcallError {
+  return new HerdcallError(
+    "unavailable",
+    `No node has set up the namespace "${namespace}" on this NATS server. ` +
+      "Run `herdcall start` against it first, or check the URL and the namespace.",
+  );
+}
+
 export function denied(subject: string): HerdcallError {
   return new HerdcallError(
     "forbidden",
