@@ -45,8 +45,10 @@ const node = async (namespace = newNamespace(), settings = SETTINGS, target = na
 const client = async (target: NatsTarget, namespace = "herdcall") =>
   closing(await connectBackend({ target, namespace, log: silent }));
 
+/** Shared values are kept in the same stream, and do not count. */
 async function storedIn(stream: string) {
-  return (await (await jetstreamManager(plain)).streams.info(stream)).state.messages;
+  const { state } = await (await jetstreamManager(plain)).streams.info(stream, { subjects_filter: ">" });
+  return Object.keys(state.subjects ?? {}).filter((subject) => !subject.includes(".blob.value.")).length;
 }
 
 describe("connecting", () => {
