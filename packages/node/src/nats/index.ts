@@ -5,7 +5,7 @@ import { NatsBus } from "./bus.ts";
 import { join } from "./membership.ts";
 import { checkNamespace, readerInbox, streamName } from "./names.ts";
 import { applySettings } from "./provision.ts";
-import { Consumers } from "./queues/consumers.ts";
+import { Consumers } from "./wire/consumers.ts";
 import { clusterStatus } from "./status.ts";
 import { Blobs } from "./store/blobs.ts";
 import { NatsFeed } from "./store/feed.ts";

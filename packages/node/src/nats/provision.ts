@@ -12,7 +12,7 @@ import {
   streamName,
   timerQueue,
 } from "./names.ts";
-import type { Consumers } from "./queues/consumers.ts";
+import type { Consumers } from "./wire/consumers.ts";
 import type { ClusterSettings } from "@herdcall/core";
 import { growStreams, INITIAL_STREAM_BYTES } from "./sizing.ts";
 import type { Api } from "./wire/api.ts";

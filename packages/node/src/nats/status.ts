@@ -3,7 +3,7 @@ import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
 import { CONFIG_HASH } from "./provision.ts";
-import type { Consumers } from "./queues/consumers.ts";
+import type { Consumers } from "./wire/consumers.ts";
 import { countParked } from "./queues/parked.ts";
 import { setAsideSessions } from "./recent.ts";
 import { recentRefusals } from "./refusals.ts";

@@ -6,7 +6,7 @@ import type { Connection } from "../wire/connection.ts";
 import type { Inbox } from "../wire/inbox.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
 import { pingServers, type Server } from "../wire/servers.ts";
-import { type Handle, type Lease, type LeaseObserver, NAK, parseHandle } from "./leases.ts";
+import { type Handle, type Lease, type LeaseObserver, NAK, parseHandle } from "../wire/leases.ts";
 
 /** What a node broadcasts about the tickets it holds. With no change in it, it only shows that the node is there. */
 const Notice = z.object({

@@ -6,9 +6,9 @@ import { blobOf, type Blobs } from "../store/blobs.ts";
 import { decodeEntry } from "../store/entries.ts";
 import type { NatsJournal } from "../store/journal.ts";
 import type { Api } from "../wire/api.ts";
-import type { Consumers } from "./consumers.ts";
-import { type Lease, type LeaseObserver, Leases, parseHandle } from "./leases.ts";
-import { Puller } from "./puller.ts";
+import type { Consumers } from "../wire/consumers.ts";
+import { type Lease, type LeaseObserver, Leases, parseHandle } from "../wire/leases.ts";
+import { Puller } from "../wire/puller.ts";
 import { decodeTimer, Schedules } from "./schedules.ts";
 
 export interface TicketParts {

@@ -24,7 +24,7 @@ import {
 } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "../names.ts";
-import type { Consumers } from "../queues/consumers.ts";
+import type { Consumers } from "../wire/consumers.ts";
 import type { Api } from "../wire/api.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";

@@ -1,7 +1,7 @@
 import type { LogReader, LogRecord, LogWindow, Revision } from "@herdcall/core";
 import type { SessionKey } from "@herdcall/protocol";
 import { PARKED_PREFIX } from "../names.ts";
-import type { Consumers } from "../queues/consumers.ts";
+import type { Consumers } from "../wire/consumers.ts";
 import type { Api } from "../wire/api.ts";
 import type { Blobs } from "./blobs.ts";
 import { decodeEntry } from "./entries.ts";

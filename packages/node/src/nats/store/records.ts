@@ -13,7 +13,7 @@ import {
   withoutText,
 } from "@herdcall/protocol";
 import { isToken } from "../names.ts";
-import type { Consumers } from "../queues/consumers.ts";
+import type { Consumers } from "../wire/consumers.ts";
 import type { Api } from "../wire/api.ts";
 import { storeFull } from "../wire/errors.ts";
 import { decodeJson, encodeJson, isNewer } from "../wire/json.ts";

@@ -1,7 +1,7 @@
 import type { Cancel } from "@herdcall/core";
 import { type Msg, nanos } from "@nats-io/transport-node";
-import type { Subscription } from "../wire/connection.ts";
-import { type Inbox, statusOf } from "../wire/inbox.ts";
+import type { Subscription } from "./connection.ts";
+import { type Inbox, statusOf } from "./inbox.ts";
 import type { Lease, Leases } from "./leases.ts";
 
 export interface Receiver {
