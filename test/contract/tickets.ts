@@ -163,13 +163,16 @@ export function ticketsContract(nodes: Nodes) {
     expect((await taker.nth(QUOTAS.subagent + 1, PROMPTLY_MS)).work.stored.revision).toBe(next);
   });
 
-  test("parked entries wait for a taker of their agent", async () => {
-    const [key, other] = [childKey("local"), rootKey("remote")];
-    for (const one of [other, key]) await commit(nodes.a.journal, entry(one, 0, { wake: "parked" }));
-    const local = collect<Woken>((taker) => nodes.b.tickets.parked("local", taker));
-    const remote = collect<Woken>((taker) => nodes.b.tickets.parked("remote", taker));
+  test("parked entries wait for a taker of their agent and lane", async () => {
+    const [key, root, other] = [childKey("local"), rootKey("local"), rootKey("remote")];
+    for (const one of [other, root, key]) await commit(nodes.a.journal, entry(one, 0, { wake: "parked" }));
+    const local = collect<Woken>((taker) => nodes.b.tickets.parked("local", "subagent", taker));
+    const remote = collect<Woken>((taker) => nodes.b.tickets.parked("remote", "main", taker));
     expect((await local.nth(1)).work.logId).toBe(logIdOf(key));
     expect((await remote.nth(1)).work.logId).toBe(logIdOf(other));
+    expect(local.tickets).toHaveLength(1);
+    const roots = collect<Woken>((taker) => nodes.b.tickets.parked("local", "main", taker));
+    expect((await roots.nth(1)).work.logId).toBe(logIdOf(root));
   });
 
   test("timers come at or after their time, overdue ones too", async () => {

@@ -1,76 +1,135 @@
 import { type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
-import type { Cancel, Stored, Taker, Ticket, Timer, Woken } from "../ports/index.ts";
+import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, Woken } from "../ports/index.ts";
 import { SessionService } from "../sessions/service.ts";
 import { Bell } from "../waiting.ts";
-import type { Host, HostOptions } from "./api.ts";
+import type { Host, HostOptions, Observer } from "./api.ts";
 import { Directory } from "./directory.ts";
+import { Failures, type TicketName } from "./failures.ts";
 import { servePosts } from "./posts.ts";
 import { Relay } from "./relay.ts";
 import { type Disposal, Turns } from "./turns.ts";
 
-/** How many relay, timer and parked tickets a node works on at once. */
-const MAX_ERRANDS = 1024;
-const RETRY_AFTER_ERROR_MS = 250;
-/** A ticket in a newer format waits this long for a newer node. */
+/** How many tickets other than turns (relay, timer and parked ones) a node works on at once. */
+const MAX_OTHER_TICKETS = 1024;
+/** A ticket in a newer format waits at least this long, for a newer node to take it. */
 const RETRY_NEWER_MS = 2000;
-/** The backstop for an abort that never arrived. */
+const NEWER_FORMAT = "Its entry was written by a newer version of Herdcall. Upgrade this node.";
+/** How often running turns are checked against their logs, in case the request to abort one was lost. */
 const RECHECK_MS = 15_000;
-/** After the drain time, how long aborted turns get to hand themselves back. */
+/** Once the drain time is over, how long aborted turns get to release their tickets and finish their writes. */
 const HAND_BACK_MS = 2000;
 
 type Readable = Extract<Stored, { type: "entry" }>;
 
-/** Starts taking work: actors on demand, turns from the lanes, and a share of the relay and the timers. */
-export function startHost(options: HostOptions): Host {
-  const { tickets, clock, log, hostedAgents } = options;
+/** Tells the queues of each turn that ends before it has started, so that they no longer count it as waiting. */
+function withdrawEndedTurns(tickets: Tickets): Observer {
+  return {
+    committed({ entry, revision, before }) {
+      if (before?.phase !== "open" || (before.turn.phase !== "queued" && before.turn.phase !== "parked")) return;
+      if (!entry.events.some(({ type }) => type === "turnEnded")) return;
+      const lane = before.run ? "subagent" : "main";
+      tickets.withdraw({ key: entry.key, queue: before.turn.phase === "parked" ? "parked" : lane, endedBy: revision });
+    },
+  };
+}
+
+/** Makes this node work for the cluster: it answers commands to sessions, and takes tickets from every queue. */
+export function startHost(given: HostOptions): Host {
+  const { tickets, clock, log, hostedAgents } = given;
+  const options = { ...given, observers: [...given.observers, withdrawEndedTurns(tickets)] };
   const directory = new Directory(options);
   const sessions = new SessionService(options, directory);
   const relay = new Relay(options, directory);
   const turns = new Turns(options, directory, sessions);
   const finished = new Bell(clock);
-  let inHand = 0;
+  const failures = new Failures(clock);
+  let ticketsInWork = 0;
   let closed = false;
 
-  function handle(ticket: Ticket<unknown>, work: Promise<Disposal | void>): void {
-    inHand++;
+  function retryLater(ticket: Ticket<unknown>, name: TicketName, error: unknown): void {
+    const problem = errorMessage(error);
+    const delayMs = failures.add(name, ticket.handle, problem);
+    if (!closed) log.warn({ session: name.session, error: problem }, "a ticket's work failed; it will be tried again");
+    ticket.retry(delayMs);
+  }
+
+  /** Acknowledges the ticket, or hands it back, according to how its work ends. */
+  function settleAfter(ticket: Ticket<unknown>, name: TicketName, work: Promise<Disposal | void>): void {
+    ticketsInWork++;
     void work
       .then(
-        (disposal) => (disposal === "retry" ? ticket.retry(0) : ticket[disposal ?? "ack"]()),
-        (error: unknown) => {
-          if (!closed) log.warn({ error: errorMessage(error) }, "a ticket's work failed; it will be tried again");
-          ticket.retry(RETRY_AFTER_ERROR_MS);
+        (disposal) => {
+          if (disposal === "retry") return ticket.retry(0);
+          failures.forget(name.id);
+          return ticket[disposal ?? "ack"]();
         },
+        (error: unknown) => retryLater(ticket, name, error),
       )
       .finally(() => {
-        if (--inHand === 0) finished.ring();
+        if (--ticketsInWork === 0) finished.ring();
       });
   }
 
-  function onEntry(work: (stored: Readable, ticket: Ticket<Woken>) => Promise<Disposal | void>): Taker<Woken>["take"] {
-    return (ticket) => {
-      const { stored } = ticket.work;
-      if (stored.type === "newer") ticket.retry(RETRY_NEWER_MS);
-      else handle(ticket, stored.type === "entry" ? work(stored, ticket) : relay.setAside(ticket.work));
+  /** Takes tickets that are log entries, and does `perform` for each one that can be read. */
+  function entryTaker(
+    work: TicketName["work"],
+    room: () => number,
+    perform: (stored: Readable, ticket: Ticket<Woken>) => Promise<Disposal | void>,
+  ): EntryTaker {
+    const nameOf = (logId: string, revision: number, session = logId): TicketName => ({
+      id: `${logId}/${revision}`,
+      work,
+      session,
+    });
+    return {
+      room,
+      take(ticket) {
+        const { logId, stored } = ticket.work;
+        const name = nameOf(logId, stored.revision, stored.type === "entry" ? stored.entry.key : undefined);
+        if (stored.type === "newer")
+          ticket.retry(Math.max(RETRY_NEWER_MS, failures.add(name, ticket.handle, NEWER_FORMAT)));
+        else settleAfter(ticket, name, stored.type === "entry" ? perform(stored, ticket) : relay.setAside(ticket.work));
+      },
+      takeUnfetched: (ticket, error) => retryLater(ticket, nameOf(ticket.work.logId, ticket.work.revision), error),
     };
   }
 
-  const errandRoom = (): number => Math.max(0, MAX_ERRANDS - (inHand - turns.counts.main - turns.counts.subagent));
-  const parkedRoom = (): number => Math.min(errandRoom(), turns.room("main"), turns.room("subagent"));
+  const otherRoom = (): number =>
+    Math.max(0, MAX_OTHER_TICKETS - (ticketsInWork - turns.counts.main - turns.counts.subagent));
   const tell = async (key: SessionKey, command: Command): Promise<void> => {
     await directory.send(key, command);
   };
   const unpark = ({ key, id }: Entry): Promise<void> => tell(key, { type: "unpark", ticket: id });
-  const fire = ({ key, at }: Timer): Promise<void> => tell(key, { type: "tick", at });
-  const takeTurn = onEntry((stored, ticket) => turns.take(ticket, stored));
+  const takeTimer = (ticket: Ticket<Timer>): void => {
+    const { key, at } = ticket.work;
+    settleAfter(ticket, { id: `${key}/${at}`, work: "timer", session: key }, tell(key, { type: "tick", at }));
+  };
+  const turnTaker = (room: () => number): EntryTaker =>
+    entryTaker("turn", room, (stored, ticket) => turns.take(ticket, stored));
+  // A parked turn goes back to its lane only when this node could run it, or it would just be parked again.
+  const parkedTaker = (lane: Lane): EntryTaker =>
+    entryTaker(
+      "parked turn",
+      () => Math.min(otherRoom(), turns.room(lane)),
+      ({ entry }) => unpark(entry),
+    );
+  // `serveOffers` checks for room by itself.
+  const offerTaker = turnTaker(() => Infinity);
 
+  tickets.showFailures(() => failures.recent());
   const stopAnswering = turns.serveQuestions();
-  const intakes: Cancel[] = [
-    ...Lane.options.map((lane) => tickets.lane(lane, { room: () => turns.room(lane), take: takeTurn })),
-    tickets.relay({ room: errandRoom, take: onEntry(({ entry, revision }) => relay.carryOut(entry, revision)) }),
-    tickets.timers({ room: errandRoom, take: (ticket) => handle(ticket, fire(ticket.work)) }),
+  const subscriptions: Cancel[] = [
+    ...Lane.options.map((lane) =>
+      tickets.lane(
+        lane,
+        turnTaker(() => turns.room(lane)),
+      ),
+    ),
+    tickets.relay(entryTaker("effects", otherRoom, ({ entry, revision }) => relay.carryOut(entry, revision))),
+    tickets.timers({ room: otherRoom, take: takeTimer }),
     ...hostedAgents.flatMap((agentId) => [
-      turns.serveOffers(agentId, takeTurn),
-      tickets.parked(agentId, { room: parkedRoom, take: onEntry(({ entry }) => unpark(entry)) }),
+      turns.serveOffers(agentId, (ticket) => offerTaker.take(ticket)),
+      ...Lane.options.map((lane) => tickets.parked(agentId, lane, parkedTaker(lane))),
     ]),
     ...servePosts(options),
   ];
@@ -82,7 +141,7 @@ export function startHost(options: HostOptions): Host {
 
   async function untilIdle(timeoutMs: number): Promise<void> {
     const deadline = clock.now() + timeoutMs;
-    const hasWork = (): boolean => inHand > 0;
+    const hasWork = (): boolean => ticketsInWork > 0;
     while (hasWork() && clock.now() < deadline) await finished.wait(deadline - clock.now());
   }
 
@@ -92,7 +151,7 @@ export function startHost(options: HostOptions): Host {
     recheck: () => turns.recheck(),
     async drain(drainMs) {
       turns.beginDrain();
-      for (const cancel of intakes) cancel();
+      for (const cancel of subscriptions) cancel();
       directory.withdraw();
       await untilIdle(drainMs);
       turns.abortAll();

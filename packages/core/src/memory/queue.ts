@@ -2,7 +2,7 @@ import type { Cancel, Clock, Taker, Ticket } from "../ports/index.ts";
 import type { Link } from "./link.ts";
 
 export interface Leases {
-  /** How long a ticket stays out with nobody renewing it. */
+  /** How long after its last renewal a ticket is delivered again. */
   readonly leaseMs: number;
   /** How long after its holder's connection closes a ticket is handed back. */
   readonly takeoverMs: number;
@@ -11,7 +11,7 @@ export interface Leases {
 interface Item<Work> {
   readonly handle: string;
   readonly work: () => Work;
-  /** The holders whose renewals are getting through. */
+  /** The holders that are alive and connected, and so keep the lease from running out. */
   readonly renewers: Set<object>;
   cancelExpiry?: Cancel;
 }
@@ -19,31 +19,35 @@ interface Item<Work> {
 interface Puller<Work> {
   readonly link: Link;
   readonly taker: Taker<Work>;
-  /** Tickets on their way to it. */
+  /** How many tickets have been sent to it and have yet to arrive. */
   incoming: number;
 }
 
 const ROOM_POLL_MS = 50;
 const PULL_EXPIRES_MS = 2000;
+/** A holder that cannot renew is warned once this share of the lease has passed. */
 const LAPSE_FRACTION = 2 / 3;
 
 function canTake<Work>({ link, taker, incoming }: Puller<Work>): boolean {
   if (link.healthy) return incoming < taker.room();
-  // A process that has just gone quiet still has a pull open.
+  // As with NATS, a process that has just frozen or been cut off still has a request for tickets open, and gets one.
   return link.present && link.quietMs < PULL_EXPIRES_MS && incoming === 0 && taker.room() > 0;
 }
 
-/** A pull consumer. Renewals are not sent one by one: a lease runs down only while no healthy process holds it. */
+/**
+ * Stands in for a JetStream pull consumer. It simulates no renewal messages: a lease simply does not run down while a
+ * healthy process holds the ticket.
+ */
 export class TicketQueue<Work> {
   readonly #clock: Clock;
   readonly #leases: Leases;
   readonly #quota: number;
   readonly #waiting = new Map<string, Item<Work>>();
-  /** Delivered and not acknowledged. Each takes a slot. */
+  /** Delivered and not acknowledged. These count against the quota. */
   readonly #out = new Map<string, Item<Work>>();
   /** The part of `#out` that is to be delivered again. */
-  readonly #due = new Set<Item<Work>>();
-  /** The longest unserved comes first. */
+  readonly #toRedeliver = new Set<Item<Work>>();
+  /** The one that has waited longest for a ticket comes first, so that they take turns. */
   readonly #pullers = new Set<Puller<Work>>();
   #cancelPoll: Cancel | undefined;
 
@@ -65,7 +69,7 @@ export class TicketQueue<Work> {
   put(handle: string, work: () => Work): void {
     if (this.#out.has(handle)) return this.#redeliver(handle);
     this.#waiting.set(handle, { handle, work, renewers: new Set() });
-    this.#pump();
+    this.#deliverAll();
   }
 
   remove(handle: string): void {
@@ -76,11 +80,11 @@ export class TicketQueue<Work> {
   pull(link: Link, taker: Taker<Work>): Cancel {
     const puller = { link, taker, incoming: 0 };
     this.#pullers.add(puller);
-    void Promise.resolve().then(() => this.#pump());
+    void Promise.resolve().then(() => this.#deliverAll());
     return () => this.#pullers.delete(puller);
   }
 
-  /** Makes the process a holder of the ticket, whoever else holds it. */
+  /** Gives the process the ticket and renews its lease from there. Other processes may hold it too. */
   hold(link: Link, handle: string, work: Work): Ticket<Work> {
     const item = this.#out.get(handle);
     const onLapse: (() => void)[] = [];
@@ -96,16 +100,16 @@ export class TicketQueue<Work> {
     const lapse = (): void => {
       for (const callback of onLapse) callback();
     };
-    const follow = (): void => {
+    const onLinkChange = (): void => {
       setRenewing(link.healthy);
       cancelLapse?.();
       cancelTakeover?.();
       if (!link.healthy) cancelLapse = link.clock.after(this.#leases.leaseMs * LAPSE_FRACTION - link.quietMs, lapse);
       if (!link.present) cancelTakeover = this.#clock.after(this.#leases.takeoverMs, () => this.#redeliver(handle));
     };
-    const unfollow = link.onChange(follow);
+    const stopWatchingLink = link.onChange(onLinkChange);
     const leave = (): void => {
-      unfollow();
+      stopWatchingLink();
       cancelLapse?.();
       cancelTakeover?.();
       setRenewing(false);
@@ -127,7 +131,7 @@ export class TicketQueue<Work> {
       leave: () => link.run(leave),
       onLapse: (callback) => void onLapse.push(callback),
     };
-    follow();
+    onLinkChange();
     return ticket;
   }
 
@@ -136,8 +140,8 @@ export class TicketQueue<Work> {
     if (!item) return;
     item.cancelExpiry?.();
     this.#out.delete(handle);
-    this.#due.delete(item);
-    this.#pump();
+    this.#toRedeliver.delete(item);
+    this.#deliverAll();
   }
 
   #retry(handle: string, delayMs: number): void {
@@ -156,21 +160,22 @@ export class TicketQueue<Work> {
     const item = this.#out.get(handle);
     if (!item) return;
     item.cancelExpiry?.();
-    this.#due.add(item);
-    this.#pump();
+    this.#toRedeliver.add(item);
+    this.#deliverAll();
   }
 
+  /** A repeated delivery goes first, and needs no free slot because the ticket has one already. */
   #next(): Item<Work> | undefined {
-    const [again] = this.#due;
+    const [again] = this.#toRedeliver;
     return again ?? (this.#out.size < this.#quota ? this.#waiting.values().next().value : undefined);
   }
 
-  #pump(): void {
+  #deliverAll(): void {
     this.#cancelPoll?.();
     for (let item = this.#next(); item && this.#pullers.size > 0; item = this.#next()) {
       const puller = this.#pullers.values().find(canTake);
       if (!puller) {
-        this.#cancelPoll = this.#clock.after(ROOM_POLL_MS, () => this.#pump());
+        this.#cancelPoll = this.#clock.after(ROOM_POLL_MS, () => this.#deliverAll());
         return;
       }
       this.#deliver(item, puller);
@@ -181,7 +186,7 @@ export class TicketQueue<Work> {
     const { handle } = item;
     const { link, taker } = puller;
     this.#waiting.delete(handle);
-    this.#due.delete(item);
+    this.#toRedeliver.delete(item);
     this.#out.set(handle, item);
     this.#expireAfter(item, this.#leases.leaseMs);
     this.#pullers.delete(puller);
@@ -194,6 +199,7 @@ export class TicketQueue<Work> {
       if (this.#pullers.has(puller)) taker.take(ticket);
       else ticket.retry(0);
     });
+    // The delivery was lost, so the puller must not wait for it for ever.
     if (!sent) link.clock.after(this.#leases.leaseMs * LAPSE_FRACTION, () => puller.incoming--);
   }
 }

@@ -1,6 +1,6 @@
 import type { AgentId, Entry, Lane, Route, SessionKey } from "@herdcall/protocol";
 import type { Cancel } from "./system.ts";
-import type { Tickets } from "./tickets.ts";
+import type { FailingTicket, Tickets } from "./tickets.ts";
 
 export interface NodeStatus {
   readonly nodeId: string;
@@ -21,9 +21,9 @@ export interface NodeStatus {
   readonly turns: Readonly<Record<Lane, number>>;
 }
 
-/** Small JSON values that the nodes share. A key is made of subject tokens. */
+/** Small JSON values that the nodes share. A key is one or more words of letters, digits, `_` and `-`, joined by dots. */
 export interface SharedValues {
-  /** Never stale. A key that was never set has revision 0 and no value. */
+  /** Sees every earlier `set`. A key that was never set has revision 0 and no value. */
   get(key: string): Promise<{ value: unknown; revision: number }>;
   /** Gives the new revision, or nothing if the key is no longer at `expected`. A rejection leaves the outcome unknown. */
   set(key: string, value: unknown, expected: number): Promise<number | undefined>;
@@ -50,7 +50,10 @@ export interface ClusterStatus {
   readonly lanes: Readonly<Record<Lane, { readonly quota: number; readonly running: number; readonly queued: number }>>;
   /** Turns that wait for a host, by agent. */
   readonly parked: readonly { readonly agentId: AgentId; readonly count: number; readonly reason: string }[];
+  /** How many log entries have effects that are still to be carried out. */
   readonly relayBacklog: number;
+  /** The 20 tickets that have been failing for longest. */
+  readonly failing: readonly FailingTicket[];
   /** The latest messages that chat services refused for good, newest first. */
   readonly chatRefusals: readonly ChatRefusal[];
   /** Newest first. */
@@ -71,7 +74,7 @@ export interface ClusterSettings {
   readonly configHash: string;
 }
 
-/** A node's place in the cluster. */
+/** What a node gets by joining the cluster. */
 export interface Membership {
   readonly tickets: Tickets;
   /** The format to write entries in: the latest, once every node reads it. */

@@ -1,22 +1,24 @@
 import type { AgentId, Lane, LogId, SessionKey } from "@herdcall/protocol";
-import type { Stored } from "./journal.ts";
+import type { Revision, Stored } from "./journal.ts";
 import type { Cancel } from "./system.ts";
 
 /**
- * Work that is delivered until someone acknowledges it. The port keeps a ticket's lease alive from its delivery
- * until `ack`, `retry` or `leave`. Nothing is fenced: a ticket may be delivered again while it is held, even
- * after its `ack`, and any past holder's `ack` frees its slot.
+ * A piece of work that is delivered again and again until someone acknowledges it. Each delivery comes with a lease:
+ * a time within which no other node gets the ticket. The port renews the lease until `ack`, `retry` or `leave`.
+ *
+ * Holding a ticket proves nothing. It may be delivered again while it is held, or even after its `ack`, and an `ack`
+ * from a node that held it earlier counts too.
  */
 export interface Ticket<Work> {
   readonly work: Work;
-  /** Lets another node `adopt` the ticket. */
+  /** Names this delivery, so that another node can `adopt` the ticket. */
   readonly handle: string;
   ack(): void;
-  /** Has it delivered again. It keeps its slot meanwhile. */
+  /** Asks for another delivery after the delay. Until then the ticket still counts against its lane's quota. */
   retry(delayMs: number): void;
-  /** Stops renewing the lease and says nothing, because another holder has the ticket. */
+  /** Stops renewing the lease without telling the queue. For when another node is working on the ticket. */
   leave(): void;
-  /** Called before the lease can run out, when renewals are not getting through. */
+  /** The callback runs shortly before the lease runs out, if renewals are not reaching the queue. */
   onLapse(callback: () => void): void;
 }
 
@@ -31,10 +33,42 @@ export interface Timer {
   readonly at: number;
 }
 
+/** Receives the tickets of a queue. */
 export interface Taker<Work> {
-  /** How many more tickets could start now. Asked before each pull; at 0 it is asked again shortly. */
+  /** How many more tickets could start now. The port asks before it fetches any, and after a 0 it soon asks again. */
   room(): number;
   take(ticket: Ticket<Work>): void;
+}
+
+export interface EntryTaker extends Taker<Woken> {
+  /** Takes a ticket whose entry is stored in chunks that could not be fetched. Without this, the port retries it. */
+  takeUnfetched?(ticket: Ticket<{ readonly logId: LogId; readonly revision: Revision }>, error: unknown): void;
+}
+
+/** A turn that ended while its ticket was still waiting in a queue. */
+export interface Withdrawal {
+  readonly key: SessionKey;
+  readonly queue: Lane | "parked";
+  /** The entry that ended the turn. */
+  readonly endedBy: Revision;
+}
+
+/** A ticket whose work keeps failing, and is still being tried. */
+export interface FailingTicket {
+  readonly id: string;
+  readonly work: "turn" | "effects" | "timer" | "parked turn";
+  /** The session's key, or its log id if the entry cannot be read. */
+  readonly session: string;
+  /** Of the latest try. */
+  readonly error: string;
+  readonly tries: number;
+  readonly since: number;
+  readonly lastAt: number;
+}
+
+/** What one node has seen of a failing ticket. */
+export interface HeldFailure extends FailingTicket {
+  readonly handle: string;
 }
 
 /**
@@ -42,14 +76,19 @@ export interface Taker<Work> {
  * After `Cancel`, a ticket that was already on its way is handed back by the port.
  */
 export interface Tickets {
-  /** At most the lane's quota of tickets is out at once, across the cluster, oldest first. */
-  lane(lane: Lane, taker: Taker<Woken>): Cancel;
-  relay(taker: Taker<Woken>): Cancel;
-  /** The `parked` entries of this agent's sessions, including those from before the call. */
-  parked(agentId: AgentId, taker: Taker<Woken>): Cancel;
+  /** Turns to run, oldest first. Across the cluster, no more than the lane's quota are unacknowledged at once. */
+  lane(lane: Lane, taker: EntryTaker): Cancel;
+  /** Entries whose effects are to be carried out. */
+  relay(taker: EntryTaker): Cancel;
+  /** This agent's turns in this lane that found no host, including those that were parked before the call. */
+  parked(agentId: AgentId, lane: Lane, taker: EntryTaker): Cancel;
   timers(taker: Taker<Timer>): Cancel;
-  /** Durably arranges a ticket for the timer, at or after its time. */
+  /** Stores the timer, which `timers` then delivers at or after its time. */
   schedule(timer: Timer): Promise<void>;
   /** Takes over the lease of a lane ticket that another node was delivered. */
   adopt(handle: string, work: Woken): Ticket<Woken>;
+  /** Stops counting a ticket as waiting in the cluster's status. It is still delivered. */
+  withdraw(withdrawal: Withdrawal): void;
+  /** Has the cluster's status include this node's failures. */
+  showFailures(recent: () => readonly HeldFailure[]): void;
 }

@@ -1,10 +1,12 @@
-import type { ClusterStatus, Journal, NodeStatus, SharedValues } from "@herdcall/core";
+import type { ClusterStatus, HeldFailure, Journal, NodeStatus, SharedValues } from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./names.ts";
 import { CONFIG_HASH } from "./provision.ts";
 import type { Consumers } from "./wire/consumers.ts";
+import { failuresSubject, mergeFailures } from "./queues/failing.ts";
 import { countParked } from "./queues/parked.ts";
+import { withdrawnFrom } from "./queues/withdrawals.ts";
 import { setAsideSessions } from "./recent.ts";
 import { recentRefusals } from "./refusals.ts";
 import type { Api } from "./wire/api.ts";
@@ -13,13 +15,13 @@ import { pingServers } from "./wire/servers.ts";
 
 export interface RollCallReply {
   readonly node: NodeStatus;
-  /** How many other nodes this one knows of, so that the caller need not wait out its timeout. */
+  /** How many other nodes this one knows of. The caller stops waiting once they have all answered. */
   readonly peers: number;
 }
 
 export const ROLL_CALL_MS = 500;
 
-/** `isEveryone` is false when a node that the others know of has not answered. */
+/** Asks every live node to describe itself. `isEveryone` is false when one that the others know of has not answered. */
 export async function rollCall({ inbox, namespace }: Api): Promise<{ nodes: NodeStatus[]; isEveryone: boolean }> {
   const nodes: NodeStatus[] = [];
   let expected = 1;
@@ -32,7 +34,16 @@ export async function rollCall({ inbox, namespace }: Api): Promise<{ nodes: Node
   return { nodes: nodes.toSorted((a, b) => a.startedAt - b.startedAt), isEveryone: nodes.length >= expected };
 }
 
-/** Only the system account can read a server's sync setting, but any login can read its `server_metadata`. */
+async function askForFailures({ inbox, namespace }: Api, nodes: number): Promise<HeldFailure[]> {
+  const request = { subject: failuresSubject(namespace) };
+  const { replies } = await inbox.gather(request, ROLL_CALL_MS, (_, count) => count >= nodes);
+  return replies.flatMap(({ data }) => (decodeJson(data) as HeldFailure[] | undefined) ?? []);
+}
+
+/**
+ * Whether every server syncs each write to disk. Only the system account can read that setting, so this relies on what
+ * the servers declare in their `server_metadata`, which any login can read.
+ */
 async function isSynced({ inbox }: Api, replicas: number): Promise<boolean | undefined> {
   const servers = await pingServers(inbox, ROLL_CALL_MS, ({ length }) => length >= replicas);
   const intervals = servers.map(({ metadata }) => metadata?.sync_interval);
@@ -73,26 +84,28 @@ export async function clusterStatus(
     STREAM_KINDS.map((kind) => api.manage((manager) => manager.streams.info(streamName(namespace, kind)))),
   );
   const replicas = Math.min(...streams.map(({ config }) => config.num_replicas));
-  const [{ nodes }, synced, ...lists] = await Promise.all([
-    rollCall(api),
-    isSynced(api, replicas),
-    ...LOG_KINDS.map((kind) => consumers.list(streamName(namespace, kind))),
-  ]);
-  const queues = lists.flat();
+  const [{ nodes }, synced] = await Promise.all([rollCall(api), isSynced(api, replicas)]);
+  // This comes before the queues are read: a node answers only once it has marked the queued turns that it stopped.
+  const failures = await askForFailures(api, nodes.length);
+  const queues = (await Promise.all(LOG_KINDS.map((kind) => consumers.list(streamName(namespace, kind))))).flat();
   const appliedHash = streams[STREAM_KINDS.indexOf("announces")]?.config.metadata?.[CONFIG_HASH] ?? "";
-  const lane = (name: Lane): ClusterStatus["lanes"][Lane] => {
+  const lane = async (name: Lane): Promise<ClusterStatus["lanes"][Lane]> => {
     const queue = queues.find((candidate) => candidate.name === name);
+    if (!queue) return { quota: 0, running: 0, queued: 0 };
+    const withdrawn = await withdrawnFrom(api, queue);
     return {
-      quota: queue?.config.max_ack_pending ?? 0,
-      running: queue?.num_ack_pending ?? 0,
-      queued: queue?.num_pending ?? 0,
+      quota: queue.config.max_ack_pending ?? 0,
+      running: queue.num_ack_pending,
+      queued: Math.max(0, queue.num_pending - withdrawn.length),
     };
   };
+  const [main, subagent] = await Promise.all([lane("main"), lane("subagent")]);
   return {
     nodes: nodes.map((node) => ({ ...node, configDiffers: node.configHash !== appliedHash })),
-    lanes: { main: lane("main"), subagent: lane("subagent") },
+    lanes: { main, subagent },
     parked: await parkedTurns(api, journal, queues, nodes),
     relayBacklog: backlog(queues.filter(({ name }) => name === "relay")),
+    failing: mergeFailures(failures, queues),
     chatRefusals: await recentRefusals(values),
     setAside: await setAsideSessions.list(values),
     store: {

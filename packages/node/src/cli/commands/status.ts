@@ -12,7 +12,7 @@ export async function status(flags: LocationFlags & JsonFlag): Promise<void> {
 }
 
 function describe(namespace: string, cluster: ClusterStatus): string {
-  const { nodes, lanes, parked, relayBacklog, chatRefusals, store } = cluster;
+  const { nodes, lanes, parked, relayBacklog, failing, setAside, chatRefusals, store } = cluster;
   const nodeRows = nodes.map((node) => [
     node.nodeId,
     `${node.hostname}:${node.pid}`,
@@ -33,6 +33,22 @@ function describe(namespace: string, cluster: ClusterStatus): string {
       table([
         ["WAITING FOR A HOST", "TURNS", "WHY"],
         ...parked.map((wait) => [wait.agentId, `${wait.count}`, wait.reason]),
+      ]),
+    failing.length > 0 &&
+      table([
+        ["KEEPS FAILING", "WORK", "FOR", "TRIES", "WHY"],
+        ...failing.map(({ session, work, since, tries, error }) => [
+          oneLine(session),
+          oneLine(work),
+          formatDuration(Date.now() - since),
+          `${tries}`,
+          oneLine(error),
+        ]),
+      ]),
+    setAside.length > 0 &&
+      table([
+        ["HAD AN UNREADABLE LOG ENTRY", "AGO"],
+        ...setAside.map(({ id, at }) => [oneLine(id), formatDuration(Date.now() - at)]),
       ]),
     chatRefusals.length > 0 &&
       table([
