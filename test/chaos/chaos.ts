@@ -75,6 +75,15 @@ async function inflict(
   return { faults, complaints };
 }
 
+/** The checker throws on a record with holes, and the run's other violations may say why it has them. */
+function judge(observations: Observations): string[] {
+  try {
+    return check(observations).map(formatViolation);
+  } catch (error) {
+    return [`the checker could not read the record: ${String(error)}`];
+  }
+}
+
 export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   let failed = true;
   await using stack = new AsyncDisposableStack();
@@ -132,7 +141,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     ...workload.errors,
     ...machines.flatMap((machine) => [...machine.errors()]),
     ...brokenLogs(cluster),
-    ...check(observations).map(formatViolation),
+    ...judge(observations),
   ];
   failed = violations.length > 0;
   if (failed) writeFileSync(join(directory, "observations.json"), JSON.stringify(observations));

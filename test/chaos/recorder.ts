@@ -10,6 +10,7 @@ export interface Recorded<T> {
 }
 
 const BATCH = 500;
+const BATCH_TIMEOUT_MS = 3000;
 const POLL_MS = 50;
 
 /** Copies a stream as it grows, with the plain NATS client and none of the code under test. */
@@ -59,17 +60,34 @@ export class Recorder<T> {
     const { state } = await this.#manager.streams.info(this.#stream);
     for (let idle = 0; this.records.length < state.messages;) {
       const before = this.records.length;
-      await this.#read().catch(() => sleep(POLL_MS));
-      if (this.records.length === before && ++idle > 100) throw new Error(`${this.#stream} cannot be read to its end.`);
+      await this.#read();
+      if (this.records.length > before) continue;
+      if (++idle > 100) throw new Error(`${this.#stream} cannot be read to its end.`);
+      await sleep(POLL_MS);
     }
     return this.records;
   }
 
+  /**
+   * When a route between the servers breaks, part of a batch can be lost. The client would wait for ever for a lost
+   * end, and would not notice a lost middle. So this sets its own time limit, and stops at the first gap.
+   */
   async #read(): Promise<void> {
-    for await (const message of await this.#manager.direct.getBatch(this.#stream, {
+    const messages: StoredMsg[] = [];
+    const end = Promise.withResolvers<void>();
+    const batch = await this.#manager.direct.getBatch(this.#stream, {
       seq: this.through + 1,
       batch: BATCH,
-    })) {
+      callback: (done, message) => (done ? end.resolve() : void messages.push(message)),
+    });
+    const timer = setTimeout(end.resolve, BATCH_TIMEOUT_MS);
+    await end.promise;
+    clearTimeout(timer);
+    batch.stop();
+
+    for (const [index, message] of messages.entries()) {
+      const before = Number(message.header.last("Nats-Last-Sequence"));
+      if (before !== (messages[index - 1]?.seq ?? 0)) return;
       this.records.push({ seq: message.seq, storedAt: message.time.getTime(), value: this.#decode(message) });
     }
   }

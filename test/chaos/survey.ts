@@ -76,7 +76,7 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   const archive = new Recorder(manager, "archive", (message) =>
     message.data.length > 0 ? [message.json<Transcript>()] : [],
   );
-  const kept = (await archive.readAll()).flatMap(({ value }) => value).filter(({ messages }) => messages.length > 0);
+  const kept = (await archive.readAll()).flatMap(({ value }) => value);
   const transcripts = new Map(kept.map((transcript) => [transcript.sessionId, transcript]));
 
   const busySessions: SessionKey[] = [];
