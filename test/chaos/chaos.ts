@@ -134,12 +134,15 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     ...workload.seen,
     ...(await survey(cluster)),
   };
+  const wasFull = faults.some(({ kind }) => kind === "full");
+  const isExpected = (error: string): boolean => wasFull && error.includes("The NATS store is full");
   const violations = [
     ...(counts.spawned < options.runs ? [`only ${counts.spawned} runs were spawned`] : []),
     ...(settled ? [] : [`the cluster did not come to rest: ${JSON.stringify(counts)}`]),
     ...complaints,
     ...workload.errors,
-    ...machines.flatMap((machine) => [...machine.errors()]),
+    ...machines.flatMap((machine) => [...machine.errors()]).filter((error) => !isExpected(error)),
+    ...Object.values(cluster.logs).flatMap(({ failure }) => (failure ? `a log could not be copied: ${failure}` : [])),
     ...brokenLogs(cluster),
     ...judge(observations),
   ];

@@ -71,6 +71,12 @@ export interface Cluster {
   readonly counts: { spawned: number; ended: number; archived: number };
 }
 
+function readEntry(body: Buffer): Entry {
+  const entry = decodeEntry(body);
+  if (typeof entry === "string") throw new Error(`An entry is ${entry}.`);
+  return entry;
+}
+
 /** Restarts the servers, while they are still empty, with the equipment in place. */
 async function equip(
   stack: AsyncDisposableStack,
@@ -109,8 +115,8 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
   const connection = stack.adopt(await connect({ servers: nats.urls, ...patient }), (own) => own.close());
   const manager = await jetstreamManager(connection, { timeout: 2000, checkAPI: false });
   const logs = {
-    root: new Recorder(manager, "root", ({ data }) => decodeEntry(data) as Entry),
-    sub: new Recorder(manager, "sub", ({ data }) => decodeEntry(data) as Entry),
+    root: new Recorder(manager, "root", readEntry),
+    sub: new Recorder(manager, "sub", readEntry),
   };
   const announces = new Recorder<Announce>(manager, "announces");
   const beforeErasure = (erasure: Erasure, proceed: () => void): void => {

@@ -16,12 +16,14 @@ const POLL_MS = 50;
 /** Copies a stream as it grows, with the plain NATS client and none of the code under test. */
 export class Recorder<T> {
   readonly records: Recorded<T>[] = [];
+  /** Why the latest try read nothing, if it failed. */
+  failure: string | undefined;
   readonly #manager: JetStreamManager;
   readonly #stream: string;
-  readonly #decode: (message: StoredMsg) => T;
+  readonly #decode: (body: Buffer) => T;
   #waiting: { revision: number; callback: () => void }[] = [];
 
-  constructor(manager: JetStreamManager, kind: StreamKind, decode = (message: StoredMsg): T => message.json()) {
+  constructor(manager: JetStreamManager, kind: StreamKind, decode = (body: Buffer): T => JSON.parse(body.toString())) {
     this.#decode = decode;
     this.#manager = manager;
     this.#stream = streamName(DEFAULT_NAMESPACE, kind);
@@ -35,7 +37,7 @@ export class Recorder<T> {
     while (!signal.aborted) {
       const before = this.records.length;
       // A server that is down or frozen costs only this try.
-      await this.#read().catch(() => {});
+      this.failure = await this.#read().then(() => undefined, String);
       for (const record of this.records.slice(before)) onRecord(record);
       const { due = [], later = [] } = Object.groupBy(this.#waiting, ({ revision }) =>
         revision <= this.through ? "due" : "later",
@@ -60,9 +62,9 @@ export class Recorder<T> {
     const { state } = await this.#manager.streams.info(this.#stream);
     for (let idle = 0; this.records.length < state.messages;) {
       const before = this.records.length;
-      await this.#read();
+      this.failure = await this.#read().then(() => undefined, String);
       if (this.records.length > before) continue;
-      if (++idle > 100) throw new Error(`${this.#stream} cannot be read to its end.`);
+      if (++idle > 100) throw new Error(`${this.#stream} cannot be read to its end: ${this.failure}`);
       await sleep(POLL_MS);
     }
     return this.records;
@@ -88,7 +90,26 @@ export class Recorder<T> {
     for (const [index, message] of messages.entries()) {
       const before = Number(message.header.last("Nats-Last-Sequence"));
       if (before !== (messages[index - 1]?.seq ?? 0)) return;
-      this.records.push({ seq: message.seq, storedAt: message.time.getTime(), value: this.#decode(message) });
+      this.records.push({
+        seq: message.seq,
+        storedAt: message.time.getTime(),
+        value: this.#decode(await this.#bodyOf(message)),
+      });
     }
+  }
+
+  /** A large body is stored in chunks, in another stream. The record of an erased transcript has no body at all. */
+  async #bodyOf({ data, header }: StoredMsg): Promise<Buffer> {
+    const [name, count] = header.has("Herdcall-Erased") ? [] : header.get("Herdcall-Blob").split(" ");
+    const parts = [data];
+    for (let index = 0; index < Number(count); index++) {
+      const subject = `${DEFAULT_NAMESPACE}.blob.${name}.${index}`;
+      const chunk = await this.#manager.streams.getMessage(streamName(DEFAULT_NAMESPACE, "blobs"), {
+        last_by_subj: subject,
+      });
+      if (!chunk) throw new Error(`${subject} is missing.`);
+      parts.push(chunk.data);
+    }
+    return Buffer.concat(parts);
   }
 }

@@ -73,8 +73,8 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   const at = Date.now();
   const announces = await storedAnnounces(cluster);
   // A purged session leaves an empty message in the archive.
-  const archive = new Recorder(manager, "archive", (message) =>
-    message.data.length > 0 ? [message.json<Transcript>()] : [],
+  const archive = new Recorder(manager, "archive", (body): Transcript[] =>
+    body.length > 0 ? [JSON.parse(body.toString())] : [],
   );
   const kept = (await archive.readAll()).flatMap(({ value }) => value);
   const transcripts = new Map(kept.map((transcript) => [transcript.sessionId, transcript]));

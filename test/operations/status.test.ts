@@ -38,12 +38,15 @@ async function start(options: StartOptions = {}) {
       (await runCli(["status", "--nats", cluster.nats.url, "--namespace", namespace, ...flags])).stdout,
     status: () => backend.status(),
     lanes: async () => (await backend.status()).lanes,
-    blobs: async () => (await streams.info(`${namespace}_blobs`)).state,
+    async markers() {
+      const filter = { subjects_filter: `${namespace}.blob.*.after.>` };
+      return Object.keys((await streams.info(`${namespace}_blobs`, filter)).state.subjects ?? {});
+    },
   };
 }
 
 test("stopped sub-agents leave the queued count at once, and it stays true as their tickets go", async () => {
-  const { sessions, spawn, lanes, blobs, namespace } = await start();
+  const { sessions, spawn, lanes, markers, namespace } = await start();
   const [holder, stopped, erased, kept] = [newSession(), newSession(), newSession(), newSession()];
   await spawn(holder, `hold ${namespace}-first`);
   await cluster.held(`${namespace}-first`);
@@ -52,14 +55,14 @@ test("stopped sub-agents leave the queued count at once, and it stays true as th
   await until(async () => expect((await lanes()).subagent.queued).toBe(6));
   await spawn(kept, "wait");
   await until(async () => expect((await lanes()).subagent.queued).toBe(7));
-  expect(await blobs()).toMatchObject({ last_seq: 0 });
+  expect(await markers()).toEqual([]);
 
   await sessions.stop(stopped);
   expect((await lanes()).subagent).toEqual({ quota: 1, running: 1, queued: 4 });
 
   // Deleting a session stops its children and erases their logs, tickets included.
   await sessions.delete(erased);
-  await until(async () => expect(await blobs()).toMatchObject({ messages: 3 }));
+  await until(async () => expect(await markers()).toHaveLength(3));
   expect((await lanes()).subagent.queued).toBe(2);
 
   cluster.release(`${namespace}-first`);
