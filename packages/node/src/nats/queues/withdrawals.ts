@@ -1,6 +1,6 @@
 import type { Withdrawal } from "@herdcall/core";
 import { agentIdOf, type LogId, logIdOf } from "@herdcall/protocol";
-import type { ConsumerInfo, StreamInfo } from "@nats-io/jetstream";
+import type { ConsumerInfo } from "@nats-io/jetstream";
 import { logKindOf, logSubject, PARKED_PREFIX, streamName } from "../names.ts";
 import { type Stream, streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
@@ -41,15 +41,7 @@ async function lastBefore(logs: Stream, subject: string, before: number): Promis
 export async function withdrawnFrom(api: Api, queue: ConsumerInfo): Promise<number[]> {
   if (queue.num_pending === 0) return [];
   const filter = markerSubject(api.namespace, "*", "*", queue.stream_name, queue.name);
-  const revisions: number[] = [];
-  for (;;) {
-    const { state, total } = await api.call<StreamInfo>(`STREAM.INFO.${streamName(api.namespace, "blobs")}`, {
-      subjects_filter: filter,
-      offset: revisions.length,
-    });
-    const subjects = Object.keys(state.subjects ?? {});
-    for (const subject of subjects) revisions.push(Number(subject.split(".").at(-3)));
-    if (subjects.length === 0 || revisions.length >= total) break;
-  }
+  const { state } = await streamOf(api, "blobs").info({ subjects_filter: filter });
+  const revisions = Object.keys(state.subjects ?? {}).map((subject) => Number(subject.split(".").at(-3)));
   return revisions.filter((revision) => revision > queue.delivered.stream_seq);
 }
