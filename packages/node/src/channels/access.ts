@@ -1,24 +1,10 @@
+import type { AccountConfig } from "../config/chat-accounts.ts";
+import { groupRules, namedGroups, UNSUPPORTED_RULE_KEYS } from "../config/chat-rules.ts";
+import type { AccessConfig, ChatRule, ChatService, CommandsConfig } from "../config/chat-schema.ts";
 import type { Secret } from "../config/types.ts";
-import type { AccountConfig } from "./accounts.ts";
-import type { AccessConfig, ChatRule, ChatService, CommandsConfig } from "./config.ts";
 import type { Incoming } from "./types.ts";
 
-/** OpenClaw's per-chat restrictions that Herdcall cannot enforce. The bot does not answer in a chat that has one. */
-export const UNSUPPORTED_RULE_KEYS = ["tools", "toolsBySender", "skills"] as const;
-
-const CHAT_ID: Record<ChatService, RegExp> = { slack: /^[CDG][A-Z0-9]+$/, telegram: /^-?\d+$/, matrix: /^!./ };
-
-type Rules = Readonly<Record<string, ChatRule>>;
 type Source = Pick<Incoming, "kind" | "chatId" | "threadId" | "senderId" | "senderHandle" | "groupDm">;
-
-export function groupRules({ groups, channels, rooms }: AccessConfig): Rules {
-  return { ...rooms, ...channels, ...groups };
-}
-
-/** Rules keyed by a name, such as `#general`. Messages carry only ids, so these never match. */
-export function namedGroups({ service, settings }: AccountConfig): string[] {
-  return Object.keys(groupRules(settings)).filter((key) => key !== "*" && !CHAT_ID[service].test(key));
-}
 
 /** Every list of senders that the account has, at any level. */
 export function senderLists(settings: AccessConfig): Secret[][] {

@@ -1,5 +1,5 @@
+import { CHAT_SERVICES } from "../config/chat-schema.ts";
 import { nearest } from "../config/nearest.ts";
-import { CHAT_SERVICES } from "./config.ts";
 
 /** The channel that a route's `channel` is a misspelling of, if any. No config can add a channel, so this is certain. */
 export function intendedChannel(written: string): string | undefined {

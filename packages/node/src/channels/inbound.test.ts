@@ -1,8 +1,8 @@
 import { pino } from "pino";
 import { expect, test } from "vitest";
-import { accountsOf } from "./accounts.ts";
-import { checkChat } from "./check.ts";
-import { ChatConfig } from "./config.ts";
+import { accountsOf } from "../config/chat-accounts.ts";
+import { checkChat } from "../config/chat-check.ts";
+import { ChatConfig } from "../config/chat-schema.ts";
 import { createReceiver } from "./inbound.ts";
 import type { Incoming } from "./types.ts";
 

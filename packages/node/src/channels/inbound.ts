@@ -2,10 +2,10 @@ import { hash } from "node:crypto";
 import { parseSlash, type Sessions } from "@herdcall/core";
 import { type AgentId, HerdcallError, type Route } from "@herdcall/protocol";
 import type { Logger } from "pino";
+import type { AccountConfig } from "../config/chat-accounts.ts";
+import type { ChatConfig } from "../config/chat-schema.ts";
 import { createSerializer } from "../runtime/serializer.ts";
 import { commandDeniedBy, deniedBy, needsMention } from "./access.ts";
-import type { AccountConfig } from "./accounts.ts";
-import type { ChatConfig } from "./config.ts";
 import { boundAgent, isSilenced, sessionKeyFor } from "./routing.ts";
 import type { Receive } from "./types.ts";
 

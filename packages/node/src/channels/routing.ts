@@ -1,7 +1,7 @@
 import { type AgentId, normalizeAgentId, type SessionKey } from "@herdcall/protocol";
+import { type AccountConfig, DEFAULT_ACCOUNT } from "../config/chat-accounts.ts";
+import type { Binding, SessionConfig } from "../config/chat-schema.ts";
 import { ruleFor } from "./access.ts";
-import { type AccountConfig, DEFAULT_ACCOUNT } from "./accounts.ts";
-import type { Binding, SessionConfig } from "./config.ts";
 import type { Incoming } from "./types.ts";
 
 /**

@@ -1,7 +1,7 @@
 import { createHmac, hash } from "node:crypto";
 import { HerdcallError } from "@herdcall/protocol";
+import type { WebhookConfig } from "../config/chat-schema.ts";
 import type { Fetch } from "../runtime/proxy.ts";
-import type { WebhookConfig } from "./config.ts";
 import type { Credentials } from "./credentials.ts";
 import { ChatError, isTransientStatus, retryAfterMs } from "./errors.ts";
 import type { Sender } from "./types.ts";

@@ -1,8 +1,8 @@
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createCatalog, describeModel, loadListings } from "../models/catalog.ts";
-import { BUILTIN_PROVIDERS } from "../models/providers.ts";
+import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
+import { createCatalog, describeModel, loadListings } from "./catalog.ts";
 import { checkConfig } from "./index.ts";
 
 const NO_CONFIG = { providers: new Map(), aliases: new Map(), stallTimeoutMs: 1 };

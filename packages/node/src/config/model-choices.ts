@@ -1,7 +1,7 @@
 import { type AgentSettings, matchesGlob, type ModelFacts } from "@herdcall/core";
 import type { ModelChoice } from "@herdcall/protocol";
-import { type Catalog, createCatalog, defaultModelFromEnv, findProvider } from "../models/catalog.ts";
-import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "../models/providers.ts";
+import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./builtin-providers.ts";
+import { type Catalog, createCatalog, defaultModelFromEnv, findProvider } from "./catalog.ts";
 import type { Findings, Path } from "./findings.ts";
 import { profileSuffix } from "./model-refs.ts";
 import { nearest } from "./nearest.ts";

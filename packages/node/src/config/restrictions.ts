@@ -1,6 +1,6 @@
 import { BUILT_IN_TOOLS, type ToolLayer } from "@herdcall/core";
-import { plainToolName } from "../tools/mcp-tool-name.ts";
 import { type Findings, isTree, keyOf, type Path } from "./findings.ts";
+import { plainToolName } from "./mcp-tool-name.ts";
 import { nearest } from "./nearest.ts";
 import { isComment } from "./values.ts";
 

@@ -1,7 +1,7 @@
 import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { z } from "zod";
-import { ChatConfig } from "../channels/config.ts";
+import { ChatConfig } from "./chat-schema.ts";
 import { isTree } from "./findings.ts";
 import { secret } from "./secret.ts";
 import { amount, byName, choice, flag, names, positive, section, text, thinking, whole } from "./values.ts";

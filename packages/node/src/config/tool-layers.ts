@@ -7,9 +7,9 @@ import {
   type ToolLayer,
 } from "@herdcall/core";
 import type { AgentId } from "@herdcall/protocol";
-import { plainToolName } from "../tools/mcp-tool-name.ts";
 import { type Confinement, lastSet } from "./confinement.ts";
 import { type Findings, keyOf, type Path } from "./findings.ts";
+import { plainToolName } from "./mcp-tool-name.ts";
 import type { ModelChoices } from "./model-choices.ts";
 import { nearest } from "./nearest.ts";
 import { POLICY_KEYS, restrictionLayers } from "./restrictions.ts";

@@ -1,9 +1,9 @@
-import { join } from "node:path";
-import { type AgentId, errorMessage, HerdcallError } from "@herdcall/protocol";
+import { type AgentId, HerdcallError } from "@herdcall/protocol";
+import { profilesFile, profilesFiles } from "../config/agent-profiles.ts";
+import { chooseProfile } from "../config/auth-profiles.ts";
+import { keyFromEnv, keyVariables } from "../config/builtin-providers.ts";
 import type { Config } from "../config/types.ts";
-import { chooseProfile, type ProfileFiles, providersIn } from "./auth-profiles.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { BUILTIN_PROVIDERS, keyFromEnv, keyVariables } from "./providers.ts";
 
 export interface Access {
   /** Absent for a server that is called with no key. */
@@ -61,60 +61,4 @@ export function resolveAccess(config: Config, agentId: AgentId, endpoint: Endpoi
     headers: Object.fromEntries(headers.map(([name, value]) => [name, value.reveal()])),
     remedy: found?.remedy ?? (hasAuthHeader ? `Check models.providers.${provider}.headers.` : howToAdd),
   };
-}
-
-function profilesFile(config: Config, agentId: AgentId): string {
-  const agent = config.agents.get(agentId);
-  if (!agent) throw new HerdcallError("config", `No agent "${agentId}" is configured. Add it to agents.list.`);
-  return join(agent.agentDir(), "auth-profiles.json");
-}
-
-function profilesFiles(config: Config, agentId: AgentId): ProfileFiles {
-  const own = profilesFile(config, agentId);
-  const [shared] = onThisHost(() => profilesFile(config, config.settings.defaultAgent));
-  const isAlone = shared === undefined || shared === own || config.agents.get(agentId)?.isolatedAuth;
-  return { files: isAlone ? [own] : [own, shared], shared };
-}
-
-/** A host may lack the variables that another agent's folder is named with. */
-function onThisHost(file: () => string): string[] {
-  try {
-    return [file()];
-  } catch {
-    return [];
-  }
-}
-
-/** What is wrong with this host's auth profiles as they are now. A call that needs a faulty one fails with the same words. */
-export function checkProfiles(config: Config): string[] {
-  const problems: string[] = [];
-  const attempt = <Result>(read: () => Result): Result | undefined => {
-    try {
-      return read();
-    } catch (error) {
-      return void problems.push(errorMessage(error));
-    }
-  };
-  const ids = new Set<string>();
-  for (const agentId of config.agents.keys()) {
-    for (const file of onThisHost(() => profilesFile(config, agentId))) {
-      const profiles = attempt(() => providersIn(file)) ?? new Map<string, string>();
-      for (const id of profiles.keys()) ids.add(id.toLowerCase());
-      for (const provider of new Set([
-        ...profiles.values(),
-        ...config.models.providers.keys(),
-        ...BUILTIN_PROVIDERS.keys(),
-      ])) {
-        attempt(() => chooseProfile(config, profilesFiles(config, agentId), provider));
-      }
-    }
-  }
-  for (const [provider, order] of config.authOrder) {
-    const missing = order.filter((id) => !ids.has(id.toLowerCase()) && !ids.has(`${provider}:${id.toLowerCase()}`));
-    if (missing.length > 0)
-      problems.push(
-        `auth.order.${provider} names ${missing.join(", ")}, which no auth-profiles.json on this host has, so another key may be used`,
-      );
-  }
-  return problems.map((problem) => problem.replaceAll(/\p{Cc}/gu, " "));
 }

@@ -2,7 +2,7 @@
 // credential. The port's errors are already free of them.
 import { FLAWS, formatCost, readReply, tokensOf } from "@herdcall/core";
 import { type AssistantMessage, toolCallsOf, type Usage } from "@herdcall/protocol";
-import type { ModelEntry } from "./catalog.ts";
+import type { ModelEntry } from "../config/catalog.ts";
 import type { CheckCalls, Outcome } from "./check-calls.ts";
 import * as prompts from "./check-prompts.ts";
 

@@ -1,9 +1,9 @@
 // `herdcall models check`: three small calls through the same port that agents use.
 import { type Models, tokensOf } from "@herdcall/core";
 import { type Message, toolCallsOf } from "@herdcall/protocol";
+import { describeModel, loadListings } from "../config/catalog.ts";
 import type { Config } from "../config/types.ts";
 import { resolveAccess } from "./auth.ts";
-import { describeModel, loadListings } from "./catalog.ts";
 import { CheckCalls, said } from "./check-calls.ts";
 import {
   type Check,

@@ -1,9 +1,9 @@
 import type { Logger, Models } from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError } from "@herdcall/protocol";
+import { describeModel, loadListings } from "../config/catalog.ts";
 import type { Config } from "../config/types.ts";
 import { type Access, resolveAccess } from "./auth.ts";
 import { callModel } from "./call.ts";
-import { describeModel, loadListings } from "./catalog.ts";
 import { type Endpoint, resolveEndpoint } from "./endpoint.ts";
 import { createQuirkMemory } from "./quirks.ts";
 import { summarize } from "./redact.ts";

@@ -2,9 +2,9 @@ import { matchesGlob, type ToolSpec } from "@herdcall/core";
 import { errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
 import type { Tree } from "../config/findings.ts";
+import { hashedToolName, plainToolName } from "../config/mcp-tool-name.ts";
 import type { ToolFilter } from "../config/types.ts";
 import { portableSchema } from "./mcp-schema.ts";
-import { hashedToolName, plainToolName } from "./mcp-tool-name.ts";
 import { head } from "./output.ts";
 
 const MAX_DESCRIPTION_CHARS = 2000;

@@ -1,6 +1,6 @@
 import { type AgentSettings, BUILT_IN_TOOLS, denyingLayer, layersFor, type Logger, type Tool } from "@herdcall/core";
+import { hashedToolName, mcpToolName, plainToolName } from "../config/mcp-tool-name.ts";
 import type { McpServer } from "./mcp-server.ts";
-import { hashedToolName, mcpToolName, plainToolName } from "./mcp-tool-name.ts";
 
 /** The most tools that OpenAI, Groq and DeepSeek take in a request. */
 const MAX_TOOLS = 128;

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
 import { HerdcallError, type Route } from "@herdcall/protocol";
 import { z } from "zod";
+import { type AccountConfig, fallbackVariable } from "../../config/chat-accounts.ts";
+import type { MatrixConfig } from "../../config/chat-schema.ts";
 import { fetchFor } from "../../runtime/proxy.ts";
-import { type AccountConfig, fallbackVariable } from "../accounts.ts";
-import type { MatrixConfig } from "../config.ts";
 import { MissingCredential } from "../credentials.ts";
 import { ChatError } from "../errors.ts";
 import { renderParts } from "../markup/split.ts";

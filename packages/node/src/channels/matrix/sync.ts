@@ -1,8 +1,9 @@
 import { errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
-import { allowsSender, groupRules } from "../access.ts";
-import type { AccountConfig } from "../accounts.ts";
-import type { MatrixConfig } from "../config.ts";
+import type { AccountConfig } from "../../config/chat-accounts.ts";
+import { groupRules } from "../../config/chat-rules.ts";
+import type { MatrixConfig } from "../../config/chat-schema.ts";
+import { allowsSender } from "../access.ts";
 import { ChatError } from "../errors.ts";
 import type { Batch, Source } from "../poller.ts";
 import type { BotContext, Incoming } from "../types.ts";

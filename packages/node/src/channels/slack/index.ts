@@ -1,7 +1,7 @@
 import type { Outgoing } from "@herdcall/core";
 import { WebClient } from "@slack/web-api";
-import { type AccountConfig, DEFAULT_ACCOUNT, fallbackVariable } from "../accounts.ts";
-import type { SlackConfig } from "../config.ts";
+import { type AccountConfig, DEFAULT_ACCOUNT, fallbackVariable } from "../../config/chat-accounts.ts";
+import type { SlackConfig } from "../../config/chat-schema.ts";
 import { renderParts } from "../markup/split.ts";
 import { remember } from "../remember.ts";
 import type { Bot, BotContext } from "../types.ts";

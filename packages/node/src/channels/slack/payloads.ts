@@ -1,6 +1,6 @@
 import { parseSlash } from "@herdcall/core";
 import { z } from "zod";
-import type { SlackConfig } from "../config.ts";
+import type { SlackConfig } from "../../config/chat-schema.ts";
 import type { Incoming } from "../types.ts";
 
 const MessageEvent = z.object({

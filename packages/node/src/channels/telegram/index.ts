@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { errorMessage, type Route } from "@herdcall/protocol";
 import { Api, GrammyError, HttpError } from "grammy";
+import { type AccountConfig, fallbackVariable } from "../../config/chat-accounts.ts";
+import type { TelegramConfig } from "../../config/chat-schema.ts";
 import { resolvePath } from "../../config/paths.ts";
 import { secretOf } from "../../config/secret.ts";
 import { agentFor } from "../../runtime/proxy.ts";
-import { type AccountConfig, fallbackVariable } from "../accounts.ts";
 import { REQUEST_TIMEOUT_MS } from "../channel.ts";
-import type { TelegramConfig } from "../config.ts";
 import { type Credentials, MissingCredential } from "../credentials.ts";
 import { ChatError, describeError } from "../errors.ts";
 import { renderParts } from "../markup/split.ts";

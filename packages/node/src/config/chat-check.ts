@@ -1,7 +1,7 @@
 import { type AgentId, normalizeAgentId } from "@herdcall/protocol";
-import { groupRules, namedGroups, UNSUPPORTED_RULE_KEYS } from "./access.ts";
-import { type AccountConfig, accountsOf } from "./accounts.ts";
-import { CHAT_SERVICES, type ChatConfig, type ChatRule } from "./config.ts";
+import { type AccountConfig, accountsOf } from "./chat-accounts.ts";
+import { groupRules, namedGroups, UNSUPPORTED_RULE_KEYS } from "./chat-rules.ts";
+import { CHAT_SERVICES, type ChatConfig, type ChatRule } from "./chat-schema.ts";
 
 export interface ChatProblems {
   readonly errors: readonly string[];

@@ -1,8 +1,8 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { DEFAULT_CONTEXT_WINDOW, type ModelFacts, type Prices } from "@herdcall/core";
-import { newest, SHORT_NAMES, usualId, usualProvider } from "../config/model-refs.ts";
-import type { Env, ModelConfig, ModelsConfig, ProviderConfig } from "../config/types.ts";
-import { BUILTIN_PROVIDERS, keyFromEnv } from "./providers.ts";
+import { BUILTIN_PROVIDERS, keyFromEnv } from "./builtin-providers.ts";
+import { newest, SHORT_NAMES, usualId, usualProvider } from "./model-refs.ts";
+import type { Env, ModelConfig, ModelsConfig, ProviderConfig } from "./types.ts";
 
 export interface Catalog {
   /** Takes a reference, an alias or a bare name, in any letter case. */

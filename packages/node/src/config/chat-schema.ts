@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { secret, secretOf } from "../config/secret.ts";
+import { secret, secretOf } from "./secret.ts";
 
 export const CHAT_SERVICES = ["slack", "telegram", "matrix"] as const;
 export type ChatService = (typeof CHAT_SERVICES)[number];

@@ -1,9 +1,9 @@
 import { HerdcallError } from "@herdcall/protocol";
-import { usualProvider } from "../config/model-refs.ts";
-import { nearest } from "../config/nearest.ts";
-import type { Config } from "../config/types.ts";
 import { broken, readProfilesFile, type StoredProfile } from "./auth-file.ts";
-import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./providers.ts";
+import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./builtin-providers.ts";
+import { usualProvider } from "./model-refs.ts";
+import { nearest } from "./nearest.ts";
+import type { Config } from "./types.ts";
 
 const SECRET_FIELDS = { api_key: ["keyRef", "key"], token: ["tokenRef", "token"], oauth: ["access"] } as const;
 /** Products that people name in place of their maker. */

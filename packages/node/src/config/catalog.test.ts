@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { BUILTIN_PROVIDERS, keyVariables } from "./builtin-providers.ts";
 import { createCatalog, defaultModelFromEnv } from "./catalog.ts";
-import { BUILTIN_PROVIDERS, keyVariables } from "./providers.ts";
 
 const catalog = await createCatalog(
   {

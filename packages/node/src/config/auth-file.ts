@@ -3,9 +3,9 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { describeIssues, errorMessage, HerdcallError } from "@herdcall/protocol";
 import JSON5 from "json5";
 import { z } from "zod";
-import { usualProvider } from "../config/model-refs.ts";
-import { nearest } from "../config/nearest.ts";
-import { byName, flag, names } from "../config/values.ts";
+import { usualProvider } from "./model-refs.ts";
+import { nearest } from "./nearest.ts";
+import { byName, flag, names } from "./values.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
 /** As milliseconds this is in 1973, and as seconds in the year 5138, so no real date can be read both ways. */

@@ -1,5 +1,5 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { Env, ModelApi } from "../config/types.ts";
+import type { Env, ModelApi } from "./types.ts";
 
 /** A provider that works with no config. */
 export interface BuiltinProvider {

@@ -1,4 +1,4 @@
-import type { AccessConfig, ChannelsConfig, ChatService } from "./config.ts";
+import type { AccessConfig, ChannelsConfig, ChatService } from "./chat-schema.ts";
 
 export const DEFAULT_ACCOUNT = "default";
 
