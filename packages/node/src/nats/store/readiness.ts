@@ -43,7 +43,10 @@ export class Readiness {
       const logs = await Promise.all(LOG_KINDS.map((kind) => infoIfWritable(inbox, streamName(namespace, kind))));
       this.#hasLeaders = logs.every(Boolean);
       if (!this.#hasLeaders) connection.emit("unanswered");
-      else await this.#lookForRoom();
+      else {
+        connection.jetStreamStopped = false;
+        await this.#lookForRoom();
+      }
       await sleep(CHECK_EVERY_MS, undefined, { ref: false });
     }
   }
