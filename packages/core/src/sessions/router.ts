@@ -10,7 +10,7 @@ import {
 import type { Bus, Clock, Response } from "../ports/index.ts";
 import { sleep } from "../waiting.ts";
 
-/** How long a session or node may take to answer before it is taken for frozen and routed around. */
+/** How long a session or node may take to answer before it counts as frozen, and another node is asked. */
 export const ASK_TIMEOUT_MS = 1000;
 
 const GIVE_UP_AFTER_MS = 20_000;
@@ -18,12 +18,12 @@ const GIVE_UP_AFTER_MS = 20_000;
 const NO_NODE_AFTER_MS = 3000;
 const RETRY_MS = 100;
 
-/** Gets a command to an activation of its session, more than once if need be. */
+/** Delivers a command to a node that has its session loaded, or will load it. It may deliver the command more than once. */
 export interface Router {
   send<C extends Command>(key: SessionKey, command: C): Promise<Replies[C["type"]]>;
 }
 
-/** Absent when the command should be tried elsewhere. Throws the session's refusal. */
+/** `undefined` when the command should be tried elsewhere. Throws the session's refusal. */
 export function readAnswer<C extends Command>(
   response: Response,
   command: C,
@@ -35,7 +35,7 @@ export function readAnswer<C extends Command>(
   throw new HerdcallError(answer.error.code, answer.error.message);
 }
 
-/** The router of a process that hosts no actors. */
+/** The router of a process that loads no sessions itself, such as the CLI. */
 export function remoteRouter(bus: Bus, clock: Clock): Router {
   return {
     async send(sessionKey, command) {

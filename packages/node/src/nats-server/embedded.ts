@@ -13,7 +13,7 @@ import { kill, launch, serverPid, waitForExit } from "./process.ts";
 
 const SUPERVISE_MS = 1000;
 const LOCK_RETRY_MS = 25;
-/** The holder may be fetching the binary or recovering a large store. */
+/** Whoever holds the lock may be fetching the binary or recovering a large store. */
 const LOCK_WAIT_MS = 600_000;
 
 export interface EmbeddedServer {
@@ -33,7 +33,7 @@ export async function embeddedServer({ stateDir, log }: { stateDir: string; log:
     throw new HerdcallError("config", "The embedded NATS server needs Linux or macOS. Use WSL, or pass --nats.");
   }
   const files = serverFiles(stateDir);
-  const { access, seat } = await join(files, log).catch((cause: unknown) => {
+  const { access, presence } = await join(files, log).catch((cause: unknown) => {
     if (cause instanceof HerdcallError) throw cause;
     const message = `Cannot run NATS in ${files.directory}: ${errorMessage(cause)}. Choose another --state-dir, or pass --nats.`;
     throw new HerdcallError("config", message, { cause });
@@ -48,7 +48,7 @@ export async function embeddedServer({ stateDir, log }: { stateDir: string; log:
     onServerStuck: () => void (reports.stuck = true),
     close() {
       closing.abort();
-      return (closed ??= supervision.then(() => leave(files, seat, log)));
+      return (closed ??= supervision.then(() => leave(files, presence, log)));
     },
   };
 }
@@ -61,16 +61,16 @@ export async function runningEmbeddedServer(stateDir: string): Promise<NatsTarge
   return access && toTarget(access);
 }
 
-async function join(files: ServerFiles, log: Logger): Promise<{ access: Access; seat: number }> {
+async function join(files: ServerFiles, log: Logger): Promise<{ access: Access; presence: number }> {
   await mkdir(files.directory, { recursive: true, mode: 0o700 });
   return exclusively(files, log, async () => {
     await Promise.all([createPipe(files.users), createPipe(files.server)]);
     if (!anyonePresent(files.users)) await waitForExit(files);
-    const seat = enter(files.users);
+    const presence = enter(files.users);
     try {
       const known = await readAccess(files);
       if (anyonePresent(files.server)) {
-        if (known) return { access: known, seat };
+        if (known) return { access: known, presence };
         throw new HerdcallError("config", `${files.config} is damaged. Stop the nodes that use it, then start again.`);
       }
       const binary = await findNatsServer({ log });
@@ -81,9 +81,9 @@ async function join(files: ServerFiles, log: Logger): Promise<{ access: Access; 
       await writeConfig(files, access);
       await launch(binary, files);
       log.debug({ port: access.port }, "Started the embedded NATS server");
-      return { access, seat };
+      return { access, presence };
     } catch (error) {
-      closeSync(seat);
+      closeSync(presence);
       throw error;
     }
   });
@@ -118,8 +118,8 @@ async function supervise(
   }
 }
 
-async function leave(files: ServerFiles, seat: number, log: Logger): Promise<void> {
-  closeSync(seat);
+async function leave(files: ServerFiles, presence: number, log: Logger): Promise<void> {
+  closeSync(presence);
   await exclusively(files, log, async () => {
     if (anyonePresent(files.users)) return;
     await waitForExit(files);

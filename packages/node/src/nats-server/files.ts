@@ -14,9 +14,9 @@ export function serverFiles(stateDir: string) {
     log: join(directory, "server.log"),
     pid: join(directory, "server.pid"),
     lock: join(directory, "lock"),
-    /** Presence of the processes that use the server. */
+    /** A pipe that every process using the server holds open: see presence.ts. */
     users: join(directory, "users.pipe"),
-    /** Presence of the server itself. */
+    /** A pipe that the server itself holds open. */
     server: join(directory, "server.pipe"),
   };
 }

@@ -11,7 +11,7 @@ const POLL_MS = 10;
 const STOP_GRACE_MS = 15_000;
 
 /**
- * Becomes the program in its arguments, beside a watchdog that ends the process group once stdin reaches its end.
+ * A shell script that runs the program in its arguments, and ends it once stdin is closed.
  * A shell costs well under a megabyte, where a second Node would cost forty.
  */
 export const WATCHDOG = 'exec 4<&0; (exec 3>&- >/dev/null 2>&1; read -r _ <&4; kill 0) & exec "$@" </dev/null 4<&-';

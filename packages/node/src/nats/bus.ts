@@ -52,7 +52,7 @@ export class NatsBus implements Bus {
     let serving = true;
     const answer = async (request: Msg): Promise<void> => {
       const body = blobOf(request) ? await this.#fetch(request) : decodeJson(request.data);
-      // A request that crossed the cancellation is turned away, which spares its sender a timeout.
+      // A request may have been on its way when serving was cancelled. Say that nobody serves, to spare its sender a timeout.
       if (serving) {
         const reply = await handler(body);
         if (request.reply) this.#send(request.reply, reply);

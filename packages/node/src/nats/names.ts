@@ -39,7 +39,7 @@ export interface Queue {
   readonly name: string;
   readonly filter: string;
   readonly leaseMs: number;
-  /** Only so many messages are out at once, so the next may be waiting for an acknowledgement. */
+  /** The server limits how many messages are unacknowledged at once, so a prompt acknowledgement lets the next one start. */
   readonly hasQuota?: boolean;
 }
 
@@ -50,8 +50,8 @@ export const SHORT_LEASE_MS = 5000;
 export const PARKED_PREFIX = "parked_";
 
 /**
- * The wake comes before the log id, so that a queue's filter is a prefix. After each purge the server counts every
- * queue's backlog again, and for a queue that nobody pulls it would otherwise visit every log in the stream.
+ * `wake` names the queue that delivers the entry. It comes before the log id, so that a queue's filter is a prefix.
+ * After each purge the server counts every queue's backlog again, and it would otherwise visit every log in the stream.
  */
 export function logSubject(namespace: string, kind: LogKind, wake: string, logId: LogId): string {
   return `${namespace}.log.${kind}.${wake}.${logId}`;

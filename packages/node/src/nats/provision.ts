@@ -66,14 +66,14 @@ function noFileStorage(): HerdcallError {
   );
 }
 
-/** Several nodes may do this at once. */
+/** Creates the stream unless it exists. Several nodes may do this at once. */
 async function ensureStream(api: Api, name: string, particular: Partial<StreamConfig>): Promise<StreamInfo> {
   const config: Partial<StreamConfig> = {
     storage: "file",
     discard: "new",
     allow_direct: true,
     allow_atomic: true,
-    // Expected sequences do the deduplicating. The window only has to be shorter than any retention.
+    // Repeats are caught by expected sequences, not by this window. The server wants it shorter than the retention.
     duplicate_window: nanos(100),
     num_replicas: api.inbox.connection.clustered ? REPLICAS : 1,
     ...particular,

@@ -8,11 +8,11 @@ import { decodeJson, encodeJson } from "../wire/json.ts";
 import { pingServers, type Server } from "../wire/servers.ts";
 import { type Handle, type Lease, type LeaseObserver, NAK, parseHandle } from "../wire/leases.ts";
 
-/** What a node broadcasts about the tickets it holds. With no change in it, it only shows that the node is there. */
+/** What a node broadcasts about the tickets it holds. One that lists nothing is a heartbeat. */
 const Notice = z.object({
   /** Counts the node's notices, so that a lost one is noticed. */
   n: z.number(),
-  /** `all` begins the whole set afresh. `hello` does too, and asks every peer for its own. */
+  /** `change` adds to earlier notices, and `all` replaces them. `hello` is `all` and asks each peer for its own list. */
   kind: z.enum(["hello", "all", "change"]),
   /** The server that the node is connected to. */
   server: z.string(),
@@ -35,16 +35,16 @@ interface Absence {
 }
 
 const PROBE_MS = { holding: 90, idle: 1000 };
-const BEACON_MS = 2000;
+const HEARTBEAT_MS = 2000;
 /** How long a node may have no connection before its tickets are taken. */
 const GRACE_MS = 250;
 /** The grace when a server has gone or restarted, which leaves many healthy nodes reconnecting at once. */
-const SETTLE_MS = 3000;
+const LONG_GRACE_MS = 3000;
 /** A purge can empty the server's redelivery queue, so tickets that nobody has claimed are handed back again. */
-const ROUNDS_MS = [0, 700, 2000, 5000];
-/** Survivors take turns, so that one does not take a ticket from the node that another has just passed it to. */
-const TURN_MS = 200;
-const HANDLE_BYTES = 400;
+const HAND_BACK_AFTER_MS = [0, 700, 2000, 5000];
+/** The remaining nodes hand back one after another, so that each can see which tickets have found a new holder. */
+const STAGGER_MS = 200;
+const MAX_HANDLE_BYTES = 400;
 
 function ticketOf(handle: Handle): string {
   const parsed = parseHandle(handle);
@@ -58,13 +58,13 @@ export class Peers implements LeaseObserver {
   readonly #inbox: Inbox;
   readonly #connection: Connection;
   readonly #peers = new Map<string, Peer>();
-  readonly #mine = new Map<Lease, number>();
-  readonly #untold = { held: new Map<number, Handle>(), released: [] as number[], kind: "change" as Notice["kind"] };
+  readonly #ownLeases = new Map<Lease, number>();
+  readonly #unsent = { held: new Map<number, Handle>(), released: [] as number[], kind: "change" as Notice["kind"] };
   readonly #cancels: Cancel[];
-  #rounds: { readonly at: number; readonly handles: Handle[] }[] = [];
-  #leases = 0;
-  #notices = 0;
-  #toldAt = 0;
+  #plannedHandBacks: { readonly at: number; readonly handles: Handle[] }[] = [];
+  #lastLeaseId = 0;
+  #noticeCount = 0;
+  #noticeSentAt = 0;
 
   constructor({ inbox, namespace }: Api) {
     const { connection } = inbox;
@@ -73,14 +73,14 @@ export class Peers implements LeaseObserver {
     this.#connection = connection;
     // Probes need no answer. While this subscription exists, the server does not say "no responders".
     const presence = connection.subscribe(`${namespace}.node.${this.#id}`, () => {});
-    const notices = connection.subscribe(`${namespace}.peers.*`, (message) => this.#hear(message));
+    const notices = connection.subscribe(`${namespace}.peers.*`, (message) => this.#onNotice(message));
     this.#cancels = [
       () => presence.cancel(),
       () => notices.cancel(),
       connection.on("tick", (now) => this.#tick(now)),
-      connection.on("up", () => this.#tellAll("hello")),
+      connection.on("up", () => this.#sendFullNotice("hello")),
     ];
-    this.#tellAll("hello");
+    this.#sendFullNotice("hello");
   }
 
   get count(): number {
@@ -88,51 +88,53 @@ export class Peers implements LeaseObserver {
   }
 
   held(lease: Lease): void {
-    this.#mine.set(lease, ++this.#leases);
+    this.#ownLeases.set(lease, ++this.#lastLeaseId);
     if (this.#peers.size === 0) return;
-    this.#untold.held.set(this.#leases, lease.handle);
-    this.#connection.soon(this.#tell);
+    this.#unsent.held.set(this.#lastLeaseId, lease.handle);
+    this.#connection.soon(this.#sendNotice);
   }
 
   released(lease: Lease): void {
-    const id = this.#mine.get(lease);
-    this.#mine.delete(lease);
-    if (id === undefined || this.#untold.held.delete(id) || this.#peers.size === 0) return;
-    this.#untold.released.push(id);
-    this.#connection.soon(this.#tell);
+    const id = this.#ownLeases.get(lease);
+    this.#ownLeases.delete(lease);
+    if (id === undefined || this.#unsent.held.delete(id) || this.#peers.size === 0) return;
+    this.#unsent.released.push(id);
+    this.#connection.soon(this.#sendNotice);
   }
 
   close(): void {
     for (const cancel of this.#cancels) cancel();
   }
 
-  #tellAll(kind: "hello" | "all"): void {
-    if (this.#untold.kind !== "hello") this.#untold.kind = kind;
-    this.#connection.soon(this.#tell);
+  #sendFullNotice(kind: "hello" | "all"): void {
+    if (this.#unsent.kind !== "hello") this.#unsent.kind = kind;
+    this.#connection.soon(this.#sendNotice);
   }
 
-  readonly #tell = (): void => {
-    const untold = this.#untold;
-    const whole = untold.kind !== "change";
-    const held = whole ? [...this.#mine].map(([{ handle }, id]): [number, Handle] => [id, handle]) : [...untold.held];
-    const { released } = untold;
-    const size = Math.floor(this.#connection.maxPayload / HANDLE_BYTES);
+  readonly #sendNotice = (): void => {
+    const unsent = this.#unsent;
+    const whole = unsent.kind !== "change";
+    const held = whole
+      ? [...this.#ownLeases].map(([{ handle }, id]): [number, Handle] => [id, handle])
+      : [...unsent.held];
+    const { released } = unsent;
+    const size = Math.floor(this.#connection.maxPayload / MAX_HANDLE_BYTES);
     do {
       const notice = {
-        n: ++this.#notices,
-        kind: untold.kind,
+        n: ++this.#noticeCount,
+        kind: unsent.kind,
         server: this.#connection.serverId,
         held: held.splice(0, size),
         released: released.splice(0, size),
       };
       this.#connection.publish({ subject: `${this.#namespace}.peers.${this.#id}`, body: encodeJson(notice) });
-      untold.kind = "change";
+      unsent.kind = "change";
     } while (held.length + released.length > 0);
-    untold.held.clear();
-    this.#toldAt = performance.now();
+    unsent.held.clear();
+    this.#noticeSentAt = performance.now();
   };
 
-  #hear({ subject, data }: Msg): void {
+  #onNotice({ subject, data }: Msg): void {
     const id = subject.slice(subject.lastIndexOf(".") + 1);
     const notice = id === this.#id ? undefined : Notice.safeParse(decodeJson(data)).data;
     if (!notice) return;
@@ -146,8 +148,8 @@ export class Peers implements LeaseObserver {
     };
     this.#peers.set(id, peer);
     if (notice.kind !== "change") peer.held.clear();
-    else if (notice.n !== peer.lastNotice + 1) this.#tellAll("hello");
-    if (notice.kind === "hello" || !known) this.#tellAll("all");
+    else if (notice.n !== peer.lastNotice + 1) this.#sendFullNotice("hello");
+    if (notice.kind === "hello" || !known) this.#sendFullNotice("all");
     peer.lastNotice = notice.n;
     peer.server = notice.server;
     peer.absence = undefined;
@@ -157,41 +159,41 @@ export class Peers implements LeaseObserver {
 
   #tick(now: number): void {
     if (!this.#connection.up) return;
-    if (now - this.#toldAt > BEACON_MS) this.#connection.soon(this.#tell);
+    if (now - this.#noticeSentAt > HEARTBEAT_MS) this.#connection.soon(this.#sendNotice);
     for (const [id, peer] of this.#peers) {
       const interval = peer.absence ? 0 : peer.held.size > 0 ? PROBE_MS.holding : PROBE_MS.idle;
       if (now - peer.probedAt >= interval) void this.#probe(id, peer, now);
     }
-    const due = this.#rounds.filter(({ at }) => at <= now);
-    this.#rounds = this.#rounds.filter(({ at }) => at > now);
+    const due = this.#plannedHandBacks.filter(({ at }) => at <= now);
+    this.#plannedHandBacks = this.#plannedHandBacks.filter(({ at }) => at > now);
     if (due.length > 0) this.#handBack(due.flatMap(({ handles }) => handles));
   }
 
-  /** A frozen peer is silent like a live one. Its tickets come back when their leases end. */
+  /** Finds only peers whose connection is gone. A frozen one keeps its connection, so its tickets wait for their leases. */
   async #probe(id: string, peer: Peer, now: number): Promise<void> {
     peer.probedAt = now;
     const answer = await this.#inbox.request({ subject: `${this.#namespace}.node.${id}` }, PROBE_MS.idle);
     if (answer !== "absent" || this.#peers.get(id) !== peer) return;
     const { since, graceMs } = (peer.absence ??= this.#absenceOf(peer));
-    if (now - since < graceMs || now - this.#connection.reconnectedAt < SETTLE_MS) return;
+    if (now - since < graceMs || now - this.#connection.reconnectedAt < LONG_GRACE_MS) return;
 
     this.#peers.delete(id);
     const handles = [...peer.held.values()];
     if (handles.length === 0) return;
     this.#connection.log.info({ tickets: handles.length }, "A node has gone; handing back its tickets");
     const ahead = [...this.#peers].filter(([other, { absence }]) => other < this.#id && !absence);
-    const start = performance.now() + ahead.length * TURN_MS;
-    this.#rounds.push(...ROUNDS_MS.map((delayMs) => ({ at: start + delayMs, handles })));
+    const start = performance.now() + ahead.length * STAGGER_MS;
+    this.#plannedHandBacks.push(...HAND_BACK_AFTER_MS.map((delayMs) => ({ at: start + delayMs, handles })));
     this.#tick(performance.now());
   }
 
-  /** A peer whose own server still answers has not just lost that server. */
+  /** If the peer's server is still up, the peer itself has died. If not, it may be moving to another, and gets longer. */
   #absenceOf({ server }: Peer): Absence {
-    const absence = { since: performance.now(), graceMs: SETTLE_MS };
+    const absence = { since: performance.now(), graceMs: LONG_GRACE_MS };
     const isUp = (servers: Server[]): boolean => servers.some(({ id }) => id === server);
     if (server === this.#connection.serverId) absence.graceMs = GRACE_MS;
     else {
-      void pingServers(this.#inbox, SETTLE_MS, isUp).then((servers) => {
+      void pingServers(this.#inbox, LONG_GRACE_MS, isUp).then((servers) => {
         if (isUp(servers)) absence.graceMs = GRACE_MS;
       });
     }
@@ -200,7 +202,7 @@ export class Peers implements LeaseObserver {
 
   /** The server ignores this for a ticket that has been acknowledged meanwhile. */
   #handBack(handles: Handle[]): void {
-    const claimed = new Set([...this.#mine.keys()].map(({ handle }) => ticketOf(handle)));
+    const claimed = new Set([...this.#ownLeases.keys()].map(({ handle }) => ticketOf(handle)));
     for (const { held } of this.#peers.values()) for (const handle of held.values()) claimed.add(ticketOf(handle));
     for (const handle of handles) {
       if (parseHandle(handle) && !claimed.has(ticketOf(handle)))

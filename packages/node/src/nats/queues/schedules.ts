@@ -8,7 +8,7 @@ import { decodeJson, encodeJson } from "../wire/json.ts";
 
 const StoredTimer = z.object({ key: z.string(), at: z.number() });
 
-/** A timer's subject names the span that it is due in, so that looking for overdue ones passes over all the others. */
+/** Time is cut into spans of this length. A timer's subject names its span, so a search for overdue ones skips the rest. */
 const SPAN_MS = 2000;
 /** A schedule that is still stored this long after its time has failed to fire. */
 const OVERDUE_MS = 2000;
@@ -22,14 +22,14 @@ function spanOf(at: number): number {
 }
 
 /**
- * Timers as message schedules. Firing one is a write, and the server never repeats a firing that it refused itself,
- * as it does while the store is full. So nodes set such timers again.
+ * Timers as message schedules. The server fires one by writing a message. If that write fails, as it does while the
+ * store is full, the server never tries again. So nodes look for overdue timers and set them again.
  */
 export class Schedules {
   readonly #api: Api;
   readonly #stream: Stream;
-  /** Past spans that have not yet been seen empty. */
-  readonly #suspects = new Set<number>();
+  /** Past spans that may still hold a timer. */
+  readonly #spansToCheck = new Set<number>();
   /** Absent until all timers have been looked at once, for those that came due while no node ran. */
   #nextSpan: number | undefined;
 
@@ -48,7 +48,7 @@ export class Schedules {
         "Nats-Schedule-Target": timerQueue(namespace).filter,
       },
     });
-    if (at < Date.now()) this.#suspects.add(spanOf(at));
+    if (at < Date.now()) this.#spansToCheck.add(spanOf(at));
   }
 
   watchForOverdue(): Cancel {
@@ -57,19 +57,19 @@ export class Schedules {
     return connection.on("tick", (now) => {
       if (now < nextAt || !connection.up) return;
       nextAt = Infinity;
-      void this.#sweep()
+      void this.#setOverdueAgain()
         .catch((error: unknown) => connection.log.debug({ error: errorMessage(error) }, "Cannot check the timers yet"))
         .finally(() => (nextAt = performance.now() + SPAN_MS));
     });
   }
 
-  async #sweep(): Promise<void> {
+  async #setOverdueAgain(): Promise<void> {
     const cutoff = Date.now() - OVERDUE_MS;
     const current = spanOf(cutoff);
     if (this.#nextSpan === undefined) await this.#setAgain("*", cutoff);
-    for (this.#nextSpan ??= current; this.#nextSpan < current; this.#nextSpan++) this.#suspects.add(this.#nextSpan);
-    for (const span of [...this.#suspects].filter((suspect) => suspect < current)) {
-      if ((await this.#setAgain(span, cutoff)) === 0) this.#suspects.delete(span);
+    for (this.#nextSpan ??= current; this.#nextSpan < current; this.#nextSpan++) this.#spansToCheck.add(this.#nextSpan);
+    for (const span of [...this.#spansToCheck].filter((past) => past < current)) {
+      if ((await this.#setAgain(span, cutoff)) === 0) this.#spansToCheck.delete(span);
     }
   }
 

@@ -19,7 +19,7 @@ export function blobOf(payload: Payload): { name: string; chunks: number } | und
 
 /**
  * Bodies above the server's message limit, stored in chunks under `<namespace>.blob.<owner>.<id>.<n>`.
- * Unlike an object store's names, these can expire one by one and be erased by prefix, orphans included.
+ * The client's object store needs a stream of its own, and can neither let one object expire nor erase by prefix.
  */
 export class Blobs {
   readonly stream: Stream;
@@ -68,15 +68,15 @@ export class Blobs {
     return body;
   }
 
-  /** Erases the owner's blobs, or those whose names `isDoomed` picks. */
-  async erase(owner: string, isDoomed?: (name: string) => boolean): Promise<void> {
+  /** Erases the owner's blobs, or those whose names `shouldErase` picks. */
+  async erase(owner: string, shouldErase?: (name: string) => boolean): Promise<void> {
     const filter = `${this.prefix}${owner}.>`;
-    if (!isDoomed) return this.stream.purge(filter);
+    if (!shouldErase) return this.stream.purge(filter);
     const { state } = await this.stream.info({ subjects_filter: filter });
     const names = Object.keys(state.subjects ?? {}).map((chunk) =>
       chunk.slice(this.prefix.length, chunk.lastIndexOf(".")),
     );
-    for (const name of new Set(names)) if (isDoomed(name)) await this.stream.purge(`${this.prefix}${name}.*`);
+    for (const name of new Set(names)) if (shouldErase(name)) await this.stream.purge(`${this.prefix}${name}.*`);
   }
 
   async #fetch({ name, chunks }: { name: string; chunks: number }): Promise<Uint8Array | undefined> {
@@ -89,7 +89,7 @@ export class Blobs {
     return Buffer.concat(parts);
   }
 
-  /** Chunks never change, so any replica that has one will do. This form of request can be allowed by subject. */
+  /** Chunks never change, so any replica will do. The request's subject names the chunk, so a login can be held to some. */
   async #chunk(subject: string): Promise<Uint8Array | undefined> {
     const request = { subject: `$JS.API.DIRECT.GET.${this.stream.name}.${subject}` };
     const reply = await this.stream.api.inbox.request(request, TRY_TIMEOUT_MS);

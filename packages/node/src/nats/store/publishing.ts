@@ -20,7 +20,7 @@ const NEVER = { "Nats-Expected-Last-Sequence": String(Number.MAX_SAFE_INTEGER) }
 export interface Write {
   readonly subject: string;
   readonly body: Uint8Array;
-  /** Sent unchecked, so never a user's text. */
+  /** These are not escaped, so they must never hold a user's text. */
   readonly headers: Record<string, string>;
 }
 
@@ -34,7 +34,7 @@ export interface Destination {
 /** For a batch, `seq` is that of its last write. `dropped` means that the server's disk failed the write. */
 export type Ack = { readonly seq: number; readonly error?: ApiError } | Failure | "dropped";
 
-/** The client's own checks and encoding of each header cost more than the rest of a publish. */
+/** Headers that are encoded already. With the client's own `publish` and headers, a write takes twice the CPU. */
 class EncodedHeaders extends MsgHdrsImpl {
   readonly #lines: string;
 
@@ -54,7 +54,7 @@ export function toMessage({ subject, body, headers }: Write, batchLines = ""): O
   return { subject, body, headers: lines ? new EncodedHeaders(lines) : undefined };
 }
 
-/** By hand, because the client's own batches drop expectations and wait for an answer to their first message. */
+/** By hand, since the client's batches drop the expected-sequence headers, and wait a round trip after their first message. */
 function toBatch(writes: readonly Write[]): Outgoing[] {
   const id = nuid.next();
   return writes.map((write, index) => {

@@ -5,7 +5,10 @@ import { decodeJson, encodeJson } from "../wire/json.ts";
 import type { Blobs } from "./blobs.ts";
 import { EXPECTED_SEQUENCE } from "./publishing.ts";
 
-/** Kept under `<namespace>.blob.value.<key>`, in the stream that holds only the last message of each subject. */
+/**
+ * Kept under `<namespace>.blob.value.<key>`, in the stream that holds only the last message of each subject.
+ * The client's key-value store would need a stream of its own, which the NATS logins do not allow.
+ */
 export function sharedValues(blobs: Blobs): SharedValues {
   const { stream, prefix } = blobs;
   return {

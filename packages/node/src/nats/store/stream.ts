@@ -8,7 +8,7 @@ import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
 import { encodeJson } from "../wire/json.ts";
 import type { Write } from "./publishing.ts";
-import { writeAlone, Writer } from "./writer.ts";
+import { writeAlone, GroupCommit } from "./group-commit.ts";
 
 export interface Payload {
   readonly data: Uint8Array;
@@ -34,27 +34,27 @@ function fromDirect({ data, headers }: Msg): StoredMessage {
   return { seq: Number(headers?.last("Nats-Sequence")), data, headers };
 }
 
-const opened = new WeakMap<Api, { writer: Writer; streams: Partial<Record<StreamKind, Stream>> }>();
+const streamsByApi = new WeakMap<Api, { groupCommit: GroupCommit; streams: Partial<Record<StreamKind, Stream>> }>();
 
-/** A stream listens to its connection for as long as that lasts, so there is one of each. They share a writer. */
+/** Always the same object for a kind: each one listens to the connection for good, so new ones would leak. */
 export function streamOf(api: Api, kind: StreamKind): Stream {
-  const own = opened.get(api) ?? { writer: new Writer(api.inbox), streams: {} };
-  opened.set(api, own);
-  return (own.streams[kind] ??= new Stream(api, kind, own.writer));
+  const opened = streamsByApi.get(api) ?? { groupCommit: new GroupCommit(api.inbox), streams: {} };
+  streamsByApi.set(api, opened);
+  return (opened.streams[kind] ??= new Stream(api, kind, opened.groupCommit));
 }
 
-/** One stream. No read of it is stale: a replica's answers are checked against the leader. */
+/** One stream. Reads are never out of date: where a replica may lag behind, the stream's leader is asked as well. */
 export class Stream {
   readonly name: string;
   readonly api: Api;
   /** Whether one server holds the only copy. Unknown until the stream has been looked up on this connection. */
   single: boolean | undefined;
-  readonly #writer: Writer;
-  #lookUp: Promise<unknown> | undefined;
+  readonly #groupCommit: GroupCommit;
+  #pendingInfo: Promise<unknown> | undefined;
 
-  constructor(api: Api, kind: StreamKind, writer: Writer) {
+  constructor(api: Api, kind: StreamKind, groupCommit: GroupCommit) {
     this.api = api;
-    this.#writer = writer;
+    this.#groupCommit = groupCommit;
     this.name = streamName(api.namespace, kind);
     api.inbox.connection.on("down", () => (this.single = undefined));
   }
@@ -67,7 +67,8 @@ export class Stream {
 
   /** Fails if the stream does not exist. */
   async isSingle(): Promise<boolean> {
-    if (this.single === undefined) await (this.#lookUp ??= this.info().finally(() => (this.#lookUp = undefined)));
+    if (this.single === undefined)
+      await (this.#pendingInfo ??= this.info().finally(() => (this.#pendingInfo = undefined)));
     return this.single === true;
   }
 
@@ -75,11 +76,11 @@ export class Stream {
   write(write: Write): Promise<AppendResult> {
     if (this.single === undefined) return this.isSingle().then(() => this.write(write));
     const to = { inbox: this.api.inbox, stream: this.name, single: this.single };
-    // Replicas group their syncs by themselves.
-    return this.single ? this.#writer.write(to, write) : writeAlone(to, write);
+    // The servers of a cluster share disk syncs between writes by themselves.
+    return this.single ? this.#groupCommit.write(to, write) : writeAlone(to, write);
   }
 
-  /** For writes where a conflict means that it is stored already. */
+  /** For writes where a conflict only means that the same thing is stored already. */
   async put(write: Write): Promise<void> {
     const result = await this.write(write);
     if (result.type === "rejected") throw storeFull(result.reason);
@@ -100,7 +101,8 @@ export class Stream {
   /** Yields the matching messages later than `after`, a page at a time. */
   async *scan(filter: string, after: number): AsyncGenerator<StoredMessage> {
     const single = await this.isSingle();
-    // A replica may still hold what was purged, and a page makes the server count every later match.
+    // Start with one read from the leader. A replica may still hold what was purged. And a reader that is up to date
+    // is spared a request for a page, which makes the server count every later match.
     let askLeader = !single || after > 0;
     for (let cursor = after; ;) {
       if (askLeader) {
@@ -183,7 +185,7 @@ export class Stream {
       const end = failure ? undefined : replies.pop();
       if (!end) return this.single ? undefined : { messages: [], pending: 0 };
       const messages = replies.map(fromDirect);
-      // Each message names the one before it, which shows up any that a broken route between servers dropped.
+      // A broken route between servers can drop messages from a page. Each names the one before it, which shows a gap.
       const intact = [...replies, end].every(
         ({ headers }, index) => Number(headers?.last("Nats-Last-Sequence")) === (messages[index - 1]?.seq ?? 0),
       );

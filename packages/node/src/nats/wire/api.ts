@@ -16,7 +16,7 @@ import type { Inbox } from "./inbox.ts";
 
 const NO_ANSWER = new Error("NATS did not answer");
 
-/** Repeats a try that yields `undefined`, for as long as an election may last. */
+/** Repeats the attempt while it returns `undefined`, for as long as a leader election may take. */
 export async function persist<Result>(inbox: Inbox, attempt: () => Promise<Result | undefined>): Promise<Result> {
   const { link } = inbox.connection;
   const deadline = link.now() + PATIENCE_MS;

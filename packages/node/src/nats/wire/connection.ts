@@ -34,7 +34,7 @@ interface Events {
   /** A request got no answer, or none that a healthy cluster gives. */
   unanswered: [];
   full: [FullStream];
-  /** A steady beat for every deadline and renewal, so that no message needs a timer of its own. */
+  /** Comes every 50 ms. Timeouts and renewals are checked then, so that no message needs a timer of its own. */
   tick: [now: number];
 }
 
@@ -99,7 +99,7 @@ export class Connection {
     return Object.assign(Object.create(this.#nc) as NatsConnection, { request });
   }
 
-  /** Dropped while the connection is down. */
+  /** The message is dropped if the connection is down. */
   publish(message: Outgoing, reply?: string): void {
     this.#outbox.push({ message, reply });
     this.#scheduleWrite();
@@ -172,7 +172,7 @@ export class Connection {
     setImmediate(() => this.writeNow());
   }
 
-  /** Does not wait for the end of this turn of the event loop. */
+  /** Sends what has been published without waiting for the end of this turn of the event loop. */
   writeNow(): void {
     for (const task of this.#beforeWrite) {
       this.#beforeWrite.delete(task);

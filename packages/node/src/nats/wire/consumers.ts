@@ -51,13 +51,13 @@ export class Consumers {
     return this.#api.manage(({ consumers }) => Array.fromAsync(consumers.list(stream)));
   }
 
-  /** Has every held ticket delivered again, by cutting the leases short for a moment. For when no holder is alive. */
+  /** Makes the server deliver every held ticket again, by shortening the leases for a moment. Only for a node that is alone. */
   async reclaim(lanes: readonly Queue[]): Promise<void> {
     const streams = (["root", "sub", "timers"] as const).map((kind) => streamName(this.#api.namespace, kind));
     const consumers = (await Promise.all(streams.map((stream) => this.list(stream)))).flat();
     await Promise.all(
       consumers.map(async ({ stream_name: stream, name, config, num_ack_pending: held }) => {
-        // A predecessor that died in the middle of this has left a short lease to put right.
+        // A node that died in the middle of this may have left the short lease in place, which must be undone too.
         if (held === 0 && config.ack_wait !== nanos(RECLAIM.leaseMs)) return;
         await this.#update(stream, name, { ack_wait: nanos(RECLAIM.leaseMs) });
         await sleep(RECLAIM.waitMs);

@@ -41,7 +41,7 @@ async function readSecret(path: string, variable: string): Promise<string> {
   }
 }
 
-/** Signs once, so that a file of the wrong kind is not taken for a server that cannot be reached. */
+/** Tries the key before connecting. Otherwise a file of the wrong kind would look like a server that cannot be reached. */
 async function signer(
   path: string,
   variable: string,

@@ -43,7 +43,7 @@ const REMEDIES: Readonly<Record<number, string>> = {
     "Raise max_ack_pending in NATS, or lower agents.defaults.maxConcurrent and agents.defaults.subagents.maxConcurrent to it.",
 };
 
-/** Outlasts a leader election. */
+/** How long a request is repeated for: longer than a leader election takes. */
 export const PATIENCE_MS = 12_000;
 export const TRY_TIMEOUT_MS = 2000;
 export const RETRY_DELAY_MS = 100;

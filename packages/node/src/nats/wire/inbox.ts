@@ -7,7 +7,7 @@ export type Failure = "absent" | "denied" | "timeout";
 interface Pending {
   readonly subject: string;
   deadline: number;
-  /** Held back until the connection is up, since the client drops what is published meanwhile. */
+  /** The message, while it waits for the connection. The client drops what is published while disconnected. */
   unsent: Outgoing | undefined;
   /** Returns whether the request is over. */
   readonly onReply: (reply: Msg) => boolean;
@@ -25,7 +25,10 @@ export function statusOf(message: Msg): number {
   return message.data.length === 0 ? (message.headers?.code ?? 0) : 0;
 }
 
-/** Request and reply over one subscription. It spares each request the client's own timer, token and error object. */
+/**
+ * Request and reply over one subscription. Unlike the client's `request`, it needs no timer for each request, holds a
+ * request while the connection is down, and does not count the time that a slow link takes.
+ */
 export class Inbox {
   readonly connection: Connection;
   readonly #root: string;
@@ -40,15 +43,15 @@ export class Inbox {
     this.#prefix = `${this.newAddress()}.`;
     connection.on("tick", () => {
       const now = connection.link.now();
-      // After a stall, replies that have arrived get their turn before their requests are called late.
+      // If this process was stalled, replies may be waiting in the socket. Read those before timing anything out.
       if (this.#pending.size > 0) setImmediate(() => this.#expire(now));
     });
     connection.on("down", () => this.#fail("timeout", ({ unsent }) => !unsent));
     connection.on("closed", () => this.#fail("timeout", () => true));
     connection.on("denied", (denied) => {
-      const deaf = denied.startsWith(this.#prefix);
-      if (deaf) this.#listening = false;
-      this.#fail("denied", ({ subject }) => deaf || subject === denied);
+      const cannotSubscribe = denied.startsWith(this.#prefix);
+      if (cannotSubscribe) this.#listening = false;
+      this.#fail("denied", ({ subject }) => cannotSubscribe || subject === denied);
     });
     connection.on("up", () => {
       for (const [id, pending] of this.#pending) {

@@ -19,12 +19,12 @@ export function parseHandle(handle: Handle): { stream: string; consumer: string;
 export const NAK = Buffer.from("-NAK");
 const IN_PROGRESS = Buffer.from("+WPI");
 
-/** As shares of a lease. For a lane: renewed after 3 s and given up after 13.5 s, with room for an election between. */
+/** Fractions of a lease's length. A lane's lease is renewed after 3 s and given up after 13.5 s, so an election fits between. */
 const RENEW_AT = 0.2;
 const LAPSE_AT = 0.9;
-const SWEEP_MS = 200;
+const CHECK_MS = 200;
 const RESEND_MS = 700;
-/** A lone server that crashes forgets the acknowledgements of its last moments, confirmed or not. */
+/** A lone server that crashes forgets its latest acknowledgements, so those this recent are sent again on reconnecting. */
 const ACK_MEMORY_MS = 1000;
 
 export interface LeaseObserver {
@@ -32,10 +32,10 @@ export interface LeaseObserver {
   released(lease: Lease): void;
 }
 
-/** One delivery of a message, from its arrival until its holder has said what becomes of it. */
+/** One delivery of a message, from its arrival until it is acknowledged or handed back. */
 export class Lease {
   readonly handle: Handle;
-  /** No later than the moment from which the server counts the lease. */
+  /** When the last confirmed renewal, or else the pull request, was sent. The server counts the lease from no earlier. */
   confirmedAt: number;
   renewedAt = -Infinity;
   lapsed = false;
@@ -47,17 +47,21 @@ export class Lease {
   }
 }
 
-/** The leases that this process holds on one queue: renewed in bulk, and settled with confirmation. */
+/**
+ * The leases that this process holds on one queue. It renews them together, and sends each one's answer: an
+ * acknowledgement, or a request to deliver the message again. The client's own messages cannot do this: their renewals
+ * are never confirmed, so a holder would not learn that it has lost its lease.
+ */
 export class Leases {
   readonly queue: Queue;
   readonly #inbox: Inbox;
   readonly #observer: LeaseObserver | undefined;
   readonly #held = new Set<Lease>();
   readonly #cancels: Cancel[];
-  #verdicts: Outgoing[] = [];
-  #unconfirmed: { readonly verdicts: Outgoing[]; readonly giveUpAt: number }[] = [];
+  #unsentAnswers: Outgoing[] = [];
+  #unconfirmed: { readonly answers: Outgoing[]; readonly giveUpAt: number }[] = [];
   #recentAcks: { readonly acks: Outgoing[]; readonly at: number }[] = [];
-  #sweptAt = 0;
+  #checkedAt = 0;
   /** Called when a lease ends, since there may be room for another. */
   onRelease: (() => void) | undefined;
 
@@ -66,9 +70,12 @@ export class Leases {
     this.queue = queue;
     this.#observer = observer;
     this.#cancels = [
-      inbox.connection.on("tick", this.#sendVerdicts),
-      inbox.connection.on("tick", (now) => this.#sweep(now)),
-      inbox.connection.on("up", () => void this.#settle(this.#recentAcks.splice(0).flatMap(({ acks }) => acks))),
+      inbox.connection.on("tick", this.#sendAnswers),
+      inbox.connection.on("tick", (now) => this.#checkLeases(now)),
+      inbox.connection.on(
+        "up",
+        () => void this.#sendUntilConfirmed(this.#recentAcks.splice(0).flatMap(({ acks }) => acks)),
+      ),
     ];
   }
 
@@ -84,7 +91,7 @@ export class Leases {
     return lease;
   }
 
-  /** For a lease that another node has kept up until now. */
+  /** For a lease that another node has renewed until now. */
   adopt(handle: Handle): Lease {
     return this.hold(handle, performance.now() - this.queue.leaseMs * RENEW_AT);
   }
@@ -104,27 +111,27 @@ export class Leases {
   }
 
   ack(lease: Lease): void {
-    this.#say(lease, { subject: lease.handle });
+    this.#answer(lease, { subject: lease.handle });
   }
 
   retry(lease: Lease, delayMs: number): void {
     const body = delayMs > 0 ? `-NAK {"delay":${nanos(Math.ceil(delayMs))}}` : NAK;
-    this.#say(lease, { subject: lease.handle, body });
+    this.#answer(lease, { subject: lease.handle, body });
   }
 
   /** Hands back what is still held, and waits a moment for the server to confirm. */
   async close(): Promise<void> {
     for (const lease of this.#held) this.retry(lease, 0);
     for (const cancel of this.#cancels) cancel();
-    const verdicts = [...this.#unconfirmed.flatMap((group) => group.verdicts), ...this.#verdicts.splice(0)];
+    const answers = [...this.#unconfirmed.flatMap((group) => group.answers), ...this.#unsentAnswers.splice(0)];
     const { connection } = this.#inbox;
-    await Promise.all([connection.flush(), connection.briefly(this.#send(verdicts))]);
+    await Promise.all([connection.flush(), connection.briefly(this.#send(answers))]);
   }
 
-  #say(lease: Lease, verdict: Outgoing): void {
-    this.#verdicts.push(verdict);
-    // An acknowledgement that nothing waits for goes with the next tick, out of the way of the writes.
-    if (verdict.body || this.queue.hasQuota) this.#inbox.connection.soon(this.#sendVerdicts);
+  #answer(lease: Lease, answer: Outgoing): void {
+    this.#unsentAnswers.push(answer);
+    // On a queue with no quota no message waits for an acknowledgement, so it can go with the next tick, in bulk.
+    if (answer.body || this.queue.hasQuota) this.#inbox.connection.soon(this.#sendAnswers);
     this.#release(lease);
   }
 
@@ -134,32 +141,32 @@ export class Leases {
     this.onRelease?.();
   }
 
-  readonly #sendVerdicts = (): void => void this.#settle(this.#verdicts.splice(0));
+  readonly #sendAnswers = (): void => void this.#sendUntilConfirmed(this.#unsentAnswers.splice(0));
 
-  /** A lost verdict would hold its slot for a whole lease, so it is repeated until the server confirms it. */
-  async #settle(verdicts: Outgoing[], giveUpAt = performance.now() + 2 * this.queue.leaseMs): Promise<void> {
-    if (verdicts.length === 0) return;
+  /** If an answer were lost, its message would take up quota until the lease ran out. */
+  async #sendUntilConfirmed(answers: Outgoing[], giveUpAt = performance.now() + 2 * this.queue.leaseMs): Promise<void> {
+    if (answers.length === 0) return;
     const sentAt = performance.now();
-    if (await this.#send(verdicts, 2 * RESEND_MS)) {
-      this.#recentAcks.push({ acks: verdicts.filter(({ body }) => !body), at: sentAt });
-    } else if (sentAt < giveUpAt) this.#unconfirmed.push({ verdicts, giveUpAt });
+    if (await this.#send(answers, 2 * RESEND_MS)) {
+      this.#recentAcks.push({ acks: answers.filter(({ body }) => !body), at: sentAt });
+    } else if (sentAt < giveUpAt) this.#unconfirmed.push({ answers, giveUpAt });
   }
 
-  /** The messages travel in order, so answers to the first and the last vouch for those between. */
+  /** Messages travel in order, so if the server confirms the first and the last, it got those between as well. */
   async #send(messages: Outgoing[], timeoutMs = this.queue.leaseMs): Promise<boolean> {
     const { connection } = this.#inbox;
     if (!connection.up) return false;
-    const answers: Promise<unknown>[] = [];
+    const confirmations: Promise<unknown>[] = [];
     for (const [index, message] of messages.entries()) {
-      if (index === 0 || index === messages.length - 1) answers.push(this.#inbox.request(message, timeoutMs));
+      if (index === 0 || index === messages.length - 1) confirmations.push(this.#inbox.request(message, timeoutMs));
       else connection.publish(message);
     }
-    return (await Promise.all(answers)).every((answer) => typeof answer !== "string");
+    return (await Promise.all(confirmations)).every((reply) => typeof reply !== "string");
   }
 
-  #sweep(now: number): void {
-    if (now - this.#sweptAt < SWEEP_MS) return;
-    this.#sweptAt = now;
+  #checkLeases(now: number): void {
+    if (now - this.#checkedAt < CHECK_MS) return;
+    this.#checkedAt = now;
     const due: Lease[] = [];
     for (const lease of this.#held) {
       const age = (now - lease.confirmedAt) / this.queue.leaseMs;
@@ -172,7 +179,7 @@ export class Leases {
     if (!this.#inbox.connection.up) return;
     if (due.length > 0) void this.#renew(due, now);
     this.#recentAcks = this.#recentAcks.filter(({ at }) => now - at < ACK_MEMORY_MS);
-    for (const { verdicts, giveUpAt } of this.#unconfirmed.splice(0)) void this.#settle(verdicts, giveUpAt);
+    for (const { answers, giveUpAt } of this.#unconfirmed.splice(0)) void this.#sendUntilConfirmed(answers, giveUpAt);
   }
 
   async #renew(leases: Lease[], now: number): Promise<void> {

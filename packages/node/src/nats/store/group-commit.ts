@@ -16,26 +16,26 @@ import {
 import type { Inbox } from "../wire/inbox.ts";
 import { type Ack, type Destination, EXPECTED_FILTER, HEADER_ROOM_BYTES, publish, type Write } from "./publishing.ts";
 
-interface Waiting {
+interface WaitingWrite {
   readonly write: Write;
   readonly settle: (result: AppendResult | Promise<AppendResult>) => void;
 }
 
-/** The writes to one stream. */
-interface Line {
+/** The writes to one stream that have not been answered yet. */
+interface Backlog {
   readonly to: Destination;
-  waiting: Waiting[];
+  waiting: WaitingWrite[];
   inFlight: number;
-  /** When the oldest of those waiting came. */
-  since: number;
+  /** When the oldest waiting write was made. */
+  waitingSince: number;
 }
 
-/** A batch costs the server about four disk syncs, so this many writes or fewer go singly. */
+/** A batch costs the server about four disk syncs, so up to this many writes are cheaper to send one by one. */
 const SINGLY_UP_TO = 4;
-/** While another stream has a batch in flight, the next waits until it is this large or this old. */
-const RIPE = { writes: 64, ms: 40 };
+/** While another stream has a batch in flight, a batch is held back until it is this large or this old. */
+const SEND_ANYWAY_AT = { writes: 64, ms: 40 };
 const MAX_BATCH = { writes: 500, bytes: 4 * 1024 * 1024 };
-const RACE_DELAY_MS = 2;
+const BUSY_RETRY_MS = 2;
 
 function isFull({ err_code: code, description }: ApiError): boolean {
   return STORE_FULL.includes(code) || (code === CODES.storeFailed && description.startsWith("maximum"));
@@ -71,18 +71,21 @@ export async function writeAlone(to: Destination, write: Write, firstAck?: Ack):
       if (code !== CODES.writeInFlight && code !== CODES.tooManyRequests) throw refusal(ack.error);
     }
     if (connection.link.now() > deadline) throw unavailable(connection);
-    await sleep(ack === "absent" ? RETRY_DELAY_MS : RACE_DELAY_MS);
+    await sleep(ack === "absent" ? RETRY_DELAY_MS : BUSY_RETRY_MS);
   }
 }
 
-/** The server lets two writes with the same wildcard expectation both pass within a batch, so one must wait. */
-function takeBatch(line: Line): Waiting[] {
-  const batch = new Map<string, Waiting>();
+/**
+ * Takes at most one write for each log. Two writes that expect the same last message are rivals, and only one may
+ * succeed, but within one batch the server would accept both.
+ */
+function takeBatch(backlog: Backlog): WaitingWrite[] {
+  const batch = new Map<string, WaitingWrite>();
   let bytes = 0;
-  line.waiting = line.waiting.filter((waiting) => {
-    const fence = waiting.write.headers[EXPECTED_FILTER] ?? waiting.write.subject;
-    if (batch.size >= MAX_BATCH.writes || bytes >= MAX_BATCH.bytes || batch.has(fence)) return true;
-    batch.set(fence, waiting);
+  backlog.waiting = backlog.waiting.filter((waiting) => {
+    const checkedSubject = waiting.write.headers[EXPECTED_FILTER] ?? waiting.write.subject;
+    if (batch.size >= MAX_BATCH.writes || bytes >= MAX_BATCH.bytes || batch.has(checkedSubject)) return true;
+    batch.set(checkedSubject, waiting);
     bytes += waiting.write.body.length;
     return false;
   });
@@ -90,12 +93,13 @@ function takeBatch(line: Line): Waiting[] {
 }
 
 /**
- * Group commit for a lone server, which syncs its disk for every message. Writes that pile up share an atomic batch.
- * A batch is dear whatever its size, so the streams take turns, the fullest first.
+ * A lone server syncs its disk for every message, but only a few times for a whole atomic batch. So writes that pile up
+ * are sent as a batch. The server also creates a temporary store for every batch, however small. So usually one batch
+ * is in flight at a time, from the stream with the most waiting, while the other streams' writes pile up further.
  */
-export class Writer {
+export class GroupCommit {
   readonly #inbox: Inbox;
-  readonly #lines = new Map<string, Line>();
+  readonly #backlogs = new Map<string, Backlog>();
 
   constructor(inbox: Inbox) {
     this.#inbox = inbox;
@@ -104,46 +108,47 @@ export class Writer {
 
   /** A rejected promise means that the outcome is unknown. */
   write(to: Destination, write: Write): Promise<AppendResult> {
-    const line = this.#lines.get(to.stream) ?? { to, waiting: [], inFlight: 0, since: 0 };
-    this.#lines.set(to.stream, line);
-    if (line.waiting.length === 0) line.since = performance.now();
+    const backlog = this.#backlogs.get(to.stream) ?? { to, waiting: [], inFlight: 0, waitingSince: 0 };
+    this.#backlogs.set(to.stream, backlog);
+    if (backlog.waiting.length === 0) backlog.waitingSince = performance.now();
     this.#inbox.connection.soon(this.#dispatch);
-    return new Promise((settle) => line.waiting.push({ write, settle }));
+    return new Promise((settle) => backlog.waiting.push({ write, settle }));
   }
 
   readonly #dispatch = (): void => {
-    const lines = [...this.#lines.values()].sort((a, b) => b.waiting.length - a.waiting.length);
-    let isBatching = lines.some(({ inFlight }) => inFlight > SINGLY_UP_TO);
-    for (const line of lines) {
-      const { waiting, inFlight, since } = line;
-      const isRipe = waiting.length >= RIPE.writes || performance.now() - since >= RIPE.ms;
+    const backlogs = [...this.#backlogs.values()].sort((a, b) => b.waiting.length - a.waiting.length);
+    let isBatching = backlogs.some(({ inFlight }) => inFlight > SINGLY_UP_TO);
+    for (const backlog of backlogs) {
+      const { waiting, inFlight, waitingSince } = backlog;
+      const mustGoNow =
+        waiting.length >= SEND_ANYWAY_AT.writes || performance.now() - waitingSince >= SEND_ANYWAY_AT.ms;
       if (inFlight + waiting.length <= SINGLY_UP_TO) {
-        for (const one of waiting.splice(0)) void this.#send(line, [one]);
-      } else if (inFlight === 0 && (isRipe || !isBatching)) {
-        void this.#send(line, takeBatch(line));
+        for (const one of waiting.splice(0)) void this.#send(backlog, [one]);
+      } else if (inFlight === 0 && (mustGoNow || !isBatching)) {
+        void this.#send(backlog, takeBatch(backlog));
         isBatching = true;
       }
     }
   };
 
-  async #send(line: Line, group: Waiting[]): Promise<void> {
+  async #send(backlog: Backlog, group: WaitingWrite[]): Promise<void> {
     const writes = group.map(({ write }) => write);
-    line.inFlight += group.length;
-    const ack = await publish(line.to, writes);
-    line.inFlight -= group.length;
+    backlog.inFlight += group.length;
+    const ack = await publish(backlog.to, writes);
+    backlog.inFlight -= group.length;
     this.#inbox.connection.soon(this.#dispatch);
-    // The server gets its next batch before this process turns to what follows from the last.
+    // Send the next batch first, so that the server has work while this process handles the results of this one.
     if (group.length > SINGLY_UP_TO) this.#inbox.connection.writeNow();
     for (const [index, { write, settle }] of group.entries()) {
       if (typeof ack !== "string" && !ack.error) {
         settle({ type: "committed", revision: ack.seq - group.length + 1 + index });
       } else if (ack === "dropped" && group.length > 1) {
         // A server finishes a half-stored batch when it restarts, so these writes may yet land.
-        reportFull(line.to, write, true);
+        reportFull(backlog.to, write, true);
         settle(Promise.reject(storeFull(DISK_FAILED)));
       } else {
         // A refused batch does not say which write was at fault, so each is sent again by itself.
-        settle(writeAlone(line.to, write, group.length === 1 || ack === "timeout" ? ack : undefined));
+        settle(writeAlone(backlog.to, write, group.length === 1 || ack === "timeout" ? ack : undefined));
       }
     }
   }
