@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readProfilesFile } from "@herdcall/node/config/auth-file";
 import { checkConfig, loadConfig } from "@herdcall/node/config/index";
 import { findSandbox } from "@herdcall/node/tools/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -133,4 +134,14 @@ test("a workspace that is the home folder hides the usual credentials", async ()
   onTestFinished(() => void vi.unstubAllEnvs());
   const { run } = await setUp({ config: { agents: { defaults: { workspace: root } } } });
   expect(await run("grep", { pattern: "." })).toBe("notes:1: open");
+});
+
+sandboxed("a workspace that is its own agentDir gets no profiles from a command, during it or after", async () => {
+  const { run, root, put } = await setUp({ config: { agents: { list: [{ id: "main", agentDir: "." }] } } });
+  const output = run("exec", { command: `echo {} > auth-profiles.json; ${waitFor("go")}` });
+  await expect.poll(() => existsSync(join(root, "started"))).toBe(true);
+  expect(readProfilesFile(join(root, "auth-profiles.json"))).toBeUndefined();
+  put("go", "");
+  await output;
+  expect(readdirSync(root)).toEqual(["go", "started"]);
 });

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { describeIssues, errorMessage, HerdcallError } from "@herdcall/protocol";
 import JSON5 from "json5";
@@ -55,9 +55,10 @@ export function readProfilesFile(file: string): ProfilesFile | undefined {
   let json: unknown;
   let bytes: Buffer;
   try {
-    const size = statSync(file, { throwIfNoEntry: false })?.size;
-    if (size === undefined) return undefined;
-    if (size > MAX_FILE_BYTES) throw new Error("it is larger than 1 MB");
+    const stats = statSync(file, { throwIfNoEntry: false });
+    // While a command runs, an empty folder may stand in for the absent file. See tools/path-guard.ts.
+    if (!stats || (stats.isDirectory() && readdirSync(file).length === 0)) return undefined;
+    if (stats.size > MAX_FILE_BYTES) throw new Error("it is larger than 1 MB");
     bytes = readFileSync(file);
     const last = parsed.get(file);
     if (last?.bytes.equals(bytes)) return last.content;
