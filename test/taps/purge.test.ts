@@ -1,0 +1,179 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { inflateSync } from "node:zlib";
+import { decodeEntry } from "@herdcall/protocol";
+import { connect } from "nats";
+import { afterAll, expect, test } from "vitest";
+import { cleanUpCli, type NodeProcess, runCli, startNodeProcess } from "../support/cli.ts";
+import { type ModelScript, startModelServer } from "../support/model-server.ts";
+import { startNats } from "../support/nats.ts";
+
+const SECRET = "customers-own-words";
+const ROOT = "agent:main:customer";
+const PATIENCE = { timeout: 30_000, interval: 100 };
+
+const script: ModelScript = ({ firstUserText: task, messages }) => {
+  const isFirstStep = !messages.some(({ role }) => role === "assistant");
+  if (task.includes("stall")) return { text: SECRET, stall: true };
+  if (task.includes("large") && isFirstStep) return `${SECRET} `.repeat(55_000);
+  if (!task.includes("delegate") || !isFirstStep) return task.includes(SECRET) ? `On ${SECRET}.` : "Kept.";
+  return {
+    toolCalls: [{ name: "sessions_spawn", arguments: { task: `nested ${SECRET}`, label: `nested ${SECRET}` } }],
+  };
+};
+
+const [nats, model] = await Promise.all([startNats(), startModelServer(script)]);
+const plain = await connect({ servers: nats.url });
+afterAll(async () => {
+  await cleanUpCli();
+  await Promise.all([plain.close(), model.close()]);
+  await nats.close();
+});
+
+const subagents = { announceStep: false, maxSpawnDepth: 2, maxChildrenPerAgent: 10, allowAgents: ["*"] };
+const models = [{ id: "model", contextWindow: 10_000_000, maxTokens: 1_000_000 }];
+const config = {
+  agents: { defaults: { model: model.model, subagents }, list: [{ id: "main" }, { id: "away" }] },
+  models: { providers: { mock: { ...model.providers.mock, models } } },
+};
+const start = (agents: string, stateDir?: string) =>
+  startNodeProcess({ config, nats: nats.url, stateDir, args: ["--agents", agents] });
+
+/** Log entries and snapshots are compressed. */
+function textOf(subject: string, body: Uint8Array): string {
+  if (subject.includes(".log.") && body.length > 0) return JSON.stringify(decodeEntry(body));
+  try {
+    return inflateSync(body).toString();
+  } catch {
+    return Buffer.from(body).toString();
+  }
+}
+
+/** The subjects of the stored messages that hold the text. */
+async function messagesWithSecret(): Promise<string[]> {
+  const { streams } = await plain.jetstreamManager();
+  const subjects: string[] = [];
+  for await (const { config: stream, state } of streams.list()) {
+    for (let seq = Math.max(1, state.first_seq); seq <= state.last_seq; seq++) {
+      const message = await streams.getMessage(stream.name, { seq }).catch((error) => {
+        if (error.api_error?.code !== 404) throw error;
+      });
+      if (message && textOf(message.subject, message.data).includes(SECRET)) subjects.push(message.subject);
+    }
+  }
+  return subjects;
+}
+
+function filesWith(text: string, { stateDir }: NodeProcess): string[] {
+  const files = readdirSync(stateDir, { recursive: true, withFileTypes: true }).filter((file) => file.isFile());
+  return files
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((path) => {
+      try {
+        return readFileSync(path).includes(text);
+      } catch {
+        // It was renamed or removed since the listing.
+        return false;
+      }
+    });
+}
+
+/** Keeps what a dashboard page would show. */
+async function openDashboard(node: NodeProcess) {
+  const { body } = await node.request("/v1/dashboard/events");
+  const page = { runs: {} as Record<string, unknown>, announces: [] };
+  void (async () => {
+    let text = "";
+    for await (const chunk of body!.pipeThrough(new TextDecoderStream())) {
+      const lines = (text + chunk).split("\n");
+      text = lines.pop()!;
+      for (const line of lines.filter((one) => one.startsWith("data: "))) {
+        const { runs = [], removed = [], announces = page.announces } = JSON.parse(line.slice(6));
+        for (const run of runs) page.runs[run.runId] = run;
+        for (const runId of removed) delete page.runs[runId];
+        page.announces = announces;
+      }
+    }
+  })().catch(() => {});
+  return () => JSON.stringify(page);
+}
+
+test("a purge leaves a session's text in no stream, file, answer or page, and its figures in the bill once", async () => {
+  const [node, away] = await Promise.all([start("main"), start("away")]);
+  const json = async (path: string, body?: object): Promise<any> => (await node.request(path, body)).json();
+  const spawn = (task: string, more = {}, key = ROOT) =>
+    json(`/v1/sessions/${key}/spawn`, { task, label: task, ...more });
+  const ended = async ({ runId }: { runId: string }) => (await json(`/v1/runs/${runId}?wait=30`)).announce;
+  const metadata = { customerId: "c1" };
+
+  const kept = await ended(await spawn("bystander", {}, "agent:main:other"));
+  await json(`/v1/sessions/${ROOT}/messages`, { text: `Hello, ${SECRET}` });
+  const finished = [
+    await ended(await spawn(`delegate ${SECRET}`, { metadata })),
+    await ended(await spawn(`large ${SECRET}`, { cleanup: "delete" })),
+    await ended(await spawn(`large ${SECRET}`)),
+    await ended(await spawn(`elsewhere ${SECRET}`, { agentId: "away" })),
+    await ended(await spawn(`delegate and archive ${SECRET}`, { agentId: "away", cleanup: "delete" })),
+  ];
+  expect(finished.map(({ status }) => status)).toEqual(Array(5).fill("success"));
+  const history = await node.request(`/v1/sessions/${finished[1].childSessionKey}/history`);
+  expect((await history.text()).length).toBeGreaterThan(1024 * 1024);
+  await expect.poll(() => filesWith(SECRET, away).join(), PATIENCE).toMatch(/\.deleted\./);
+  await away.kill();
+  const live = [await spawn(`stall ${SECRET}`), await spawn(`queued ${SECRET}`, { agentId: "away" })];
+  await model.waitFor(({ firstUserText }) => firstUserText.includes("stall"));
+
+  const openBefore = await openDashboard(node);
+  await expect.poll(openBefore, PATIENCE).toContain(SECRET);
+  const before = await json("/v1/announces");
+  expect(new Set((await messagesWithSecret()).map((subject) => subject.split(".")[1]))).toEqual(
+    new Set(["log", "announced", "archive", "blob"]),
+  );
+
+  expect((await node.request(`/v1/sessions/${ROOT}?purge=true`, undefined, { method: "DELETE" })).ok).toBe(true);
+  await expect.poll(messagesWithSecret, PATIENCE).toEqual([]);
+  await expect.poll(() => filesWith(SECRET, node), PATIENCE).toEqual([]);
+  expect(filesWith(SECRET, away)).not.toEqual([]);
+  const back = await start("away", away.stateDir);
+  await expect.poll(() => filesWith(SECRET, back), PATIENCE).toEqual([]);
+  expect([node, back].flatMap((one) => filesWith("bystander", one))).not.toEqual([]);
+
+  const openAfter = await openDashboard(back);
+  await expect.poll(openBefore, PATIENCE).not.toContain(SECRET);
+  await expect.poll(openAfter, PATIENCE).toContain("bystander");
+  expect(openAfter()).not.toContain(SECRET);
+
+  const { announces } = await json("/v1/announces");
+  const bill = (runs: any[]) => runs.map((run) => [run.runId, run.stats, run.metadata]);
+  expect(bill(announces.slice(0, before.announces.length))).toEqual(bill(before.announces));
+  expect(announces).toHaveLength(before.announces.length + live.length);
+  expect(announces[0]).toEqual(kept);
+  expect(await ended(finished[0])).toMatchObject({ erased: true, text: "", stats: finished[0].stats, metadata });
+
+  const purged = announces.slice(1);
+  const sessions = [ROOT, ...purged.map((run: any) => run.childSessionKey)];
+  for (const path of [
+    "/v1/announces",
+    "/v1/usage",
+    ...purged.map((run: any) => `/v1/runs/${run.runId}`),
+    ...sessions.flatMap((key) => ["", "/history", "/subagents"].map((end) => `/v1/sessions/${key}${end}`)),
+  ]) {
+    expect(await (await back.request(path)).text(), path).not.toContain(SECRET);
+  }
+
+  const idsOf = (runs: any[]) => runs.map(({ runId }) => runId as string).sort();
+  expect(idsOf((await json("/v1/announces?erasures=true")).announces)).toEqual(idsOf(purged));
+  const tap = [
+    "tap",
+    "--erasures",
+    "--json",
+    "--durable",
+    "audit",
+    "--limit",
+    String(purged.length),
+    "--nats",
+    nats.url,
+  ];
+  const lines = (await runCli(tap)).stdout.trim().split("\n");
+  expect(idsOf(lines.map((line) => JSON.parse(line)))).toEqual(idsOf(purged));
+});
