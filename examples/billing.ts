@@ -13,6 +13,7 @@ const options = { durable: "billing", signal: stopping.signal };
 
 async function billRuns() {
   // `stats` leaves out descendants, which have announces of their own, so nothing is counted twice.
+  // A run whose session was purged still comes once, with its figures and metadata.
   for await (const run of herd.announces(options)) bill(run.runId, run.metadata, run.stats);
 }
 

@@ -15,19 +15,9 @@ export interface Commit {
   readonly before?: Session;
 }
 
-export interface Archived {
-  readonly archivedAt: number;
-  /** How many messages the transcript has. */
-  readonly messages: number;
-}
-
-/** Keeps transcript files, metrics and traces in step. It is called on the hot path, and must not throw. */
+/** Told of each commit, for transcript files, metrics and traces. It must be quick, and must not throw. */
 export interface Observer {
   committed?(commit: Commit): void;
-  /** A session's transcript has gone to the archive. Any node may be the one told, and more than once. */
-  archived?(key: SessionKey, sessionId: string, archived: Archived): void;
-  /** A session's transcript has been erased. Any node may be the one told, and more than once. */
-  erased?(key: SessionKey, sessionId: string): void;
 }
 
 export interface HostOptions extends Store, System {

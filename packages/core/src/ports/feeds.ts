@@ -36,7 +36,7 @@ export interface LogRecord {
   readonly revision: Revision;
 }
 
-/** How far back to begin, in each of the two log streams. The nearer limit counts. */
+/** How far back to begin, in each of the two log streams. Whichever limit is reached first applies. */
 export interface LogWindow {
   readonly entries: number;
   readonly bytes: number;
@@ -46,7 +46,7 @@ export interface LogWindow {
 export interface LogReader {
   /** The store holds entries from before the window. */
   readonly partial: boolean;
-  /** Yields what has been appended since the last call, or at first the window. Only each log's own order is kept. */
+  /** Yields what has been appended since the last call, or at first the window. Each log is in order, but one may be ahead of another. */
   read(): AsyncIterable<LogRecord>;
   /** Sub-agents whose turn was queued before the window, and may still be queued or running. */
   olderTurns(): Promise<SessionKey[]>;

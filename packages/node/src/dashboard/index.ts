@@ -22,7 +22,7 @@ const HEADERS = {
   "Cache-Control": "no-cache",
 };
 
-/** The page's files are open and hold no data. Nothing is loaded, and no log is read, until a browser asks. */
+/** The page's files need no token, as they hold no data. Nothing is loaded, and no log is read, until a browser asks. */
 export function mountDashboard(app: HttpApp, node: NodeContext): void {
   let assets: Promise<Record<string, Asset>> | undefined;
   app.on("get", ["/", "/dashboard/:file"], async (c) => {

@@ -7,7 +7,7 @@ import type { AnnounceRow, RunRow } from "./wire.ts";
 
 const MAX_RUNS = 20_000;
 const MAX_ANNOUNCES = 100;
-/** These come long after a run has ended, and are no reason to read its log. */
+/** Events that may come long after a run has ended. They change no row, so they are no reason to read the run's log. */
 const HOUSEKEEPING: ReadonlySet<string> = new Set(["closing", "childrenArchived", "timerSet", "timerFired"]);
 
 /** How far a sub-agent's log has been folded. */
@@ -20,7 +20,7 @@ interface Track {
 interface Known {
   readonly row: RunRow;
   readonly sessionId: string;
-  /** From the announce. The parent has the last word on how a run ended. */
+  /** From the announce. Where the run's own log says otherwise, this counts. */
   ending?: Partial<RunRow>;
 }
 
@@ -59,7 +59,7 @@ export class RunIndex {
     return this.#tracks.get(key)?.revision ?? 0;
   }
 
-  /** Takes an entry from the tail of all logs. */
+  /** Takes an entry from the reader that follows all logs at once. */
   follow(record: LogRecord): void {
     const { key, prev } = record.entry;
     const facts = factsOf(record.entry);
@@ -67,7 +67,7 @@ export class RunIndex {
     const buried = facts.find((fact) => fact.type === "buried");
     if (buried) {
       if (buried.purged && !isSubagentKey(key)) this.#dropWhere(({ row }) => row.rootKey === key);
-      // Its log was cut before its end could be read. If its announce can still be read, that brings it back.
+      // The run's log was deleted before we read how it ended. If its parent's log has the announce, that adds it again.
       if (run && run.row.state !== "ended") this.#drop(run.row);
     } else if (!isSubagentKey(key) || prev <= this.revisionOf(key)) this.apply(record);
     else if (facts.some(({ type }) => !HOUSEKEEPING.has(type))) this.missing.add(key);

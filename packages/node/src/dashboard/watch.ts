@@ -126,7 +126,7 @@ export class Watch {
     this.#archiveCursor = cursor;
   }
 
-  /** Apart from the tail, which a long log must not hold up. */
+  /** Reads the logs that the tail has only part of. It runs apart from the tail, so that a long log cannot delay that. */
   async #fillGaps(): Promise<void> {
     const keys = [...this.#index.missing];
     this.#index.missing.clear();

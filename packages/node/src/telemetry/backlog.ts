@@ -39,7 +39,7 @@ export function deferralObserver(values: SharedValues, log: Logger): Observer {
   };
 }
 
-/** Counts the unsent posts of the listed sessions, and strikes off those that have none left. */
+/** Counts the unsent posts of the listed sessions, and removes from the list those that have none left. */
 export async function deliveryBacklog(values: SharedValues, sessions: Sessions): Promise<number> {
   const { value, revision } = await values.get(KEY);
   const listed = Keys.parse(value);

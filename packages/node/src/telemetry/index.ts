@@ -10,7 +10,7 @@ export interface TelemetryOptions {
   readonly backend: Backend;
   readonly settings: Settings;
   readonly log: Logger;
-  /** A node that cannot be scraped counts nothing. */
+  /** Without HTTP nobody can read the node's metrics, so it keeps none. */
   readonly servesHttp: boolean;
 }
 

@@ -36,7 +36,7 @@ const PROVIDER_NAMES = new Map(
   }),
 );
 
-/** A model may call a tool by any name. */
+/** A model may invent a tool name of any length. */
 const MAX_TOOL_NAME_CHARS = 64;
 
 export interface FinishedSpan {

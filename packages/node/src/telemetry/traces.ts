@@ -42,7 +42,7 @@ function reporting(exporter: SpanExporter, log: Logger): SpanExporter {
   };
 }
 
-/** Has a provider of its own, so that it leaves the global one of a program that embeds a node alone. */
+/** Uses its own tracer provider, because the global one may belong to a program that embeds this node. */
 export function exportTraces(nodeId: string, log: Logger): Observer & { close(): Promise<void> } {
   const random = new RandomIdGenerator();
   // The SDK takes ids only from a generator, which it calls while a span starts.

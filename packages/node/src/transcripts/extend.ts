@@ -50,7 +50,8 @@ class Appender {
       return true;
     }
     const { entry, revision } = stored;
-    // Before the session's start lies what is left of an earlier one. After it, a gap means that it was deleted.
+    // Entries before the session's first belong to an earlier session of the key, and are skipped.
+    // A gap after its first means that the session has been deleted.
     if (!this.awaits(entry)) return this.#cursor === undefined;
     if (!this.#cursor) this.#text += headerLine(this.#session, entry.at);
     const { offset = 0, messages: before = 0 } = this.#cursor ?? {};
@@ -75,7 +76,7 @@ export interface Extension {
   readonly session: Session;
   /** Where this node left the file, if it remembers. */
   readonly cursor: Cursor | undefined;
-  /** Consecutive entries that end at `upTo` and spare a read of the log. May be none. */
+  /** The entries up to `upTo` that are still in memory, if any. They need not be read from the log. */
   readonly atHand: readonly Logged[];
   readonly upTo: Revision;
 }
@@ -107,7 +108,7 @@ export async function extendFile(extension: Extension, journal: Journal): Promis
       if (!(error instanceof FileLostError)) throw error;
     }
   }
-  // Another node has had the session, or someone has removed the file: only the file knows where it stands.
+  // Another node may have written to the file, or someone may have removed it. So look at where it really ends.
   const found = await readCursor(path);
   return append(
     new Appender(path, session, found && found.offset === cursor?.offset ? cursor : found),

@@ -46,7 +46,7 @@ export async function makeFolderFor(path: string): Promise<void> {
 
 const openInPool = promisify(fs.open);
 
-/** A new file takes long enough to be worth a trip to the thread pool. */
+/** Creating a file is slow, so unlike the other calls it is made off the main thread. */
 async function create(path: string): Promise<number> {
   const attempt = (): Promise<number> => openInPool(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, FILE_MODE);
   return (await ifThere(attempt())) ?? makeFolderFor(path).then(attempt);
@@ -62,8 +62,8 @@ function reopen(path: string): number | undefined {
 }
 
 /**
- * Writes nothing, and gives `false`, when the file no longer reaches `offset`. It blocks, since a write to the page
- * cache takes less time than the trips to the thread pool would.
+ * Writes nothing, and gives `false`, when the file no longer reaches `offset`. It makes blocking calls, since a
+ * write to the page cache takes less time than handing the call to another thread would.
  */
 export async function writeAt(path: string, offset: number, bytes: Buffer): Promise<boolean> {
   const fd = offset === 0 ? await create(path) : reopen(path);

@@ -26,7 +26,7 @@ export async function followArchive(
   return async () => {
     const { changes, cursor: reached } = await archive.changes(cursor);
     const erased = new Set<string>();
-    // A failure is thrown at the end, so that it holds up no erasure.
+    // Failures are collected and thrown at the end, so that one bad file does not stop the others from being erased.
     const failures: unknown[] = [];
     const retiring: Promise<unknown>[] = [];
     for await (const change of changes) {
@@ -41,7 +41,8 @@ export async function followArchive(
       if (retiring.length === FILES_RETIRED_AT_ONCE) await Promise.all(retiring.splice(0));
     }
     await Promise.all([...retiring, ...erased.values().map((sessionId) => writer.end(sessionId))]);
-    // An archived file's name holds a time that is no longer known, so the folders are searched, once for all.
+    // An archived file's name includes its time of archiving, which was erased with the transcript. So the folders
+    // are searched, in one pass for all the erased sessions.
     for await (const file of erased.size > 0 ? listFiles(stateDir) : []) {
       if (erased.has(sessionIdOf(file)))
         await rm(file, { force: true }).catch((error: unknown) => failures.push(error));

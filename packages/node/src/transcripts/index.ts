@@ -10,7 +10,7 @@ const POLL_MS = 500;
 const RETRY_MS = 5000;
 const LAST_CHECK_MS = 1000;
 
-export interface TranscriptFiles extends Required<Pick<Observer, "committed">> {
+export interface TranscriptFiles extends Required<Observer> {
   path(agentId: AgentId, sessionId: string): string;
   /** Resolves when every write that is waiting has been tried. */
   flush(): Promise<void>;
@@ -31,7 +31,7 @@ export async function transcriptFiles({ stateDir, store, log }: TranscriptOption
   const { signal } = closing;
   const follow = await followArchive(stateDir, store.archive, writer);
 
-  /** Tries until the work succeeds, and then, if there is a pause to wait for, does it again. */
+  /** Retries the work until it succeeds. With `pauseMs`, it then repeats the work until the node closes. */
   async function repeat(work: () => Promise<void>, pauseMs?: number): Promise<void> {
     while (!signal.aborted) {
       const error = await work().catch(errorMessage);

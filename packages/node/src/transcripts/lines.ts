@@ -2,8 +2,9 @@ import type { Revision } from "@herdcall/core";
 import { Message, SessionKey } from "@herdcall/protocol";
 import { z } from "zod";
 
-// Every node makes the same bytes of the same log. So two nodes that share a folder may both write a stretch
-// of a file, and need no lock. The last line of each log entry ends in its revision, which is where to resume.
+// Every node turns a given log into exactly the same bytes. So two nodes that share a folder may both write the
+// same part of a file, and need no lock. The last line of each log entry ends with that entry's revision, which
+// tells a node where to resume.
 
 export interface Session {
   readonly key: SessionKey;

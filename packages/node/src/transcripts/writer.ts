@@ -28,7 +28,7 @@ interface Job extends Session {
   upTo: Revision;
   timer?: NodeJS.Timeout;
   isDue?: boolean;
-  /** Set from when the job asks for its turn until it has nothing left that is due. */
+  /** Set while the job is queued or writing. `writing` is only the write that is under way. */
   done?: Promise<void>;
   writing?: Promise<void>;
   cancelled?: boolean;

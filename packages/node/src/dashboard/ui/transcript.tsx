@@ -93,7 +93,7 @@ export function Transcript(props: Props): JSX.Element {
       {messages?.length === limit && <button onClick={() => setLimit(limit * 2)}>Show earlier messages</button>}
       {messages?.length === 0 && <Empty title="No messages">The session has not begun, or it was erased.</Empty>}
       {messages?.map((message) => (
-        <Turn message={message} />
+        <MessageView message={message} />
       ))}
       {streamed && (
         <article>
@@ -137,7 +137,7 @@ function Part({ block }: { block: Block }): JSX.Element {
   );
 }
 
-function Turn({ message }: { message: Message }): JSX.Element {
+function MessageView({ message }: { message: Message }): JSX.Element {
   if (message.role === "toolResult") {
     return (
       <details class={message.isError ? "tool result failed" : "tool result"}>

@@ -51,7 +51,8 @@ export async function readLogs(api: Api, blobs: Blobs, consumers: Consumers, win
       const keys = new Set<SessionKey>();
       for (const { name, config, ack_floor: floor, delivered, ...counts } of await consumers.list(sub.name)) {
         if (name !== "subagent" && !name.startsWith(PARKED_PREFIX)) continue;
-        // Tickets up to `delivered` are held or done, which the server does not tell apart. All later ones wait.
+        // A ticket up to `delivered` is either with a node or finished, and the server does not say which.
+        // Every later one is still queued.
         const held = counts.num_ack_pending > 0 ? Math.min(delivered.stream_seq, subStart) : 0;
         const waiting = counts.num_pending > 0 ? subStart : 0;
         for (const [after, last] of [
