@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, test } from "vitest";
@@ -11,8 +12,8 @@ import { Herd, ROOT, taskOf } from "./herd.ts";
 afterAll(cleanUpCli);
 
 const EVENTUALLY = { timeout: 45_000 };
-/** Far more than the few pages that a server frees by removing its temporary files. */
-const TEXT = "x".repeat(100_000);
+/** Random, since entries are compressed, and far more than is left in the last page of a file. */
+const TEXT = randomBytes(45_000).toString("base64");
 
 describe.skipIf(!canMountDisk).concurrent("when the disk fills", () => {
   test("a node on the embedded server answers 507, and recovers by itself with nothing lost", async ({ expect }) => {
@@ -39,7 +40,7 @@ describe.skipIf(!canMountDisk).concurrent("when the disk fills", () => {
 
     disk.free();
     await expect.poll(readiness, EVENTUALLY).toBe(200);
-    expect(await herd.announceOf(open)).toMatchObject({ status: "success", result: expect.stringMatching(/^xxx/) });
+    expect(await herd.announceOf(open)).toMatchObject({ status: "success", output: TEXT });
     expect(await herd.announceOf(ended)).toEqual(ended);
     expect(await herd.announceOf(await herd.spawn("later"))).toMatchObject({ status: "success" });
     expect(herd.model.requests.map((request) => taskOf(request).slice(0, 5).trim())).toEqual([

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { afterAll, test } from "vitest";
 import { childKey, commit, entry, noted, readAll } from "../contract/fixtures.ts";
 import { natsNode, newNamespace } from "../contract/worlds.ts";
@@ -12,7 +13,8 @@ afterAll(async () => {
   await nats.close();
 });
 
-const TASK = "x".repeat(600_000);
+/** Random, so that compression gains little. */
+const TASK = randomBytes(450_000).toString("base64");
 
 test.concurrent("over 2 Mbit/s a node runs a task of 600,000 characters, and stops another run meanwhile", async ({
   expect,
@@ -39,7 +41,7 @@ test.concurrent("a message that takes longer than any timeout crosses once each 
 }) => {
   using link = await TestLink.to(nats.servers[0]!.port);
   const node = await natsNode({ servers: [link.url] }, newNamespace());
-  link.bitsPerSecond = 700_000;
+  link.bitsPerSecond = 550_000;
   const key = childKey();
   const [loaded, read] = await Promise.all([
     node.journal.saveSnapshot(key, TASK).then(() => node.journal.loadSnapshot(key)),
@@ -50,5 +52,6 @@ test.concurrent("a message that takes longer than any timeout crosses once each 
   expect(loaded === TASK).toBe(true);
   expect(read).toMatchObject([{ type: "entry" }]);
   expect(link.connections).toBe(1);
+  expect(Math.min(link.bytes.up, link.bytes.down)).toBeGreaterThan(0.7 * TASK.length);
   expect(Math.max(link.bytes.up, link.bytes.down)).toBeLessThan(1.2 * TASK.length);
 });
