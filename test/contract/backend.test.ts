@@ -172,7 +172,9 @@ describe("storage", () => {
     await commit(journal, entry(key, 0, noted(LARGE_TEXT)));
     await (await jetstreamManager(plain)).streams.purge(`${namespace}_blobs`);
     for (const body of ["{broken", "null", ""]) await plain.request(`${namespace}.log.root.none.${logIdOf(key)}`, body);
-    expect((await readAll(journal, key)).map(({ type }) => type)).toEqual(Array(4).fill("damaged"));
+    // The writer still has its own copy of the large entry.
+    const reader = await client(nats.target, namespace);
+    expect((await readAll(reader.journal, key)).map(({ type }) => type)).toEqual(Array(4).fill("damaged"));
   });
 });
 

@@ -33,7 +33,9 @@ test.concurrent("over 2 Mbit/s a node runs a task of 600,000 characters, and sto
   expect(await herd.announceOf(run)).toMatchObject({ status: "success", result: "read it" });
   expect(herd.model.requests.filter((request) => taskOf(request).includes(TASK))).toHaveLength(1);
   expect(link.connections).toBe(1);
-  expect(link.bytes.up + link.bytes.down).toBeLessThan(11 * TASK.length);
+  // The task arrives once, in the command, and is never fetched again.
+  expect(link.bytes.down).toBeLessThan(1.5 * TASK.length);
+  expect(link.bytes.up).toBeLessThan(4 * TASK.length);
 }, 120_000);
 
 test.concurrent("a message that takes longer than any timeout crosses once each way, on one connection", async ({

@@ -1,4 +1,5 @@
 import { nuid } from "@nats-io/transport-node";
+import { LRUCache } from "lru-cache";
 import type { Api } from "../wire/api.ts";
 import { TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
@@ -9,6 +10,7 @@ import { type Payload, type Stream, streamOf } from "./stream.ts";
 const BLOB_HEADER = "Herdcall-Blob";
 /** Half a second of a 2 Mbit/s link. Stops and lease renewals pass between one chunk and the next. */
 const MAX_CHUNK_BYTES = 128 * 1024;
+const RECENT = { bytes: 16 * 1024 * 1024, ms: 60_000 };
 
 export function blobOf(payload: Payload): { name: string; chunks: number } | undefined {
   if (payload.data.length > 0) return undefined;
@@ -25,6 +27,13 @@ export class Blobs {
   readonly stream: Stream;
   readonly prefix: string;
   readonly #fetching = new Map<string, Promise<Uint8Array | undefined>>();
+  /** The large log entries that this process has just stored or read, since it needs each again as a ticket. */
+  readonly #recentEntries = new LRUCache<string, Uint8Array>({
+    maxSize: RECENT.bytes,
+    sizeCalculation: (body) => body.length,
+    ttl: RECENT.ms,
+    ttlAutopurge: true,
+  });
 
   constructor(api: Api) {
     this.stream = streamOf(api, "blobs");
@@ -54,6 +63,7 @@ export class Blobs {
       const body = write.body.subarray(index * size, (index + 1) * size);
       await this.stream.put({ subject: `${this.prefix}${name}.${index}`, body, headers });
     }
+    this.#remember(name, write.body);
     const reference = { [BLOB_HEADER]: `${name} ${chunks}` };
     return { subject: write.subject, body: new Uint8Array(), headers: { ...write.headers, ...reference } };
   }
@@ -62,6 +72,8 @@ export class Blobs {
   async bodyOf(payload: Payload): Promise<Uint8Array | undefined> {
     const blob = blobOf(payload);
     if (!blob) return payload.data;
+    const recent = this.#recentEntries.get(blob.name);
+    if (recent) return recent;
     // Readers that want the same blob at the same time share one download.
     const body = this.#fetching.get(blob.name) ?? this.#fetch(blob).finally(() => this.#fetching.delete(blob.name));
     this.#fetching.set(blob.name, body);
@@ -86,7 +98,14 @@ export class Blobs {
       if (!part) return undefined;
       parts.push(part);
     }
-    return Buffer.concat(parts);
+    const body = Buffer.concat(parts);
+    this.#remember(name, body);
+    return body;
+  }
+
+  /** Only for log entries, which are erased before their blobs. Other blobs are erased to make a record unreadable. */
+  #remember(name: string, body: Uint8Array): void {
+    if (name.split(".")[1] === "after" && body.length > 0) this.#recentEntries.set(name, body);
   }
 
   /** Chunks never change, so any replica will do. The request's subject names the chunk, so a login can be held to some. */
