@@ -54,8 +54,14 @@ export function* spendingWithinLimit(history: History): Iterable<string> {
 }
 
 export function* subtreesAddUp(history: History): Iterable<string> {
-  for (const { id, spec, announce, children } of history.runs.values()) {
-    if (!announce || history.isDamaged(spec.sessionKey)) continue;
+  for (const { id, announce, children } of history.runs.values()) {
+    // A report that went down with its parent's entry cannot be made again once the session has moved on.
+    if (
+      !announce ||
+      (announce.status === "unknown" &&
+        history.events("childEnded").some((each) => each.runId === id && history.isLost(each.entry)))
+    )
+      continue;
     const { totalTokens, subtree } = announce.stats;
     const below = children.flatMap((child) => child.announce?.stats.subtree ?? []);
     const tokens = totalTokens + sum(below.map((each) => each.totalTokens));
@@ -101,9 +107,9 @@ export function* totalsMatchTheModel(history: History): Iterable<string> {
     }
   }
 
-  const records = entries.flatMap(({ entry }) =>
-    entry.effects.flatMap((each) => (each.type === "usage" ? each.usage : [])),
-  );
+  const records = entries
+    .filter(({ entry }) => !history.isLost(entry))
+    .flatMap(({ entry }) => entry.effects.flatMap((each) => (each.type === "usage" ? each.usage : [])));
   const calls = [...history.modelCalls.values()].filter((call) => call.usage && !isSubagentKey(history.keyOf(call)));
   const byTurn = new Map(records.map(({ turnId, totalTokens }) => [turnId, totalTokens]));
   yield* compare("the roots' usage", sum([...byTurn.values()]), calls);

@@ -1,5 +1,5 @@
 // Nothing leaves a model's context without a word, and the task never does.
-import { type Message, type SessionKey, textOf } from "@herdcall/protocol";
+import { type Message, type SessionKey, textOf, toolCallsOf } from "@herdcall/protocol";
 import { firstWord, type History, replyId } from "./history.ts";
 import type { ModelCall } from "./observations.ts";
 
@@ -13,12 +13,20 @@ function textsOf({ prompt = [] }: ModelCall): string {
 /** Each committed step of a session, with all that had entered its context before it. */
 function* stepsOf(history: History, key: SessionKey): Iterable<{ call: ModelCall; before: readonly Message[] }> {
   const inputs = new Map<string, Message>();
+  const lostCalls = new Set<string>();
   let before: Message[] = [];
   let runId: string | undefined;
   for (const event of history.log(key)) {
     // A restart begins again from the task.
     if (event.type === "opened" || (event.type === "runAssigned" && event.spec.runId === runId)) before = [];
     if (event.type === "runAssigned") runId = event.spec.runId;
+    // A result leaves with its call.
+    if (history.isLost(event.entry) && event.type === "messageAdded" && event.message.role === "assistant") {
+      for (const { id } of toolCallsOf(event.message)) lostCalls.add(id);
+    }
+    if (history.isLost(event.entry)) continue;
+    if (event.type === "messageAdded" && event.message.role === "toolResult" && lostCalls.has(event.message.toolCallId))
+      continue;
     if (event.type === "received") inputs.set(event.input.id, event.input.message);
     if (event.type === "drained") before.push(...event.ids.flatMap((id) => inputs.get(id) ?? []));
     if (event.type !== "messageAdded") continue;
@@ -28,14 +36,14 @@ function* stepsOf(history: History, key: SessionKey): Iterable<{ call: ModelCall
   }
 }
 
-function soundSessions(history: History): SessionKey[] {
-  return history.keys().filter((key) => !history.isDamaged(key));
-}
-
 export function* taskAlwaysShown(history: History): Iterable<string> {
-  for (const key of soundSessions(history)) {
+  for (const key of history.keys()) {
     const kind = history.runAt(key, Infinity) ? "task" : "message";
+    const lostAt = history
+      .log(key)
+      .find(({ type, entry }) => history.isLost(entry) && (type === "received" || type === "drained"))?.storedAt;
     for (const { call, before } of stepsOf(history, key)) {
+      if (call.startedAt >= (lostAt ?? Infinity)) break;
       const task = before.findLast((message) => message.role === "user" && message.kind === kind);
       if (task && !textsOf(call).includes(textOf(task))) yield `${call.id} of ${key} was not shown its whole ${kind}`;
     }
@@ -45,7 +53,7 @@ export function* taskAlwaysShown(history: History): Iterable<string> {
 /** Each earlier message is shown whole, or as an excerpt that says how to read on, or was read for a sound summary. */
 export function* nothingLeavesSilently(history: History): Iterable<string> {
   const summaries = [...history.modelCalls.values()].filter(({ summary, sound }) => summary && sound);
-  for (const key of soundSessions(history)) {
+  for (const key of history.keys()) {
     const byNode = Map.groupBy(
       summaries.filter((call) => history.keyOf(call) === key),
       ({ node }) => node,

@@ -8,7 +8,7 @@ export function* oneRunPerSpawn(history: History): Iterable<string> {
   for (const { runId, label } of seen.accepted) {
     if (runs.get(runId)?.spec.label !== label) yield `${runId} was accepted for ${label}, and is in no log`;
   }
-  const spawned = runs.values().filter((run) => run.first);
+  const spawned = runs.values().filter((run) => run.first && !run.lostItsSettings);
   const spawnOf = (run: Run): string => `${run.spec.label}/${history.lifeOf(run.requester, run.spawnedAt)}`;
   for (const same of Map.groupBy(spawned, spawnOf).values()) {
     if (same.length > 1) yield `the spawn of ${same[0]!.spec.label} made ${same.length} runs`;
@@ -26,45 +26,51 @@ export function* oneAnnounce({ seen, runs }: History): Iterable<string> {
 
 export function* oneTranscriptEntry(history: History): Iterable<string> {
   const { seen, runs } = history;
-  const logged = seen.entries.flatMap(({ entry }) => messagesOf(entry).map((message) => ({ key: entry.key, message })));
+  const logged = seen.entries.flatMap(({ entry }) =>
+    messagesOf(entry).map((message) => ({ key: entry.key, message, isLost: history.isLost(entry) })),
+  );
   const byRun = Map.groupBy(logged, ({ message }) =>
     message.role === "user" && message.kind === "announce" ? message.runId : undefined,
   );
   const transcripts = Map.groupBy(seen.end.transcripts, ({ sessionKey }) => sessionKey);
   for (const { id, requester } of runs.values()) {
-    const keys = byRun.get(id)?.map(({ key }) => key) ?? [];
-    if (keys.length !== 1 || keys[0] !== requester)
+    const copies = byRun.get(id) ?? [];
+    const [keys, readable] = [copies.map(({ key }) => key), copies.filter(({ isLost }) => !isLost).length];
+    if (copies.length === 0 || readable > 1 || keys.some((key) => key !== requester))
       yield `${id} is logged in [${keys.join(", ")}], not once in ${requester}`;
 
-    if (history.deletionsOf(requester).some(({ purge }) => purge) || history.isDamaged(requester)) continue;
+    if (history.deletionsOf(requester).some(({ purge }) => purge)) continue;
     const count = (transcripts.get(requester) ?? [])
       .flatMap(({ messages }) => messages)
       .filter((message) => message.role === "user" && message.kind === "announce" && message.runId === id).length;
-    if (count !== 1) yield `${id} is ${count} times in the transcript of ${requester}`;
+    if (count < readable || count > 1) yield `${id} is ${count} times in the transcript of ${requester}`;
   }
 }
 
 export function* childrenEndFirst(history: History): Iterable<string> {
-  const endedAt = new Map(history.events("childEnded").map(({ runId, storedAt }) => [runId, storedAt]));
+  const endedAt = new Map(
+    history
+      .events("childEnded")
+      .toReversed()
+      .map(({ runId, storedAt }) => [runId, storedAt]),
+  );
   for (const { id, parent } of history.runs.values()) {
-    // A run whose log is unreadable is given up from above, with no word from its children.
-    if (parent && !history.isDamaged(parent.spec.sessionKey) && endedAt.get(id)! > endedAt.get(parent.id)!)
-      yield `${parent.id} ended before its child ${id}`;
+    if (parent && endedAt.get(id)! > endedAt.get(parent.id)!) yield `${parent.id} ended before its child ${id}`;
   }
 }
 
 export function* noMessageLostOrDoubled(history: History): Iterable<string> {
   for (const { key, text } of history.seen.texts) {
-    if (history.isDamaged(key)) continue;
     const copies = history.events("received", key).filter(({ input }) => input.message.content === text);
     const lives = new Set(copies.map(({ storedAt }) => history.lifeOf(key, storedAt)));
-    if (copies.length === 0 || copies.length > lives.size) yield `"${text}" reached ${key} ${copies.length} times`;
+    if (copies.length === 0 || copies.filter(({ entry }) => !history.isLost(entry)).length > lives.size)
+      yield `"${text}" reached ${key} ${copies.length} times`;
   }
 }
 
 /** A steer reaches its run or begins the next, unless the run fails or is stopped, or its announce says why not. */
 export function* steersHeard(history: History): Iterable<string> {
-  for (const { runId, steer } of history.events("childSteered")) {
+  for (const { runId, steer } of history.events("childSteered").filter(({ entry }) => !history.isLost(entry))) {
     const { spec, announce } = history.runs.get(runId)!;
     if (announce?.status !== "success" || announce.notes.includes("too late")) continue;
     const received = history.events("received", spec.sessionKey);
@@ -76,7 +82,8 @@ export function* steersHeard(history: History): Iterable<string> {
 export function* postsArrive(history: History): Iterable<string> {
   const delivered = Map.groupBy(history.seen.posts, ({ idempotencyKey }) => idempotencyKey);
   const queued = history.events("postQueued");
-  for (const { post, key } of queued) {
+  const lost = new Set(queued.filter(({ entry }) => history.isLost(entry)).map(({ post }) => post.id));
+  for (const { post, key } of queued.filter((each) => !lost.has(each.post.id))) {
     const copies = delivered.get(post.id) ?? [];
     const deleted = history.events("closing", key).length > 0;
     if (copies.length === 0 && !deleted) yield `post ${post.id} never reached the chat`;
@@ -84,10 +91,13 @@ export function* postsArrive(history: History): Iterable<string> {
       yield `post ${post.id} changed on its way`;
     }
   }
-  for (const { id, spec, parent, announce } of history.runs.values()) {
+  for (const { id, spec, parent, announce, lostItsSettings } of history.runs.values()) {
     if (parent || !announce || spec.notify !== "post") continue;
     const expected = spec.route && !announce.skipped && !announce.stopped ? 1 : 0;
-    const count = queued.filter(({ post }) => post.runIds.includes(id)).length;
-    if (count !== expected) yield `${id} was posted ${count} times, not ${expected}`;
+    const posts = queued.filter(({ post }) => post.runIds.includes(id));
+    const isMissing = posts.length < expected && !lostItsSettings;
+    if (isMissing || posts.filter(({ entry }) => !history.isLost(entry)).length > expected) {
+      yield `${id} was posted ${posts.length} times, not ${expected}`;
+    }
   }
 }

@@ -2,7 +2,6 @@ import {
   type Announce,
   type AssistantMessage,
   type Entry,
-  logIdOf,
   messagesOf,
   type RunId,
   type RunSpec,
@@ -25,6 +24,8 @@ export interface Run {
   readonly spawnedAt: number;
   /** Whether it began its session, as opposed to following a steer. */
   readonly first: boolean;
+  /** Its spawn or its assignment is unreadable, so it may have gone by the stand-in settings. */
+  lostItsSettings: boolean;
   readonly parent: Run | undefined;
   readonly children: Run[];
   readonly calls: Call[];
@@ -40,12 +41,14 @@ export class History {
   readonly modelCalls: ReadonlyMap<string, ModelCall>;
   /** When each model reply, checkpoint and tool result was stored, by the id of its call. */
   readonly committedAt = new Map<string, number>();
+  readonly #lost: ReadonlySet<string>;
   readonly #byType: Map<string, Logged[]>;
   readonly #byKey: Map<SessionKey, Logged[]>;
   readonly #keyOfSession = new Map<string, SessionKey>();
 
   constructor(seen: Observations) {
     this.seen = seen;
+    this.#lost = new Set(seen.faults.flatMap(({ entryId }) => entryId ?? []));
     this.modelCalls = new Map(seen.calls.filter((call) => call.kind === "model").map((call) => [call.id, call]));
     const events = seen.entries.flatMap(({ entry, storedAt }) =>
       entry.events.map((event): Logged => ({ ...event, key: entry.key, storedAt, entry })),
@@ -53,8 +56,6 @@ export class History {
     this.#byType = Map.groupBy(events, ({ type }) => type);
     this.#byKey = Map.groupBy(events, ({ key }) => key);
     for (const { sessionId, key } of this.events("opened")) this.#keyOfSession.set(sessionId, key);
-    // A session whose opening entry is unreadable goes by its log's id.
-    for (const { key } of this.events("repaired")) this.#keyOfSession.set(logIdOf(key), key);
     this.#indexRuns(events);
     this.#indexCommits();
     for (const call of seen.calls) this.runAt(this.keyOf(call), call.startedAt)?.calls.push(call);
@@ -92,8 +93,10 @@ export class History {
     return [run, ...run.children.flatMap((child) => this.subtree(child))];
   }
 
-  /** Whether the node was frozen or cut off at any moment of the span. */
+  /** Whether the node was out of reach at any moment of the span: frozen, cut off, or named only by a lost entry. */
   wasIsolated(node: string, from: number, to: number): boolean {
+    const starts = this.#lost.size > 0 ? this.events("turnStarted") : [];
+    if (starts.some((start) => start.node === node && start.storedAt <= to && this.isLost(start.entry))) return true;
     return this.#faultsDuring(from, to).some(
       (fault) => (fault.kind === "freeze" || fault.kind === "cut") && (fault.node ?? node) === node,
     );
@@ -122,8 +125,9 @@ export class History {
     return this.events("buried", key).filter(({ storedAt }) => storedAt <= at).length;
   }
 
-  isDamaged(key: SessionKey): boolean {
-    return this.seen.faults.some((fault) => fault.kind === "damage" && fault.key === key);
+  /** What an unreadable entry said is gone from transcripts, and may be said again. Every promise holds besides. */
+  isLost({ id }: Entry): boolean {
+    return this.#lost.has(id);
   }
 
   #faultsDuring(from: number, to: number): Fault[] {
@@ -137,6 +141,7 @@ export class History {
       if (event.type === "runAssigned") current.set(event.key, this.runs.get(event.spec.runId));
       const owner = current.get(event.key);
       owner?.events.push(event);
+      if (owner && event.type === "runAssigned" && this.isLost(event.entry)) owner.lostItsSettings = true;
       if (event.type !== "childSpawned") continue;
       const { spec } = event;
       const run: Run = {
@@ -145,6 +150,7 @@ export class History {
         requester: event.key,
         spawnedAt: event.storedAt,
         first: !sessions.has(spec.sessionKey),
+        lostItsSettings: this.isLost(event.entry),
         parent: owner,
         children: [],
         calls: [],
@@ -157,8 +163,10 @@ export class History {
   }
 
   #indexCommits(): void {
-    for (const { data, storedAt } of this.events("checkpointed")) this.committedAt.set(String(data), storedAt);
+    for (const { data, storedAt, entry } of this.events("checkpointed"))
+      if (!this.isLost(entry)) this.committedAt.set(String(data), storedAt);
     for (const { entry, storedAt } of this.seen.entries) {
+      if (this.isLost(entry)) continue;
       for (const message of messagesOf(entry)) {
         // An error result may only stand in for a call that was cut short.
         if (message.role === "user" || (message.role === "toolResult" && message.isError)) continue;

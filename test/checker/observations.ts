@@ -47,7 +47,7 @@ export interface ModelCall extends Interval {
   readonly prompt?: readonly Message[];
   /** What it has used. With `unreported`, the server kept that to itself. */
   usage?: { readonly tokens: number; readonly costUsd: number; readonly unreported?: boolean };
-  /** How much it has written, where its server reports nothing. */
+  /** How much it has streamed, where its server reports nothing. */
   outputTokens?: number;
   /** False when its reply is neither an answer, a tool call nor a choice to stay silent. */
   sound?: boolean;
@@ -67,8 +67,9 @@ export interface Fault {
   readonly kind: "crash" | "freeze" | "cut" | "drain" | "full" | "damage" | "repeat" | "chat";
   /** Absent when it touches every node, as the loss of a NATS leader does. */
   readonly node?: string;
-  /** The session whose log was damaged. */
+  /** The session whose log was damaged, and the entry. */
   readonly key?: SessionKey;
+  readonly entryId?: string;
   readonly from: number;
   to: number;
 }

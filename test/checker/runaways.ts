@@ -42,14 +42,16 @@ export function* loopsEnd(history: History): Iterable<string> {
   }
 }
 
-/** A message, or the result of a run that a client started, brings one allowance of steps. Nothing else does. */
+/** A message, or the result of a run that a client started, brings one allowance of steps, and so can a lost entry. */
 export function* messagesWithinCaps(history: History): Iterable<string> {
   const maxSteps = history.seen.modelLimits?.stepsPerMessage ?? Infinity;
-  for (const key of history.keys().filter((each) => !isSubagentKey(each) && !history.isDamaged(each))) {
+  for (const key of history.keys().filter((each) => !isSubagentKey(each))) {
     const messages = history.events("received", key).filter(({ input }) => input.message.kind === "message");
     const clients = history.events("answered", key).filter(({ commandId }) => / (spawn|steer)$/.test(commandId));
-    const steps = history.events("messageAdded", key).filter(({ message }) => message.role === "assistant").length;
-    const allowances = messages.length + clients.length;
+    const steps = history
+      .events("messageAdded", key)
+      .filter(({ message, entry }) => message.role === "assistant" && !history.isLost(entry)).length;
+    const allowances = messages.length + clients.length + history.events("repaired", key).length;
     if (steps > allowances * maxSteps)
       yield `${key} took ${steps} steps for ${allowances} requests of ${maxSteps} each`;
   }
@@ -65,7 +67,7 @@ export function* modelsLiftNoTimeout(history: History): Iterable<string> {
 
 /** A turn has one bill, so it serves one customer. */
 export function* turnsKeepToOneMetadata(history: History): Iterable<string> {
-  for (const key of history.keys().filter((each) => !history.isDamaged(each))) {
+  for (const key of history.keys()) {
     const inputs = new Map<string, Input>();
     let first: Input | undefined;
     for (const event of history.log(key)) {

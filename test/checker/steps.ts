@@ -1,5 +1,5 @@
 // A committed model or tool step never runs again; a tool with side effects never runs twice.
-import { messagesOf } from "@herdcall/protocol";
+import { messagesOf, toolCallsOf } from "@herdcall/protocol";
 import { type History, replyId } from "./history.ts";
 
 export function* sideEffectsOnce({ seen }: History): Iterable<string> {
@@ -11,7 +11,7 @@ export function* sideEffectsOnce({ seen }: History): Iterable<string> {
 
 export function* committedOnce(history: History): Iterable<string> {
   const ids = history.seen.entries
-    .filter(({ entry }) => !history.isDamaged(entry.key))
+    .filter(({ entry }) => !history.isLost(entry))
     .flatMap(({ entry }) => messagesOf(entry))
     .flatMap((message) => {
       if (message.role === "user") return [];
@@ -47,15 +47,21 @@ export function* committedNeverRerun(history: History): Iterable<string> {
 
 /** Providers refuse a history in which a tool call lacks its result. */
 export function* toolCallsAnswered(history: History): Iterable<string> {
+  const lost = new Set(
+    history.events("messageAdded").flatMap(({ entry, message }) => {
+      if (!history.isLost(entry) || message.role === "user") return [];
+      return message.role === "toolResult" ? message.toolCallId : toolCallsOf(message).map(({ id }) => id);
+    }),
+  );
+  const listOf = (ids: string[]): string => ids.filter((id) => !lost.has(id)).join();
   for (const { sessionKey, messages } of history.seen.end.transcripts) {
-    if (history.isDamaged(sessionKey)) continue;
     const asked = messages.flatMap((message) =>
       message.role === "assistant"
         ? message.content.flatMap((block) => (block.type === "toolCall" ? block.id : []))
         : [],
     );
     const answered = messages.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : []));
-    if (asked.join() !== answered.join())
+    if (listOf(asked) !== listOf(answered))
       yield `${sessionKey} called [${asked.join()}] and has results for [${answered.join()}]`;
   }
 }

@@ -10,16 +10,16 @@ function failed(run: Run, at: number): boolean {
 export function* restartsFollowPolicy(history: History): Iterable<string> {
   for (const run of history.runs.values()) {
     const { id, spec, requester, announce } = run;
-    if (history.isDamaged(spec.sessionKey)) continue;
     const restarts = history.events("childRestarted", requester).filter(({ runId }) => runId === id);
     const stop = history.events("childStopped", requester).find(({ runId }) => runId === id);
     const { maxRestarts } = spec.supervision;
-    if (restarts.length > maxRestarts) yield `${id} was restarted ${restarts.length} times, past ${maxRestarts}`;
+    if (restarts.filter(({ entry }) => !history.isLost(entry)).length > maxRestarts)
+      yield `${id} was restarted ${restarts.length} times, past ${maxRestarts}`;
     for (const { storedAt } of restarts) {
       if (stop && stop.storedAt < storedAt) yield `${id} was restarted after its stop`;
       if (!failed(run, storedAt)) yield `${id} was restarted without having failed`;
     }
-    if (announce && !stop && failed(run, Infinity) && restarts.length < maxRestarts) {
+    if (announce && !stop && !run.lostItsSettings && failed(run, Infinity) && restarts.length < maxRestarts) {
       yield `${id} failed for good after ${restarts.length} of ${maxRestarts} restarts`;
     }
   }

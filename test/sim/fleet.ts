@@ -100,7 +100,7 @@ export class Fleet {
         cluster.setFull(++this.#fillings > 0);
         return world.fault({ kind }, durationMs, () => cluster.setFull(--this.#fillings > 0));
       case "damage":
-        return world.damageNextTicket();
+        return world.damageAnEntry();
       case "chat":
         this.#script.chatOutages++;
         return world.fault({ kind }, dice.pick([durationMs, 600_000]), () => this.#script.chatOutages--);

@@ -57,6 +57,7 @@ export class Exchange {
   #stream(node: Process, outputChars: number): void {
     if (this.#request.signal.aborted) return;
     this.#useUnreported(outputChars);
+    this.#call.outputTokens = Math.floor(outputChars / CHARS_PER_TOKEN);
     this.#request.onProgress({ outputChars });
     node.clock.after(STREAM_TICK_MS, () => this.#stream(node, outputChars + STREAM_TICK_CHARS));
   }
@@ -71,7 +72,6 @@ export class Exchange {
     const output = Math.floor(outputChars / CHARS_PER_TOKEN);
     const tokens = promptTokens(this.#request) + output;
     this.#call.usage = { tokens, costUsd: tokens / 1000, unreported: true };
-    this.#call.outputTokens = output;
   }
 
   /** `intended` is what a sound model would call at this point. */

@@ -87,6 +87,12 @@ export async function simulate(seed: number, options: SimOptions = {}): Promise<
     await runOut(world);
     await clock.advance(world.seen.faults.length > 0 ? world.seen.recoveryMs + 5000 : 5000);
     await runOut(world);
+    // An entry that went bad after it had been acted on is noticed only now, when its log is read again.
+    if (world.seen.faults.some(({ kind }) => kind === "damage")) {
+      await survey(world, clients.direct);
+      await clock.advance(5000);
+      await runOut(world);
+    }
 
     const observations = { ...world.seen, end: await survey(world, clients.direct) };
     // Unhandled rejections are reported when the event loop turns.

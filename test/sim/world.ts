@@ -100,9 +100,11 @@ export class World {
     });
   }
 
-  /** Has the next entry that queues a turn go bad before anyone reads it. */
-  damageNextTicket(): void {
-    this.#damagesDue++;
+  /** Has any entry go bad: one that is stored already, or a later one before anyone reads it. */
+  damageAnEntry(): void {
+    const earlier = this.dice.chance(0.4) ? this.dice.pick(this.stored.slice(-12)) : undefined;
+    if (earlier) this.#damage(earlier);
+    else this.#damagesDue++;
   }
 
   #appended(entry: Entry, revision: number): void {
@@ -112,12 +114,14 @@ export class World {
       if (event.type === "childSpawned") this.specs.set(event.spec.sessionId, event.spec);
     }
     this.trace?.add("store", describeEntry(entry, revision));
-    // A root's first entry is spared: it is the only record of whose log this is, so nobody could be told of its loss.
-    const isTicket = entry.wake === "subagent" || (entry.wake === "main" && entry.prev > 0);
-    if (isTicket && this.#damagesDue > 0) {
+    if (this.#damagesDue > 0 && this.dice.chance(0.5)) {
       this.#damagesDue--;
-      this.cluster.damage(entry.key, revision);
-      this.fault({ kind: "damage", key: entry.key }, 0);
+      this.#damage({ entry, revision });
     }
+  }
+
+  #damage({ entry, revision }: World["stored"][number]): void {
+    this.cluster.damage(entry.key, revision);
+    this.fault({ kind: "damage", key: entry.key, entryId: entry.id }, 0);
   }
 }

@@ -36,8 +36,8 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("buried", { sessionId: z.string(), purged: z.boolean() }),
   variant("answered", { commandId: z.string(), digest: z.string().optional(), reply: z.unknown() }),
   variant("answersStored", { through: z.number() }),
-  /** The session has set its work aside, because an earlier entry cannot be read. */
-  variant("repaired", {}),
+  /** The session has set its work aside, because the entries at these revisions cannot be read. */
+  variant("repaired", { revisions: z.array(z.number()).optional() }),
   variant("timerSet", { at: z.number() }),
   variant("timerFired", {}),
 

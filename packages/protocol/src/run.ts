@@ -205,5 +205,7 @@ export const Report = z.object({
   byModel: UsageByModel,
   subtree: Subtree,
   transcriptPath: z.string(),
+  /** It answers an assignment with `again`, so the parent may have acted on it before. */
+  again: z.boolean().optional(),
 });
 export type Report = z.infer<typeof Report>;

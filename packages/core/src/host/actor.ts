@@ -9,7 +9,7 @@ import { type Question, Unanswered, withFact } from "../session/questions.ts";
 import type { Session } from "../session/state.ts";
 import { sleep } from "../waiting.ts";
 import type { HostOptions } from "./api.ts";
-import { Replica } from "./replica.ts";
+import { Replica, tellsOfDamage } from "./replica.ts";
 
 const COMMANDS_PER_ENTRY = 64;
 /** A command with more text than this closes its entry. */
@@ -106,7 +106,7 @@ export class Actor {
   /** Resolves once the state includes this entry. A ticket that follows on from the state saves the read. */
   async include({ entry, revision }: Extract<Stored, { type: "entry" }>): Promise<void> {
     if (this.#replica.revision >= revision) return;
-    if (!this.busy && entry.prev === this.#replica.revision && this.#replica.canApply(entry)) {
+    if (!this.busy && entry.prev === this.#replica.revision && !tellsOfDamage(entry)) {
       this.#behind = false;
       return this.#replica.advance(applyEntry(this.session, entry), revision);
     }
@@ -230,7 +230,7 @@ export class Actor {
       const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec, before: pending.before };
       for (const observer of this.#host.observers) observer.committed?.(commit);
     }
-    if (entry.events.some(({ type }) => type === "repaired")) this.#host.onSetAside?.(this.key);
+    if (tellsOfDamage(entry)) this.#host.onSetAside?.(this.key);
     this.#replica.snapshotIfDue();
     this.#storeOldAnswers();
   }

@@ -22,8 +22,8 @@ interface ClosedLog {
   effects: { revision: Revision; effect: Effect }[];
   purge: boolean;
   closedAt: number;
-  /** It has an unreadable entry that the session has yet to deal with. */
-  isDamaged: boolean;
+  /** The unreadable entries that the session has yet to deal with. */
+  damaged: Revision[];
   last: Revision;
   tombstone?: Revision;
 }
@@ -62,7 +62,7 @@ export class Deleter {
     if (log.tombstone !== undefined) return journal.truncate(key, log.tombstone);
     if (log.transcript?.sessionId !== sessionId) return;
     // That orders the deletion again, once the session has seen to any child that it finds unaccounted for.
-    if (log.isDamaged) return this.#setAside(key);
+    if (log.damaged.length > 0) return this.#setAside(key);
 
     const relayed = log.effects.length > 0 ? await journal.relayedThrough(key) : 0;
     for (const { revision, effect } of log.effects) if (revision > relayed) await this.#perform(key, effect);
@@ -110,18 +110,20 @@ export class Deleter {
   }
 
   async #read(key: SessionKey, sessionId: string, after: Revision = 0): Promise<ClosedLog> {
-    const log: ClosedLog = { effects: [], purge: false, closedAt: 0, isDamaged: false, last: after };
+    const log: ClosedLog = { effects: [], purge: false, closedAt: 0, damaged: [], last: after };
     for await (const stored of this.#ports.journal.read(key, after)) {
       if (stored.type === "newer") throw notYet(`${key} was written by a newer Herdcall, which must delete it.`);
       const { revision } = stored;
       const entry = entryOf(stored);
-      log.isDamaged ||= stored.type === "damaged";
+      if (stored.type === "damaged") log.damaged.push(revision);
       log.last = revision;
       if (!entry) continue;
       for (const event of entry.events) {
         if (event.type === "buried" && event.sessionId === sessionId) return { ...log, tombstone: revision };
         if (event.type === "closing") Object.assign(log, { purge: event.purge, closedAt: entry.at });
-        if (event.type === "repaired" || event.type === "buried") log.isDamaged = false;
+        if (event.type === "buried") log.damaged = [];
+        if (event.type === "repaired")
+          log.damaged = log.damaged.filter((each) => event.revisions?.includes(each) === false);
       }
       log.transcript = extendTranscript(log.transcript, entry);
       for (const effect of entry.effects) if (OUTLIVES_LOG.has(effect.type)) log.effects.push({ revision, effect });

@@ -1,5 +1,5 @@
 import { type Entry, HerdcallError, type SessionKey } from "@herdcall/protocol";
-import { entryOf, type Journal, type Logger, type Revision } from "../ports/index.ts";
+import { entryOf, type Journal, type Logger, type Revision, type Stored } from "../ports/index.ts";
 import { applyDamage, applyEntry } from "../session/evolve/index.ts";
 import { type Session, vacantSession } from "../session/state.ts";
 
@@ -13,6 +13,16 @@ interface Snapshot {
   readonly version: number;
   readonly revision: Revision;
   readonly session: Session;
+}
+
+export function tellsOfDamage({ events }: Entry): boolean {
+  return events.some(({ type }) => type === "repaired");
+}
+
+function apply(session: Session, stored: Stored): Session {
+  return stored.type === "entry"
+    ? applyEntry(session, stored.entry)
+    : applyDamage(session, stored.revision, entryOf(stored));
 }
 
 /** A session's state as of some revision of its log. It holds only what is committed. */
@@ -53,36 +63,26 @@ export class Replica {
 
   async #read(onEntry: (entry: Entry) => void): Promise<void> {
     const { key } = this.session;
+    // What was read earlier may include an entry that has gone bad since. Every replica must do without it alike.
+    let mayKnowTooMuch = this.revision > 0;
     for await (const stored of this.#journal.read(key, this.revision)) {
-      if (stored.type === "newer") {
+      const { type, revision } = stored;
+      if (type === "newer") {
         throw new HerdcallError("unavailable", `${key} was written by a newer Herdcall. Upgrade this node.`);
       }
-      if (stored.type === "damaged") {
-        this.#log.error({ sessionKey: key, revision: stored.revision }, "a log entry cannot be read");
-        this.advance(applyDamage(this.session, stored.standIn), stored.revision);
-      } else if (this.canApply(stored.entry)) {
-        this.advance(applyEntry(this.session, stored.entry), stored.revision);
-        onEntry(stored.entry);
-      } else {
-        this.advance(await this.#replay(stored.revision), stored.revision);
-        onEntry(stored.entry);
-      }
+      if (type === "damaged") this.#log.error({ sessionKey: key, revision }, "a log entry cannot be read");
+      const mustReplay: boolean = mayKnowTooMuch && (type === "damaged" || tellsOfDamage(stored.entry));
+      this.advance(mustReplay ? await this.#replay(revision) : apply(this.session, stored), revision);
+      mayKnowTooMuch &&= !mustReplay;
+      if (type === "entry") onEntry(stored.entry);
     }
-  }
-
-  /**
-   * Not if the entry says that an earlier one is unreadable, and this replica read that one before it went bad.
-   * The others no longer know what it said, so this one must forget it too.
-   */
-  canApply({ events }: Entry): boolean {
-    return this.session.phase !== "open" || this.session.damaged || !events.some(({ type }) => type === "repaired");
   }
 
   async #replay(through: Revision): Promise<Session> {
     let session: Session = vacantSession(this.session.key);
     for await (const stored of this.#journal.read(session.key, 0)) {
       if (stored.revision > through) break;
-      session = stored.type === "entry" ? applyEntry(session, stored.entry) : applyDamage(session, entryOf(stored));
+      session = apply(session, stored);
     }
     return session;
   }

@@ -39,7 +39,7 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
     effects.push(...change.effects);
   };
 
-  if (session.phase === "open" && session.damaged) {
+  if (session.phase === "open" && session.damaged.length > 0) {
     const draft = new Draft(session, env);
     setAside(draft);
     adopt(draft);

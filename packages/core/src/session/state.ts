@@ -38,8 +38,8 @@ export interface OpenSession {
   readonly sessionId: string;
   /** Present once the session is being deleted. */
   readonly closing?: { readonly purge: boolean };
-  /** An entry of the log could not be read, and the session has yet to recover. */
-  readonly damaged: boolean;
+  /** The revisions of entries that could not be read, and that the session has yet to deal with. */
+  readonly damaged: readonly number[];
   /** A sub-agent's current or last run. A root has none. */
   readonly run?: Run;
 
@@ -197,7 +197,7 @@ export function blankSession(key: SessionKey, sessionId: string): OpenSession {
     key,
     sessionId,
     closing: undefined,
-    damaged: false,
+    damaged: [],
     run: undefined,
     turn: { phase: "idle" },
     attempt: 0,

@@ -28,33 +28,42 @@ export function decompress(bytes: Uint8Array): string {
   }).toString();
 }
 
-// Base64 would add a third. This adds a fifteenth: each 15 bits become two of the bytes that a JSON string may hold.
+// Base64 would add a third. This adds 3%: each 31 bits become four of the 220 bytes that a JSON string may hold.
 const DIGITS = Buffer.from(
   Array.from({ length: 256 }, (_, byte) => byte).filter((byte) => byte > 0x22 && byte !== 0x5c),
 );
 const VALUES = Uint8Array.from({ length: 256 }, (_, byte) => DIGITS.indexOf(byte));
-const BITS = 15;
+const GROUP = { bits: 31, digits: 4, values: 2 ** 31 };
 
 function wrap(bytes: Uint8Array): Buffer {
-  const wrapped = Buffer.allocUnsafe(OPENING.length + 2 * Math.ceil((bytes.length * 8) / BITS) + CLOSING.length);
-  let at = OPENING.copy(wrapped);
-  for (let bit = 0; bit < bytes.length * 8; bit += BITS) {
-    const first = bit >> 3;
-    const three = (bytes[first] ?? 0) | ((bytes[first + 1] ?? 0) << 8) | ((bytes[first + 2] ?? 0) << 16);
-    const value = (three >> (bit & 7)) & (2 ** BITS - 1);
-    wrapped[at++] = DIGITS[value % DIGITS.length] ?? 0;
-    wrapped[at++] = DIGITS[Math.floor(value / DIGITS.length)] ?? 0;
+  const groups = Math.ceil((bytes.length * 8) / GROUP.bits);
+  const wrapped = Buffer.allocUnsafe(OPENING.length + groups * GROUP.digits + CLOSING.length);
+  let to = OPENING.copy(wrapped);
+  // `held` has the bits that are read and not yet written, and `scale` is 2 to the power of their number.
+  for (let group = 0, from = 0, held = 0, scale = 1; group < groups; group++) {
+    for (; scale < GROUP.values; scale *= 256) held += (bytes[from++] ?? 0) * scale;
+    let value = held & (GROUP.values - 1);
+    held = (held - value) / GROUP.values;
+    scale /= GROUP.values;
+    for (let digit = 0; digit < GROUP.digits; digit++, value = (value / DIGITS.length) | 0) {
+      wrapped[to++] = DIGITS[value % DIGITS.length] ?? 0;
+    }
   }
-  CLOSING.copy(wrapped, at);
+  CLOSING.copy(wrapped, to);
   return wrapped;
 }
 
-/** It may add a zero byte at the end, which inflating ignores. */
+/** It may add zero bytes at the end, which inflating ignores. */
 function unwrap(digits: Uint8Array): Buffer {
-  const bytes = Buffer.allocUnsafe(Math.floor(((digits.length >> 1) * BITS) / 8));
-  for (let from = 0, to = 0, held = 0, heldBits = 0; from + 1 < digits.length; from += 2) {
-    held |= ((VALUES[digits[from] ?? 0] ?? 0) + (VALUES[digits[from + 1] ?? 0] ?? 0) * DIGITS.length) << heldBits;
-    for (heldBits += BITS; heldBits >= 8; heldBits -= 8, held >>= 8) bytes[to++] = held;
+  const groups = Math.floor(digits.length / GROUP.digits);
+  const bytes = Buffer.allocUnsafe(Math.floor((groups * GROUP.bits) / 8));
+  for (let group = 0, to = 0, held = 0, scale = 1; group < groups; group++) {
+    let value = 0;
+    for (let digit = GROUP.digits - 1; digit >= 0; digit--) {
+      value = value * DIGITS.length + (VALUES[digits[group * GROUP.digits + digit] ?? 0] ?? 0);
+    }
+    held += value * scale;
+    for (scale *= GROUP.values; scale >= 256; scale /= 256, held = Math.floor(held / 256)) bytes[to++] = held & 0xff;
   }
   return bytes;
 }

@@ -1,4 +1,4 @@
-// An outline is stored beside an entry's bytes, and says which sessions and runs the entry began or closed.
+// An outline is stored beside an entry's bytes, and says which sessions and runs the entry began or stopped.
 // If the bytes go bad, it stands in for the entry, so that those can still be brought to an end.
 import type { Entry, SessionEvent } from "../entry.ts";
 import { makeRunId, RUN_ID_RANDOM_CHARS, SessionKey } from "../keys.ts";
@@ -17,6 +17,10 @@ export function outlineOf({ key, events }: Entry): string {
         return [["a", event.spec.ancestors.at(-1)?.key ?? "", run(event.spec), event.generation]];
       case "childSpawned":
         return [["s", event.spec.sessionKey, run(event.spec), event.generation]];
+      case "childStopped":
+        return [["x", event.runId.slice(0, RUN_ID_RANDOM_CHARS)]];
+      case "silenced":
+        return [["q"]];
       case "closing":
         return [["c", Number(event.purge)]];
       case "buried":
@@ -50,6 +54,8 @@ function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
   return items.flatMap(([kind, first = "", second, third]): SessionEvent[] => {
     const [run = "", generation] = [second, Number(third)];
     if (kind === "o") return [{ type: "opened", sessionId: second ?? lastPart(key) }];
+    if (kind === "x") return [{ type: "childStopped", runId: makeRunId(first, key), by: "the requester" }];
+    if (kind === "q") return [{ type: "silenced", error: "Stopped." }];
     if (kind === "c") return [{ type: "closing", purge: first === "1" }];
     if (kind === "b") return [{ type: "buried", purged: first === "1", sessionId: run }];
     if (!SessionKey.safeParse(first).success || !Number.isInteger(generation)) return [];
@@ -60,6 +66,10 @@ function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
 
 function lastPart(key: SessionKey): string {
   return key.slice(key.lastIndexOf(":") + 1);
+}
+
+export function isStandIn({ limits }: RunSpec): boolean {
+  return limits.maxSteps === 0;
 }
 
 /** Enough of a run for it to be announced and archived. It can take no step. */

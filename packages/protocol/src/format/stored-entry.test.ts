@@ -74,6 +74,6 @@ test("what an entry may hold does not change by accident", () => {
   expect(fingerprint(DICTIONARY)).toBe("52cb56ec381b");
   expect([FORMAT_VERSION, fingerprint(JSON.stringify(z.toJSONSchema(Entry, { io: "input" })))]).toEqual([
     2,
-    "cd293267a2db",
+    "f622f8dee359",
   ]);
 });

@@ -1,8 +1,8 @@
 import { isSubagentKey } from "@herdcall/protocol";
-import { reportOf } from "../report.ts";
+import { reportOf, UNREADABLE } from "../report.ts";
 import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
-import { halt, sendAssignment, UNREADABLE } from "./ending.ts";
+import { halt, sendAssignment } from "./ending.ts";
 import { resendPosts } from "./outbox.ts";
 import { giveUp } from "./steps.ts";
 
@@ -20,5 +20,5 @@ export function setAside(draft: Draft): void {
   for (const { spec } of draft.session.children.active) sendAssignment(draft, spec.runId, { again: true });
   resendPosts(draft);
   archiveDue(draft, draft.env.now);
-  draft.emit({ type: "repaired" });
+  draft.emit({ type: "repaired", revisions: [...draft.session.damaged] });
 }

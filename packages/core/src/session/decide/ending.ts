@@ -4,8 +4,6 @@ import { reportOf } from "../report.ts";
 import { type ActiveChild, isLive, type Work, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
 
-export const UNREADABLE = "An entry of this session's log could not be read.";
-
 /** Sends a child all that is wanted of it. */
 export function sendAssignment(draft: Draft, runId: RunId, { again }: { readonly again?: true } = {}): void {
   const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);

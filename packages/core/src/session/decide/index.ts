@@ -9,6 +9,7 @@ import {
 import { hasAgentAndModel } from "../../policy/models.ts";
 import { evolve } from "../evolve/index.ts";
 import { ask } from "../questions.ts";
+import { reportAgain } from "../report.ts";
 import { blankSession, type OpenSession, type Session, type VacantSession } from "../state.ts";
 import { findChild, selectChildren } from "../targets.ts";
 import { replyTo, runView, sessionView } from "../views.ts";
@@ -87,8 +88,15 @@ function decideVacant(session: VacantSession, command: AnyCommand, env: Env): De
     return { ...decision, events: [{ type: "opened", sessionId }, ...decision.events] };
   };
   switch (command.type) {
-    case "assign":
-      return buried && !command.assignment.again ? unchanged(session, {}) : open(command.assignment.spec.sessionId);
+    case "assign": {
+      const { assignment } = command;
+      if (!buried) return open(assignment.spec.sessionId);
+      const report = assignment.again && reportAgain(blankSession(key, buried.sessionId), assignment, env);
+      // The tombstone is repeated, so that this entry expires too.
+      return report
+        ? { session, events: [{ type: "buried", ...buried }], effects: [report], reply: {} }
+        : unchanged(session, {});
+    }
     case "inspect":
       return unchanged(session, {});
     case "delete":

@@ -1,12 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Assignment, HerdcallError, LIMITS, logIdOf, type PublicCommand, type Replies } from "@herdcall/protocol";
+import {
+  type Assignment,
+  HerdcallError,
+  isStandIn,
+  LIMITS,
+  logIdOf,
+  type PublicCommand,
+  type Replies,
+} from "@herdcall/protocol";
 import { agentOf } from "../../policy/spawn.ts";
 import { taskPrompt, userMessage } from "../../text/prompts.ts";
 import { tokensIn } from "../estimate.ts";
-import { reportOf } from "../report.ts";
+import { reportAgain, UNREADABLE } from "../report.ts";
 import { sameRoute, workOf } from "../state.ts";
 import type { Draft } from "./draft.ts";
-import { endRun, stopRun, UNREADABLE } from "./ending.ts";
+import { endRun, stopRun } from "./ending.ts";
 
 export function message(draft: Draft, command: Extract<PublicCommand, { type: "message" }>): Replies["message"] {
   const { id, text, route, metadata } = command;
@@ -28,7 +36,9 @@ export function assign(draft: Draft, { spec, generation, notBefore, steers, stop
     draft.emit({ type: "received", input: { id, message: userMessage(kind, text, draft.env.now), wakes: true } });
 
   const current = draft.session.run?.generation ?? 0;
-  const report = again && generation <= current && reportOf(draft.session, draft.env);
+  // Only a parent that has lost an entry can still be waiting for a run that is behind this session.
+  const isBehind = generation <= current && (again || draft.session.run?.spec.runId !== spec.runId);
+  const report = isBehind && reportAgain(draft.session, { spec, generation }, draft.env);
   if (report) return draft.order(report);
   if (generation < current || draft.session.closing) return;
   if (generation > current) {
@@ -37,7 +47,8 @@ export function assign(draft: Draft, { spec, generation, notBefore, steers, stop
   }
   if (stoppedBy !== undefined) return stopRun(draft, stoppedBy);
   // With the record of its start lost, the run may have had side effects already.
-  const mayHaveRun = (again && generation > current) || draft.session.sessionId === logIdOf(draft.session.key);
+  const mayHaveRun =
+    (generation > current && (again || isStandIn(spec))) || draft.session.sessionId === logIdOf(draft.session.key);
   if (mayHaveRun) return endRun(draft, { status: "unknown", notes: [UNREADABLE] });
 
   // A run that is past its last step leaves a steer unheard, and its parent starts a new run for it.

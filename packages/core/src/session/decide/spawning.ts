@@ -1,6 +1,7 @@
 import {
   childSessionKey,
   HerdcallError,
+  isStandIn,
   LIMITS,
   makeRunId,
   type PublicCommand,
@@ -16,6 +17,7 @@ import { messageLedgers, spawnRefusal } from "../../policy/message-caps.ts";
 import { assertRoomForChild, planSpawn } from "../../policy/spawn.ts";
 import { lineageOf } from "../lineage.ts";
 import { ask } from "../questions.ts";
+import { UNREADABLE } from "../report.ts";
 import { callIdOf, type EndedChild, type Work, workOf } from "../state.ts";
 import { findChild } from "../targets.ts";
 import type { Draft } from "./draft.ts";
@@ -94,6 +96,7 @@ export function rerun(
   change: Pick<RunSpec, "route" | "origin" | "metadata">,
 ): RunSpec {
   assertRoomForChild(draft.env.settings, draft.session);
+  if (isStandIn(child.spec)) throw new HerdcallError("forbidden", `${UNREADABLE} Spawn a new sub-agent.`);
   const blueprint = { ...child.spec, task, origin: undefined, rootTurnId: undefined, ...change };
   return startRun(draft, blueprint, child.generation + 1, []);
 }

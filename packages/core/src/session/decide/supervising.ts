@@ -40,12 +40,7 @@ export function report(draft: Draft, received: Report): void {
   const failure = `${JSON.stringify(spec.label)} ended in ${outcome.status}`;
   if (verdict === "stop-siblings" || verdict === "escalate")
     stopChildren(draft, draft.session.children.active, `supervision, as ${failure}`);
-  announce(
-    draft,
-    child,
-    buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped),
-    received.outputAt,
-  );
+  announce(draft, child, buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped), received);
 
   if (verdict === "escalate") {
     endRun(draft, { status: "error", cause: "failure", notes: [`Escalated: child ${failure}.`, ...outcome.notes] });
@@ -55,8 +50,9 @@ export function report(draft: Draft, received: Report): void {
 }
 
 /** A steer that came too late for a run begins the next. Returns a note when it cannot. */
-function rerunForUnheard(draft: Draft, child: ActiveChild, { heard }: Report): string[] {
+function rerunForUnheard(draft: Draft, child: ActiveChild, { heard, again }: Report): string[] {
   const unheard = child.steers.filter(({ id }) => !heard.includes(id));
+  if (again && unheard.length > 0) return ["A message came too late for this run."];
   try {
     if (unheard.length > 0)
       rerun(draft, child, unheard.map(({ text }) => text).join("\n\n"), { origin: child.spec.origin });
@@ -67,11 +63,13 @@ function rerunForUnheard(draft: Draft, child: ActiveChild, { heard }: Report): s
   }
 }
 
-function announce(draft: Draft, { spec }: ActiveChild, record: Announce, outputAt: number | undefined): void {
+function announce(draft: Draft, { spec }: ActiveChild, record: Announce, { outputAt, again }: Report): void {
   const { runId, sessionKey: childSessionKey, route, metadata, origin } = spec;
   const { run, children } = draft.session;
   const quiet = record.skipped || record.stopped;
-  const wakes = !quiet && (run !== undefined || spec.notify === "turn");
+  // A second turn on one result could do its work twice, whereas a chat knows a repeated post by its id.
+  const notify = again && spec.notify === "turn" ? "post" : spec.notify;
+  const wakes = !quiet && (run !== undefined || notify === "turn");
   const siblingsLeft = children.active.filter(({ stoppedBy }) => stoppedBy === undefined).length;
   const text = announceForParent(record, siblingsLeft);
   const message = { ...userMessage("announce", text, draft.env.now), runId, childSessionKey };
@@ -79,7 +77,7 @@ function announce(draft: Draft, { spec }: ActiveChild, record: Announce, outputA
 
   draft.emit({ type: "received", input: { id: `announce-${runId}`, message, wakes, ...followUp } });
   draft.order({ type: "announce", announce: record, outputAt });
-  if (!run && !quiet && spec.notify === "post" && route) {
+  if (!run && !quiet && notify === "post" && route) {
     queuePost(draft, { id: runId, route, text: record.text, runIds: [runId] });
   }
 }

@@ -1,5 +1,6 @@
-import { LIMITS, type RunId, type RunSpec } from "@herdcall/protocol";
+import { isStandIn, LIMITS, type RunId, type RunSpec } from "@herdcall/protocol";
 import { addSubtree } from "../../usage.ts";
+import { lineageOf } from "../lineage.ts";
 import type { ActiveChild, Children, EndedChild, OpenSession } from "../state.ts";
 import { withTally } from "../tallies.ts";
 import { type Evolvers, keepLast, withRun } from "./common.ts";
@@ -88,6 +89,8 @@ export const children: Evolvers<
       }),
       nextArchiveAt: Math.min(nextArchiveAt, archiveAt),
     });
+    // After a lost entry, the child of an earlier run may be accepted once more.
+    if (!isStandIn(spec) && session.run?.spec.runId !== lineageOf(spec).parentRunId) return next;
     return withRun(next, ({ descendants }) => ({ descendants: addSubtree(descendants, subtree) }));
   },
 

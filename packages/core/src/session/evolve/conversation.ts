@@ -115,7 +115,7 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
     if (message.role === "user") return withMessages(session, [message]);
     if (message.role === "assistant") return withReply(session, message);
     return withWork(withMessages(session, [message]), ({ calls, repeats }) => ({
-      calls: calls.slice(1),
+      calls: calls.slice(calls.findIndex(({ id }) => id === message.toolCallId) + 1),
       callStarted: false,
       resumes: 0,
       repeats: withResult(repeats, calls, message.content),

@@ -19,9 +19,9 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...outbox,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
   // The lost entry may have said that the timer fired.
-  repaired: (session) => ({
+  repaired: (session, { revisions }) => ({
     ...session,
-    damaged: false,
+    damaged: session.damaged.filter((revision) => revisions?.includes(revision) === false),
     timerAt: undefined,
     context: withCallsPaired(session.context),
   }),
@@ -53,9 +53,21 @@ export function applyEntry(session: Session, { events, at }: Entry): Session {
 }
 
 /** The state after an entry that cannot be read. */
-export function applyDamage(before: Session, standIn: Entry | undefined): Session {
+export function applyDamage(before: Session, revision: number, standIn: Entry | undefined): Session {
   const session = standIn ? applyEntry(before, standIn) : before;
-  if (session.phase === "open") return { ...session, damaged: true };
+  if (session.phase === "open") return withInputsTaken({ ...session, damaged: [...session.damaged, revision] });
   // With no outline, the entry may have opened a session. That goes by its log's id, so that nothing starts it afresh.
-  return session.buried ? session : { ...blankSession(session.key, logIdOf(session.key)), damaged: true };
+  return session.buried ? session : { ...blankSession(session.key, logIdOf(session.key)), damaged: [revision] };
+}
+
+/** The lost entry may have handed the waiting inputs to the turn. They count as taken, so that none is acted on twice. */
+function withInputsTaken(session: OpenSession): OpenSession {
+  const { turn, inbox } = session;
+  if (turn.phase !== "queued" && turn.phase !== "running") return session;
+  const started =
+    turn.phase === "queued"
+      ? evolveOpen(session, { type: "turnStarted", node: "unknown", resumed: false, waitedMs: 0 }, turn.since)
+      : session;
+  const taken = inbox.inputs.filter(({ message }) => turn.phase === "queued" || message.kind !== "announce");
+  return evolveOpen(started, { type: "drained", ids: taken.map(({ id }) => id) }, 0);
 }

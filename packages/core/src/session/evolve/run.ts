@@ -4,7 +4,7 @@ import type { Charges, OpenSession, RunPhase, RunRecord } from "../state.ts";
 import { withTally } from "../tallies.ts";
 import { type Evolvers, withRun } from "./common.ts";
 
-const UNSTARTED: Omit<RunRecord, "spec" | "generation"> = {
+export const UNSTARTED_RUN: Omit<RunRecord, "spec" | "generation"> = {
   heard: [],
   startedAt: undefined,
   node: undefined,
@@ -27,7 +27,7 @@ export const run: Evolvers<
   runAssigned: (session, { spec, generation, notBefore }) => {
     const phase: RunPhase = notBefore === undefined ? { phase: "active" } : { phase: "backoff", until: notBefore };
     if (session.run?.spec.runId !== spec.runId)
-      return { ...session, run: { ...UNSTARTED, spec, generation, ...phase } };
+      return { ...session, run: { ...UNSTARTED_RUN, spec, generation, ...phase } };
     // A restart begins again from the task, on what is left of the run's time and budget.
     const restarted = { ...session.run, generation, heard: [], ...phase };
     return { ...session, run: restarted, inbox: EMPTY_INBOX, context: [], contextTokens: 0 };

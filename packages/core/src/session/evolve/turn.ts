@@ -52,8 +52,9 @@ export const turn: Evolvers<
   turnUnparked: (session) => ({ ...session, turn: { phase: "due", work: workOf(session.turn) } }),
 
   turnStarted: (session, { node, resumed }, at) => {
-    if (session.turn.phase !== "queued" && session.turn.phase !== "running") return session;
-    const { ticket, work: before = freshWork(ticket) } = session.turn;
+    // A turn has no ticket here only if the entry that queued it is unreadable.
+    const ticket = "ticket" in session.turn ? session.turn.ticket : `lost-${at}`;
+    const before = workOf(session.turn) ?? freshWork(ticket);
     const work = resumed ? { ...before, resumes: before.resumes + 1 } : before;
     return withRun(
       { ...session, attempt: session.attempt + 1, turn: { phase: "running", ticket, node, work } },

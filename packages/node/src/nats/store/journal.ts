@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { promisify } from "node:util";
-import { deflate, inflate } from "node:zlib";
+import { brotliCompress, brotliDecompress, constants } from "node:zlib";
 import {
   type AppendResult,
   type Cancel,
@@ -33,6 +33,7 @@ import { decodeEntry, OUTLINE_HEADER, RecentEntries } from "./entries.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import { type Stream, streamOf } from "./stream.ts";
 
+const SNAPSHOT_COMPRESSION = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
 const SHORT_STRETCH = 8;
 
 interface Log {
@@ -125,7 +126,7 @@ export class NatsJournal implements Journal {
   async saveSnapshot(key: SessionKey, snapshot: string): Promise<void> {
     const owner = `${logIdOf(key)}.snapshot`;
     const subject = `${this.#blobs.prefix}${owner}.head`;
-    const write = { subject, body: await promisify(deflate)(snapshot, { level: 3 }), headers: {} };
+    const write = { subject, body: await promisify(brotliCompress)(snapshot, SNAPSHOT_COMPRESSION), headers: {} };
     if (this.#blobs.fits(write.body)) return this.#blobs.stream.put(write);
     await this.#blobs.erase(owner);
     await this.#blobs.stream.put(await this.#blobs.offload(write, owner));
@@ -134,8 +135,8 @@ export class NatsJournal implements Journal {
   async loadSnapshot(key: SessionKey): Promise<string | undefined> {
     const head = await this.#blobs.stream.last(`${this.#blobs.prefix}${logIdOf(key)}.snapshot.head`);
     const body = head && (await this.#blobs.bodyOf(head));
-    // One that cannot be inflated, such as those of format 1, is as good as none.
-    return body && promisify(inflate)(body).then(String, () => undefined);
+    // One that cannot be decompressed, such as those of format 1, is as good as none.
+    return body && promisify(brotliDecompress)(body).then(String, () => undefined);
   }
 
   async saveAnswers(key: SessionKey, answers: ReadonlyMap<string, unknown>): Promise<void> {

@@ -1,5 +1,6 @@
 import type { ApiError } from "@nats-io/jetstream";
-import { MsgHdrsImpl, nuid } from "@nats-io/transport-node";
+import { MsgHdrsImpl } from "@nats-io/transport-node";
+import { nanoid } from "nanoid";
 import type { Outgoing } from "../wire/connection.ts";
 import { CODES } from "../wire/errors.ts";
 import type { Failure, Inbox } from "../wire/inbox.ts";
@@ -56,7 +57,8 @@ export function toMessage({ subject, body, headers }: Write, batchLines = ""): O
 
 /** By hand, since the client's batches drop the expected-sequence headers, and wait a round trip after their first message. */
 function toBatch(writes: readonly Write[]): Outgoing[] {
-  const id = nuid.next();
+  // It is stored with every write, and needs only to differ from those of the few batches that are open.
+  const id = nanoid(7);
   return writes.map((write, index) => {
     const commit = index === writes.length - 1 ? "Nats-Batch-Commit: 1\r\n" : "";
     return toMessage(write, `Nats-Batch-Id: ${id}\r\nNats-Batch-Sequence: ${index + 1}\r\n${commit}`);
