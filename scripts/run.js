@@ -31,6 +31,7 @@ const TASKS = {
   sim: [["test/sim/main.ts"]],
   chaos: [["test/chaos/main.ts"]],
   "test:matrix": [["test/chat/synapse/main.ts"]],
+  "test:upgrade": [["test/upgrade/main.ts"]],
   "test:llama": [["test/llama/main.ts"]],
   "test:package": [["test/package/main.ts"]],
 };

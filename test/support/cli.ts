@@ -13,6 +13,8 @@ const COMPILE_CACHE = fileURLToPath(new URL("../../node_modules/.cache/compiled"
 const WAIT_MS = 45_000;
 
 export interface CliOptions {
+  /** Default: the CLI from source. */
+  readonly program?: string;
   /** Default: an empty folder. */
   readonly cwd?: string;
   /** Laid over `cliEnv()`. `undefined` unsets a variable. */
@@ -87,8 +89,11 @@ export function cliEnv(): Record<string, string> {
 }
 
 /** Starts the CLI from source. Its stdin stays open unless `input` is given. */
-export function spawnCli(args: readonly string[], { cwd = tempDir(), env, input }: CliOptions = {}): CliProcess {
-  const child = spawn(process.execPath, [CLI, ...args], { cwd, env: { ...cliEnv(), ...env } });
+export function spawnCli(
+  args: readonly string[],
+  { program = CLI, cwd = tempDir(), env, input }: CliOptions = {},
+): CliProcess {
+  const child = spawn(process.execPath, [program, ...args], { cwd, env: { ...cliEnv(), ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].setEncoding("utf8").on("data", (text: string) => (output[name] += text));

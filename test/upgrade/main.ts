@@ -1,0 +1,171 @@
+// Today's nodes against the real build of the last release: on its store, beside its nodes, and on its NATS logins.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { openCluster } from "@herdcall/node/runtime/open-cluster";
+import { type Announce, type Message, textOf } from "@herdcall/protocol";
+import { until } from "../chat/gateway.ts";
+import { STALL, stepOf, taskOf } from "../failover/herd.ts";
+import { cleanUpCli, type NodeProcess, type NodeProcessOptions, startNodeProcess, tempDir } from "../support/cli.ts";
+import { type ModelScript, startModelServer } from "../support/model-server.ts";
+import { natsServerPath, startNats } from "../support/nats.ts";
+import { buildReleased } from "./released.ts";
+
+const released = buildReleased();
+const OLD = { program: join(released, "dist", "herdcall.js") };
+const NEW = {};
+const LONG = { timeout: 180_000 };
+process.env.HERDCALL_NATS_SERVER = await natsServerPath();
+after(cleanUpCli);
+
+const answerTo = (task: string): string => `The answer to ${task}. ${"And more. ".repeat(40)}`;
+
+/** A task that starts with "nest" spawns one child. */
+const answering: ModelScript = (request) => {
+  const task = taskOf(request);
+  if (request.isAnnounce) return `Result of ${task}`;
+  if (!task.startsWith("nest") || stepOf(request) > 0) return answerTo(task);
+  return { toolCalls: [{ name: "sessions_spawn", arguments: { task: `below ${task}` } }] };
+};
+
+function configFor(providers: object, subagents: object): object {
+  const shared = { maxSpawnDepth: 2, maxChildrenPerAgent: 20, ...subagents };
+  return { models: { providers }, agents: { defaults: { model: "mock/model", subagents: shared } } };
+}
+
+async function call(node: NodeProcess, path: string, body?: object, init?: RequestInit): Promise<any> {
+  const response = await node.request(`/v1/${path}`, body, init);
+  const text = await response.text();
+  assert.ok(response.ok, `${path}: ${response.status} ${text}\n${node.stderr}`);
+  return JSON.parse(text);
+}
+
+const session = (key: string): string => `sessions/${encodeURIComponent(key)}`;
+const ended = async (node: NodeProcess, runId: string): Promise<Announce> =>
+  (await call(node, `runs/${runId}?wait=60`)).announce;
+const history = async (node: NodeProcess, key: string): Promise<Message[]> =>
+  (await call(node, `${session(key)}/history`)).messages;
+
+void test("a store of the last release opens whole, with runs ended, archived, open and queued", LONG, async () => {
+  const model = await startModelServer((request) => (taskOf(request) === "below nest" ? STALL : answering(request)));
+  after(() => model.close());
+  const options = { stateDir: tempDir(), cwd: tempDir(), config: configFor(model.providers, { maxConcurrent: 1 }) };
+  const root = "agent:main:main";
+  const old = await startNodeProcess({ ...options, ...OLD });
+  const spawn = (node: NodeProcess, task: string, more = {}) =>
+    call(node, `${session(root)}/spawn`, { task, ...more }, { headers: { "idempotency-key": task } });
+
+  const [kept, archived] = [await spawn(old, "ended"), await spawn(old, "archived", { cleanup: "delete" })];
+  const before = [await ended(old, kept.runId), await ended(old, archived.runId)];
+  await until(async () => (await call(old, `${session(root)}/subagents`)).runs.length === 1);
+  const open = await spawn(old, "nest");
+  await model.waitFor((request) => taskOf(request) === "below nest");
+  const queued = await spawn(old, "queued");
+  const keys = [root, kept.childSessionKey, archived.childSessionKey];
+  const transcripts = await Promise.all(keys.map((key) => history(old, key)));
+  await old.kill("SIGKILL");
+
+  model.script = answering;
+  const node = await startNodeProcess({ ...options, ...NEW });
+  assert.deepEqual([await ended(node, kept.runId), await ended(node, archived.runId)], before);
+  assert.equal((await ended(node, open.runId)).stats.subtree.runs, 2);
+  assert.equal((await ended(node, queued.runId)).output, answerTo("queued"));
+  for (const [i, key] of keys.entries())
+    assert.deepEqual((await history(node, key)).slice(0, transcripts[i]!.length), transcripts[i]);
+  assert.deepEqual(await spawn(node, "queued"), queued);
+
+  const again = await call(node, `${session(kept.childSessionKey)}/messages`, { text: "once more" });
+  assert.equal((await ended(node, again.messageId)).status, "success");
+  await call(node, `${session(root)}?purge=true`, undefined, { method: "DELETE" });
+  for (const { runId } of [kept, archived, open, queued]) assert.equal((await ended(node, runId)).output, "");
+  await node.kill();
+});
+
+void test("a node-by-node upgrade under load loses, doubles and refuses nothing", LONG, async () => {
+  const logins = readFileSync(join(released, "deploy", "nats", "logins.conf"), "utf8");
+  await using nats = await startNats({ config: logins.replaceAll(/\$\w+_PASSWORD/g, "secret") });
+  const url = nats.url.replace("://", "://node:secret@");
+  const model = await startModelServer(answering);
+  after(() => model.close());
+  const config = configFor(model.providers, { archiveAfterMinutes: 0.01 });
+  const start = (build: NodeProcessOptions): Promise<NodeProcess> => startNodeProcess({ config, nats: url, ...build });
+  const nodes = [await start(OLD), await start(OLD), await start(OLD)];
+  const reader = await openCluster({ nats: url });
+  after(() => reader.close());
+  const formatsOf = async (key: string): Promise<number[]> =>
+    (await Array.fromAsync(reader.backend.journal.read(key, 0))).map((stored) =>
+      stored.type === "entry" ? stored.entry.v : 0,
+    );
+
+  // Each user takes turns at the nodes that are in service, as behind a load balancer.
+  const inService = new Map(nodes.map((node) => [node, new Set<Promise<unknown>>()]));
+  let turns = 0;
+  function viaAnyNode<T>(use: (node: NodeProcess) => Promise<T>): Promise<T> {
+    const [node, open] = [...inService][turns++ % inService.size]!;
+    const request: Promise<T> = use(node).finally(() => open.delete(request));
+    open.add(request);
+    return request;
+  }
+  const runs: { runId: string; task: string; key: string }[] = [];
+  let isOver = false;
+  async function user(name: number): Promise<void> {
+    for (let i = 0; !isOver; i++) {
+      const key = i % 5 === 4 ? `agent:main:brief-${name}-${i}` : `agent:main:user-${name}`;
+      const task = `${i % 2 ? "nest" : "plain"} ${name}-${i}`;
+      const { runId } = await viaAnyNode((node) => call(node, `${session(key)}/spawn`, { task, notify: "turn" }));
+      assert.equal((await viaAnyNode((node) => ended(node, runId))).output, answerTo(task));
+      runs.push({ runId, task, key });
+      await viaAnyNode((node) => history(node, key));
+      if (i % 5 === 4) await viaAnyNode((node) => call(node, session(key), undefined, { method: "DELETE" }));
+    }
+  }
+  const users = Promise.all([0, 1, 2, 3].map(user));
+  async function moreRuns(): Promise<void> {
+    const target = runs.length + 30;
+    await Promise.race([users, until(() => runs.length >= target)]);
+  }
+
+  for (const old of nodes) {
+    await moreRuns();
+    assert.deepEqual(new Set(await formatsOf("agent:main:user-0")), new Set([1]));
+    const open = inService.get(old)!;
+    inService.delete(old);
+    await Promise.allSettled(open);
+    assert.equal((await old.kill("SIGTERM")).code, 0);
+    inService.set(await start(NEW), new Set());
+  }
+  await Promise.race([users, until(async () => (await formatsOf("agent:main:user-0")).at(-1) === 2)]);
+  await moreRuns();
+  isOver = true;
+  await users;
+
+  const [node] = [...inService.keys()] as [NodeProcess];
+  const { records } = await reader.backend.announceFeed.page({ limit: 1000 });
+  const expected = runs.flatMap(({ task }) => (task.startsWith("nest") ? [task, `below ${task}`] : [task]));
+  assert.deepEqual(
+    records.map(({ label, status }) => `${label} ${status}`).toSorted(),
+    expected.map((task) => `${task} success`).toSorted(),
+  );
+  for (const [key, own] of Map.groupBy(runs, (run) => run.key)) {
+    const announced = (await history(node, key)).flatMap((message) => (message.role === "user" && message.runId) || []);
+    assert.deepEqual(
+      announced,
+      own.map(({ runId }) => runId),
+    );
+  }
+  const firstSteps = model.requests.filter(
+    (request) => stepOf(request) === 0 && request.firstUserText.includes("[Subagent Task]"),
+  );
+  assert.deepEqual(firstSteps.map(taskOf).toSorted(), expected.toSorted());
+
+  // An old node that comes back by mistake leaves the new entries alone.
+  const straggler = await start(OLD);
+  for (const task of ["late 1", "late 2", "late 3"]) {
+    const { runId, childSessionKey } = await call(node, `${session("agent:main:user-0")}/spawn`, { task });
+    assert.equal((await ended(node, runId)).status, "success");
+    assert.ok((await history(node, childSessionKey)).map(textOf).includes(answerTo(task)));
+  }
+  await Promise.all([straggler, ...inService.keys()].map((each) => each.kill("SIGKILL")));
+  console.log(`${records.length} runs went through the upgrade.`);
+});
