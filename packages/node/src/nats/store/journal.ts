@@ -173,13 +173,15 @@ export class NatsJournal implements Journal {
 
   /** The blob's name holds the revision that the entry follows, by which `truncate` tells old blobs from new. */
   async #appendLarge(log: Log, prev: Revision, write: Write): Promise<AppendResult> {
+    let reference: Write;
     try {
-      return await log.stream.write(await this.#blobs.offload(write, `${log.id}.after.${prev}`));
+      reference = await this.#blobs.offload(write, `${log.id}.after.${prev}`);
     } catch (error) {
       if (error instanceof HerdcallError && error.code === "store_full")
         return { type: "rejected", reason: error.message };
       throw error;
     }
+    return log.stream.write(reference);
   }
 
   /**
