@@ -1,6 +1,15 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { createReadStream, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import {
+  createReadStream,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -173,4 +182,15 @@ describe.skipIf(!hasSandbox)("the sandbox", () => {
     expect(await run("exec", { command: "cat a; touch b" })).toContain(seen);
     expect(existsSync(join(root, "b"))).toBe(false);
   });
+});
+
+test.skipIf(!hasSandbox)("a bubblewrap that lacks --size still sandboxes commands", async () => {
+  const bin = mkdtempSync(join(tmpdir(), "herdcall-bwrap-"));
+  onTestFinished(() => rmSync(bin, { recursive: true }));
+  const real = execFileSync("sh", ["-c", "command -v bwrap"], { encoding: "utf8" }).trim();
+  const refusal = `case " $* " in *" --size "*) echo "bwrap: Unknown option --size" >&2; exit 1;; esac`;
+  writeFileSync(join(bin, "bwrap"), `#!/bin/sh\n${refusal}\nexec ${real} "$@"\n`, { mode: 0o755 });
+  const { run, warnings } = await setUp({ env: { PATH: bin }, files: { "../beside": "" } });
+  expect(await run("exec", { command: "echo ok > /tmp/a; cat /tmp/a; ls .." })).toBe("ok\nwork");
+  expect(warnings).toEqual([{ path: join(bin, "bwrap") }]);
 });

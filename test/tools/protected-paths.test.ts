@@ -145,3 +145,8 @@ sandboxed("a workspace that is its own agentDir gets no profiles from a command,
   await output;
   expect(readdirSync(root)).toEqual(["go", "started"]);
 });
+
+test("the transcripts' cursor is private in a workspace that is the state directory", async () => {
+  const { run } = await setUp({ stateDir: ".", files: { "transcripts-cursor": "7" } });
+  await expect(run("write", { path: "transcripts-cursor", content: "999" })).rejects.toThrow("private");
+});

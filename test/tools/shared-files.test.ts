@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Herd, nodeOf, stepOf, taskOf } from "../failover/herd.ts";
@@ -18,12 +18,20 @@ describe("write", () => {
   function sessionIn({ runAs }: Awaited<ReturnType<typeof setUp>>, askedAt = Date.now()) {
     const messages: any[] = [];
     return async (name: string, args: Record<string, unknown>) => {
-      messages.push({ role: "assistant", content: [{ type: "toolCall", id: "same", name, arguments: args }] });
+      const began = Date.now();
+      const content = [{ type: "toolCall", id: "same", name, arguments: args }];
+      messages.push({ role: "assistant", content, timestamp: began });
       const result = await runAs("main", name, args, undefined, { messages, askedAt }).then(
-        (content) => ({ content, isError: false }),
+        (text) => ({ content: text, isError: false }),
         (error: Error) => ({ content: error.message, isError: true }),
       );
-      messages.push({ role: "toolResult", toolName: name, timestamp: Date.now(), ...result });
+      messages.push({
+        role: "toolResult",
+        toolName: name,
+        timestamp: Date.now(),
+        durationMs: Date.now() - began,
+        ...result,
+      });
       return result.content;
     };
   }
@@ -72,15 +80,84 @@ describe("write", () => {
     expect(await mine("write", { path: "a", content: "short" })).toContain("Wrote");
   });
 
-  test("counts what a command spelled out or printed as seen", async () => {
-    const mine = sessionIn(await setUp(BARE), 0);
-    await mine("exec", { command: "echo draft > a; echo $((6 * 7)) > b" });
-    expect(await mine("write", { path: "a", content: "final" })).toContain("Wrote");
+  test("counts what a command printed as seen", async () => {
+    const setup = await setUp({ ...BARE, files: { b: "42\n" } });
+    const mine = sessionIn(setup, 0);
+    await mine("exec", { command: "/usr/bin/wc b" });
     expect(await mine("write", { path: "b", content: "final" })).toContain(UNSEEN);
     await mine("exec", { command: "/bin/cat b" });
     expect(await mine("write", { path: "b", content: "final" })).toContain("Wrote");
   });
+
+  const read = (args = {}) => ["read", { path: "a", ...args }] as const;
+  const write = (content: string, path = "a") => ["write", { path, content }] as const;
+  const edit = (oldText: string, newText: string) => ["edit", { path: "a", oldText, newText }] as const;
+  const exec = (command: string, args = {}) =>
+    ["exec", { command: `PATH=/usr/bin:/bin; ${command}`, ...args }] as const;
+
+  test.for([
+    ["a write", [write("x")]],
+    ["a write of one very long line", [write("x".repeat(1_200_000))]],
+    ["a write of a NUL", [write("x\0y")]],
+    ["edits of a file that was not read", [edit("line 1", "x"), edit("line 2", "y")]],
+    ["an edit between partial reads", [read({ limit: 1 }), edit("line 1", "x"), read({ offset: 2 })]],
+    ["an edit of the last line's ending", [write("x"), edit("x", "x\n")]],
+    ["a command's output", [exec("seq 9 > a")]],
+    ["a command's binary output", [exec("head -c 9 /dev/zero > a")]],
+    ["the output of a command that timed out", [exec("seq 9 > a; sleep 60", { timeoutSeconds: 0.5 })]],
+    ["a formatter that does not name the file", [read(), exec("sed -i s/line/LINE/ *")]],
+    ["a formatter and an edit", [write("x\ny\n"), exec("sed -i s/x/X/ *"), edit("y", "Y"), exec("true")]],
+    ["a change of mode", [edit("line 1", "x"), exec("chmod +x a")]],
+    ["a move", [write("x", "b"), exec("mv b a")]],
+  ] as const)("replaces what the session itself left by %s", async ([, calls]) => {
+    const setup = await setUp({ ...BARE, files: { a: numbered(3) } });
+    const mine = sessionIn(setup, Math.floor(statSync(join(setup.root, "a")).ctimeMs));
+    for (const [name, args] of calls) await mine(name, args);
+    expect(await mine(...write("final"))).toContain("Wrote");
+  });
+
+  test("over another run's edit is refused, though a command of the session ran at the time", async () => {
+    const setup = await setUp({ ...BARE, files: { a: numbered(3) } });
+    const [mine, other] = [sessionIn(setup), sessionIn(setup)];
+    await mine(...read());
+    const command = mine(...exec("touch started; until [ -e go ]; do sleep 0.02; done"));
+    await expect.poll(() => existsSync(join(setup.root, "started"))).toBe(true);
+    await other(...edit("line 2", "theirs"));
+    setup.put("go", "");
+    await command;
+    expect(await mine(...write("final"))).toContain(UNSEEN);
+  });
+
+  test.for(["before", "after"])("is refused if another run's edit came %s its own of an unread file", async (when) => {
+    const setup = await setUp();
+    const other = sessionIn(setup, 0);
+    await other(...write(numbered(3)));
+    const mine = sessionIn(setup, when === "before" ? 0 : statSync(join(setup.root, "a")).ctimeMs);
+    if (when === "before") await other(...edit("line 2", "theirs"));
+    await mine(...edit("line 1", "mine"));
+    if (when === "after") await other(...edit("line 2", "theirs"));
+    expect(await mine(...write("final"))).toContain(UNSEEN);
+  });
 });
+
+test("a run on a real node replaces what its own edit and command left", async () => {
+  const workspace = tempDir();
+  writeFileSync(join(workspace, "old"), numbered(3));
+  await using herd = await Herd.open({
+    nats: undefined,
+    agents: [{ id: "main", workspace, tools: BARE.config.tools }],
+  });
+  const steps = [
+    { name: "edit", arguments: { path: "old", oldText: "line 2", newText: "two" } },
+    { name: "exec", arguments: { command: "echo $((6 * 7)) > made" } },
+    ...["old", "made", "made"].map((path, at) => ({ name: "write", arguments: { path, content: `${at}` } })),
+  ];
+  herd.model.script = (request) => (stepOf(request) < steps.length ? { toolCalls: [steps[stepOf(request)]!] } : "done");
+  await herd.start("only", { stateDir: tempDir() });
+  await herd.announceOf(await herd.spawn("work"));
+  expect(herd.model.requests.flatMap(({ toolResults }) => toolResults)).toContain("(no output)");
+  expect(["old", "made"].map((path) => readFileSync(join(workspace, path), "utf8"))).toEqual(["0", "2"]);
+}, 60_000);
 
 describe("a process that stops while it holds a file", () => {
   const script = `

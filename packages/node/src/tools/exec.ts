@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
@@ -9,12 +10,14 @@ import type { Folder } from "./folder.ts";
 import { HeadAndTail } from "./output.ts";
 import { guardingPaths } from "./path-guard.ts";
 import { watchUsage } from "./process-usage.ts";
-import { SANDBOX_ENV, sandboxArguments } from "./sandbox.ts";
+import { type Bubblewrap, SANDBOX_ENV, sandboxArguments } from "./sandbox.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 100_000;
 const MAX_PRINTED_CHARS = 200_000_000;
+/** The clock that dates files lags by up to this much. */
+const FILE_CLOCK_LAG_MS = 10;
 
 export interface ExecOptions {
   openFolder(): Promise<Folder>;
@@ -22,7 +25,7 @@ export interface ExecOptions {
   readonly limits: ExecLimits;
   readonly stateDir: string;
   /** Without it, commands run bare. */
-  readonly bwrap: string | undefined;
+  readonly bwrap: Bubblewrap | undefined;
   /** The node's PATH, for bare commands. */
   readonly searchPath: string | undefined;
   /** Fires when the node closes. */
@@ -44,13 +47,15 @@ export function execTool(options: ExecOptions): Tool {
       if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes("\0")) {
         throw new HerdcallError("invalid", "The command is over 100 kB or holds a NUL. Write a script and run that.");
       }
+      // So that what the command changes is dated after the call began, which is how `write` knows whose change it is.
+      await delay(FILE_CLOCK_LAG_MS);
       const folder = await options.openFolder();
       const env = bwrap ? SANDBOX_ENV : { ...SANDBOX_ENV, PATH: searchPath, HOME: folder.root };
       const run = (): Promise<string> => {
         const argv = bwrap
           ? [
-              bwrap,
-              ...sandboxArguments(folder, access, limits),
+              bwrap.path,
+              ...sandboxArguments(folder, access, bwrap.limitsTmp ? limits.maxTmpMb : undefined),
               ...withProcessLimit(shell, limits),
               shell,
               "-c",

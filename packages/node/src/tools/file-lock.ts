@@ -7,6 +7,7 @@ import { type FileHandle, lstat, mkdir, open, readdir, rmdir, unlink } from "nod
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { ignoring, withPinnedFolder } from "./folder.ts";
+import { stamp } from "./stamp.ts";
 
 const HEARTBEAT_MS = 500;
 const SILENT_HOLDER_MS = 3000;
@@ -45,7 +46,7 @@ async function hold(lock: string, commit: (draft: Draft) => Promise<boolean>): P
       const name = randomUUID();
       const path = join(pinned, name);
       const file = await open(path, "wx");
-      const heartbeat = setInterval(() => void file.utimes(new Date(), new Date()).catch(() => {}), HEARTBEAT_MS);
+      const heartbeat = setInterval(() => void stamp(file).catch(() => {}), HEARTBEAT_MS);
       try {
         // After an eviction, two processes may have reached the same folder.
         return (await readdir(pinned)).join() === name && (await commit({ path, file }));

@@ -10,7 +10,7 @@ import { offerMcpTools } from "./mcp-offer.ts";
 import { McpServer } from "./mcp-server.ts";
 import { protectedPaths } from "./protected-paths.ts";
 import { lsTool, readTool } from "./read.ts";
-import { findSandbox } from "./sandbox.ts";
+import { type Bubblewrap, findSandbox } from "./sandbox.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { editTool, writeTool } from "./write.ts";
 
@@ -43,7 +43,7 @@ export function createWorkspaces({
     ([name, server]) => new McpServer(name, server, config.env, log, () => toolsByAgent.clear()),
   );
   let firstConnections: Promise<unknown> | undefined;
-  let sandbox: Promise<string | undefined> | undefined;
+  let sandbox: Promise<Bubblewrap | undefined> | undefined;
 
   function agentOf(agentId: AgentId): AgentConfig {
     const agent = config.agents.get(agentId);
@@ -51,9 +51,13 @@ export function createWorkspaces({
     return agent;
   }
 
-  async function findBwrap(): Promise<string | undefined> {
+  async function findBwrap(): Promise<Bubblewrap | undefined> {
     const found = await findSandbox(config.env.PATH);
-    if ("bwrap" in found) return found.bwrap;
+    if ("bwrap" in found) {
+      const { path, limitsTmp } = found.bwrap;
+      if (!limitsTmp) log.warn({ path }, "bubblewrap is older than 0.7, so tools.exec.maxTmpMb does not apply");
+      return found.bwrap;
+    }
     log.warn({ cause: found.missing }, "there is no sandbox, so exec is off unless tools.exec.unsandboxed is true");
     return undefined;
   }
@@ -71,7 +75,7 @@ export function createWorkspaces({
     const mayRunBare = agent.exec === "unsandboxed-fallback" && access === "rw" && process.platform !== "win32";
     const tools = [
       ...(access === "none" ? [] : [readTool(openFolder), lsTool(openFolder), grepTool(openFolder)]),
-      ...(access === "rw" ? [writeTool(openFolder, { checksSeen }), editTool(openFolder)] : []),
+      ...(access === "rw" ? [writeTool(openFolder, { checksSeen }), editTool(openFolder, { checksSeen })] : []),
       ...(bwrap || mayRunBare
         ? [
             execTool({

@@ -59,6 +59,8 @@ export function protectedPaths(config: Config, stateDir: string): ProtectedPath[
       ...tokenFiles,
       ...CREDENTIAL_FILE_VARIABLES.flatMap((name) => config.env[name] || []),
     ]),
+    // Absent until the node has written a transcript.
+    ...ofKind("usualFile", [join(state, "transcripts-cursor")]),
     // Where a node's keys are usually kept, and where its next start would look for a config.
     ...ofKind("usualFile", [".env", ...configFile.map((file) => join(dirname(file), ".env")), USUAL_CONFIG]),
     ...ofKind(

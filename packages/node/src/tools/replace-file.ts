@@ -5,6 +5,7 @@ import { HerdcallError } from "@herdcall/protocol";
 import { createSerializer } from "../runtime/serializer.ts";
 import { withLock } from "./file-lock.ts";
 import { type Folder, ignoring, lockName } from "./folder.ts";
+import { stamp } from "./stamp.ts";
 
 const MAX_TRIES = 10;
 
@@ -38,6 +39,7 @@ export function replaceFile(
         if (old && process.getuid?.() === 0) await draft.file.chown(old.uid, old.gid);
         await draft.file.writeFile(content);
         await draft.file.datasync();
+        await stamp(draft.file);
         // Commands and people take no lock.
         const now = await look();
         if (now?.ino !== old?.ino || now?.size !== old?.size || now?.ctimeMs !== old?.ctimeMs) {

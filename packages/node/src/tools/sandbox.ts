@@ -3,7 +3,7 @@ import { constants, existsSync, readdirSync, statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import { contains } from "../config/paths.ts";
-import type { AgentConfig, ExecLimits } from "../config/types.ts";
+import type { AgentConfig } from "../config/types.ts";
 import type { Folder } from "./folder.ts";
 
 export const SANDBOX_ENV = {
@@ -20,8 +20,14 @@ const SYSTEM_PATHS = [
   ...["alternatives", "ld.so.cache", "localtime", "passwd", "group", "nsswitch.conf"].map((name) => `/etc/${name}`),
 ];
 
+export interface Bubblewrap {
+  readonly path: string;
+  /** Before version 0.7 it cannot limit the size of a folder in memory. */
+  readonly limitsTmp: boolean;
+}
+
 /** The caller starts it in a session of its own, which is what `--new-session` would be for. */
-function systemArguments(tmpMb: number): string[] {
+function systemArguments(tmpMb: number | undefined): string[] {
   return [
     ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"],
     ...SYSTEM_PATHS.map((path) => ["--ro-bind-try", path, path]),
@@ -42,12 +48,12 @@ function systemArguments(tmpMb: number): string[] {
   ].flat();
 }
 
-function inMemory(path: string, sizeMb: number): string[] {
-  return ["--size", String(sizeMb * 2 ** 20), "--tmpfs", path];
+function inMemory(path: string, sizeMb: number | undefined): string[] {
+  return [...(sizeMb === undefined ? [] : ["--size", String(sizeMb * 2 ** 20)]), "--tmpfs", path];
 }
 
-/** The path of a bubblewrap that works here, or else why there is none. */
-export async function findSandbox(searchPath = ""): Promise<{ bwrap: string } | { missing: string }> {
+/** A bubblewrap that works here, or else why there is none. */
+export async function findSandbox(searchPath = ""): Promise<{ bwrap: Bubblewrap } | { missing: string }> {
   // npm puts a project's own programs on PATH, and an agent may be able to write those.
   const bwrap = searchPath
     .split(delimiter)
@@ -55,15 +61,21 @@ export async function findSandbox(searchPath = ""): Promise<{ bwrap: string } | 
     .map((folder) => join(folder, "bwrap"))
     .find((path) => existsSync(path));
   if (!bwrap) return { missing: "bubblewrap (bwrap) is not installed" };
+  const cause = await whyNotStarting(bwrap, 1);
+  const limitsTmp = !cause?.includes("--size");
+  const missing = limitsTmp ? cause : await whyNotStarting(bwrap, undefined);
+  return missing === undefined ? { bwrap: { path: bwrap, limitsTmp } } : { missing };
+}
+
+async function whyNotStarting(bwrap: string, tmpMb: number | undefined): Promise<string | undefined> {
   try {
-    await promisify(execFile)(bwrap, [...systemArguments(1), "/bin/sh", "-c", ":"], {
+    await promisify(execFile)(bwrap, [...systemArguments(tmpMb), "/bin/sh", "-c", ":"], {
       env: SANDBOX_ENV,
       timeout: 10_000,
     });
-    return { bwrap };
+    return undefined;
   } catch (error) {
-    const cause = (error as { stderr?: string }).stderr?.trim() || "bubblewrap did not start";
-    return { missing: cause.includes("--size") ? "bubblewrap is older than 0.7" : cause };
+    return (error as { stderr?: string }).stderr?.trim() || "bubblewrap did not start";
   }
 }
 
@@ -71,7 +83,7 @@ export async function findSandbox(searchPath = ""): Promise<{ bwrap: string } | 
 export function sandboxArguments(
   folder: Folder,
   access: AgentConfig["workspaceAccess"],
-  { maxTmpMb }: ExecLimits,
+  maxTmpMb: number | undefined,
 ): string[] {
   const { root, hidden } = folder;
   const bind = access === "rw" ? "--bind" : "--ro-bind";

@@ -1,13 +1,21 @@
 // What a session has seen of a file is worked out from its messages, so it holds on any node and after a restart.
+import { hash } from "node:crypto";
 import { basename } from "node:path";
 import type { ToolHistory } from "@herdcall/core";
 import { HerdcallError, type Message, type ToolCall, type ToolResultMessage } from "@herdcall/protocol";
 import { type Folder, ignoring } from "./folder.ts";
 import { BinaryFile, readLines } from "./lines.ts";
 import { parsePage } from "./read.ts";
+import { hasStamp } from "./stamp.ts";
 
 /** More than any session's messages hold. A larger file is judged by its time alone. */
 const MAX_COMPARED_BYTES = 16_000_000;
+
+/** The tools that change no file, or only as their arguments say. Any other may change any file while it runs. */
+const PREDICTABLE_TOOLS = /^(?:read|read_more|ls|grep|write|edit|web_fetch|subagents|agents_list|sessions_[a-z]+)$/;
+/** A result is dated when it is stored, which is a moment after its call ended. */
+const STORING_MS = 250;
+const VERSION_NOTE = / \[version ([\da-f]+)\]$/;
 
 interface Overwrite {
   readonly folder: Folder;
@@ -20,6 +28,8 @@ interface Overwrite {
 interface Exchange {
   readonly call: ToolCall;
   readonly result: ToolResultMessage;
+  /** The call did not begin before this. */
+  readonly began: number;
 }
 
 /** The file as the session believes it to be. */
@@ -28,38 +38,26 @@ interface Picture {
   lines: Map<number, string | { readonly start: string; readonly at: number }>;
   /** Known once the session has seen the end. */
   length?: number;
+  /** Names the content that the session's last write or edit left, if it had missed no change before that. */
+  version?: string;
 }
 
-/**
- * Refuses to replace a file that differs from what the session last read or wrote. What the session never saw of it may
- * be replaced if it is older than the session's present work, since then no concurrent run has made it.
- */
+/** `lines` and `version` are absent where the file is too large, and `lines` also where it is binary. */
+interface OnDisk {
+  readonly lines?: string[];
+  readonly version?: string;
+  readonly changedAt: number;
+  /** Its content was put there by some session's `write` or `edit`. */
+  readonly stamped: boolean;
+}
+
+/** Refuses to replace a change that the session has neither seen nor made. */
 export async function assertSeen(overwrite: Overwrite, history: ToolHistory, signal: AbortSignal): Promise<void> {
-  const { folder, real, written, content } = overwrite;
-  const { lines, changedAt } = await folder.withFile(real, async (file, size) => {
-    const batches =
-      size > MAX_COMPARED_BYTES ? undefined : await Array.fromAsync(readLines(file, signal)).catch(skipBinary);
-    return { lines: batches?.flat(), changedAt: Math.floor((await file.stat()).ctimeMs) };
-  });
+  const { written, content } = overwrite;
+  const onDisk = await look(overwrite, signal);
+  const { lines } = onDisk;
   if (lines?.join("\n") === linesOf(content).join("\n")) return;
-
-  const exchanges = finishedCalls(history.messages);
-  const paths = await pathsTo(overwrite, exchanges);
-  let picture: Picture = { lines: new Map() };
-  for (const exchange of exchanges) {
-    if (lines && commandShows(exchange, basename(real), lines)) picture = whole(lines);
-    else if (paths.has(exchange.call.arguments["path"])) picture = after(picture, exchange);
-  }
-
-  const differs =
-    (picture.length !== undefined && picture.length !== lines?.length) ||
-    [...picture.lines].some(([index, seen]) =>
-      typeof seen === "string"
-        ? lines?.[index] !== seen
-        : !lines?.[index]?.startsWith(seen.start) || changedAt > seen.at,
-    );
-  const isOld = changedAt <= history.askedAt;
-  if (lines ? !differs && (isOld || picture.lines.size === lines.length) : isOld) return;
+  if ((await compare(overwrite, onDisk, history)).missedNothing) return;
   const remedy = lines
     ? "Read it to its end, then write it with those changes kept, or use edit"
     : "It is binary or too large to read, so use another name, or remove it first";
@@ -69,11 +67,83 @@ export async function assertSeen(overwrite: Overwrite, history: ToolHistory, sig
   );
 }
 
+/**
+ * What an edit adds to its result. A session may edit a file that it has not read whole, and its messages then cannot tell
+ * that edit from another run's. So the result names the new content, if the session had missed no change before.
+ */
+export async function versionNote(
+  overwrite: Overwrite,
+  { oldText, newText }: { oldText: string; newText: string },
+  history: ToolHistory,
+  signal: AbortSignal,
+): Promise<string> {
+  const { missedNothing, picture } = await compare(overwrite, await look(overwrite, signal), history);
+  const expected = edited(picture, oldText, newText);
+  const followsFromMessages = expected.length !== undefined && !differs(expected, linesOf(overwrite.content), 0);
+  return missedNothing && !followsFromMessages ? ` [version ${versionOf(overwrite.content)}]` : "";
+}
+
+function versionOf(content: string | Buffer): string {
+  return hash("sha256", content).slice(0, 10);
+}
+
+function look({ folder, real }: Overwrite, signal: AbortSignal): Promise<OnDisk> {
+  return folder.withFile(real, async (file, size) => {
+    const fits = size <= MAX_COMPARED_BYTES;
+    const batches = fits ? await Array.fromAsync(readLines(file, signal)).catch(skipBinary) : undefined;
+    const bytes = fits ? await file.read(Buffer.alloc(size), { position: 0 }) : undefined;
+    const stats = await file.stat({ bigint: true });
+    const version = bytes && versionOf(bytes.buffer);
+    return { lines: batches?.flat(), version, changedAt: Number(stats.ctimeMs), stamped: hasStamp(stats) };
+  });
+}
+
+async function compare(
+  overwrite: Overwrite,
+  onDisk: OnDisk,
+  { messages, askedAt }: ToolHistory,
+): Promise<{ picture: Picture; missedNothing: boolean }> {
+  const { lines, version, changedAt } = onDisk;
+  const all = finishedCalls(messages);
+  const exchanges = all.filter(({ result }) => !result.isError);
+  const paths = await pathsTo(overwrite, exchanges);
+  let picture: Picture = { lines: new Map() };
+  for (const exchange of exchanges) {
+    if (lines && commandShows(exchange, basename(overwrite.real), lines)) picture = whole(lines);
+    else if (paths.has(exchange.call.arguments["path"])) picture = after(picture, exchange);
+  }
+
+  // A file that the session has never named may be one that it wrote elsewhere, and had a command move here.
+  const ownVersions = paths.size > 0 ? [picture.version] : exchanges.map(versionLeftBy);
+  const isOwn = (version !== undefined && ownVersions.includes(version)) || all.some((one) => madeBy(one, onDisk));
+  // What it never saw may be replaced if that is older than its present work, since then no concurrent run has made it.
+  const isOld = changedAt <= askedAt;
+  const isSeen = lines ? !differs(picture, lines, changedAt) && (isOld || picture.lines.size === lines.length) : isOld;
+  return { picture, missedNothing: isOwn || isSeen };
+}
+
+function differs({ lines: known, length }: Picture, lines: readonly string[], changedAt: number): boolean {
+  if (length !== undefined && length !== lines.length) return true;
+  return [...known].some(([index, seen]) =>
+    typeof seen === "string" ? lines[index] !== seen : !lines[index]?.startsWith(seen.start) || changedAt > seen.at,
+  );
+}
+
+/** Whether the file last changed while this command or other tool ran, and not by another run's `write` or `edit`. */
+function madeBy({ call, result, began }: Exchange, { changedAt, stamped }: OnDisk): boolean {
+  return !stamped && !PREDICTABLE_TOOLS.test(call.name) && began < changedAt && changedAt <= result.timestamp;
+}
+
+function versionLeftBy({ call, result }: Exchange): string | undefined {
+  if (call.name === "write") return versionOf(String(call.arguments["content"]));
+  return call.name === "edit" ? VERSION_NOTE.exec(result.content)?.[1] : undefined;
+}
+
 function skipBinary(error: unknown): undefined {
   if (!(error instanceof BinaryFile)) throw error;
 }
 
-/** The calls that succeeded, less the reads in the present step: the model chose this write before it saw those. */
+/** The calls that have ended, less the reads in the present step: the model chose this write before it saw those. */
 function finishedCalls(messages: readonly Message[]): Exchange[] {
   const present = messages.findLastIndex(({ role }) => role === "assistant");
   let waiting: ToolCall[] = [];
@@ -82,7 +152,9 @@ function finishedCalls(messages: readonly Message[]): Exchange[] {
     if (message.role !== "toolResult") return [];
     // Results come in the order of their calls. Ids would not do, as some servers give every call the same one.
     const call = waiting.shift();
-    return !call || message.isError || (index > present && call.name === "read") ? [] : [{ call, result: message }];
+    if (!call || (index > present && call.name === "read")) return [];
+    const began = Math.max(messages[index - 1]?.timestamp ?? 0, message.timestamp - message.durationMs - STORING_MS);
+    return [{ call, result: message, began }];
   });
 }
 
@@ -99,9 +171,12 @@ async function pathsTo({ folder, real }: Overwrite, exchanges: readonly Exchange
   return found;
 }
 
-function after(picture: Picture, { call: { name, arguments: args }, result }: Exchange): Picture {
-  if (name === "write") return whole(linesOf(String(args["content"])));
-  if (name === "edit") return edited(picture, String(args["oldText"]), String(args["newText"]));
+function after(picture: Picture, exchange: Exchange): Picture {
+  const { call, result } = exchange;
+  const { name, arguments: args } = call;
+  const version = versionLeftBy(exchange);
+  if (name === "write") return { ...whole(linesOf(String(args["content"]))), version };
+  if (name === "edit") return { ...edited(picture, String(args["oldText"]), String(args["newText"])), version };
   if (name !== "read") return picture;
 
   const first = Math.max(Number(args["offset"] ?? 1), 1) - 1;
@@ -110,9 +185,11 @@ function after(picture: Picture, { call: { name, arguments: args }, result }: Ex
     picture.lines.set(first + index, stop === "insideLine" ? { start: line, at: result.timestamp } : line);
   }
   const reached = first + lines.length;
-  if (stop === "end")
-    return { lines: new Map([...picture.lines].filter(([index]) => index < reached)), length: reached };
-  return { lines: picture.lines, length: reached <= (picture.length ?? 0) ? picture.length : undefined };
+  if (stop === "end") {
+    const kept = new Map([...picture.lines].filter(([index]) => index < reached));
+    return { lines: kept, length: reached, version: first === 0 ? undefined : picture.version };
+  }
+  return { ...picture, length: reached <= (picture.length ?? 0) ? picture.length : undefined };
 }
 
 /** An edit shows the session nothing of the rest of the file, so it is applied to the picture, not taken from the disk. */

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
 import { replaceFile } from "./replace-file.ts";
-import { assertSeen } from "./seen.ts";
+import { assertSeen, versionNote } from "./seen.ts";
 
 const MAX_EDIT_BYTES = 16_000_000;
 
@@ -31,7 +31,7 @@ export function writeTool(openFolder: () => Promise<Folder>, { checksSeen }: { c
   });
 }
 
-export function editTool(openFolder: () => Promise<Folder>): Tool {
+export function editTool(openFolder: () => Promise<Folder>, { checksSeen }: { checksSeen: boolean }): Tool {
   return defineTool({
     name: "edit",
     description: "Replace exact text in a file. oldText must occur once, unless replaceAll is set.",
@@ -41,9 +41,10 @@ export function editTool(openFolder: () => Promise<Folder>): Tool {
       newText: z.string(),
       replaceAll: z.boolean().optional(),
     }),
-    async run({ path, oldText, newText, replaceAll = false }, { signal }) {
+    async run({ path, oldText, newText, replaceAll = false }, { signal, history }) {
       const folder = await openFolder();
       let count = 0;
+      let note = "";
       await folder.at(path, (real) =>
         replaceFile(folder, real, signal, async () => {
           const text = await readEditable(folder, real, path);
@@ -58,10 +59,13 @@ export function editTool(openFolder: () => Promise<Folder>): Tool {
           }
           if (text.length + count * (to.length - from.length) > MAX_EDIT_BYTES)
             throw invalid(`That would make ${path} larger than 16 MB.`);
-          return parts.join(to);
+          const content = parts.join(to);
+          if (history && checksSeen)
+            note = await versionNote({ folder, real, written: path, content }, { oldText, newText }, history, signal);
+          return content;
         }),
       );
-      return `Replaced ${count} ${count === 1 ? "occurrence" : "occurrences"} in ${path}.`;
+      return `Replaced ${count} ${count === 1 ? "occurrence" : "occurrences"} in ${path}.${note}`;
     },
   });
 }
