@@ -252,6 +252,67 @@ describe("tools", () => {
   });
 });
 
+describe("the transcript of an agent with allowModels", () => {
+  const agents = { private: { model: only("mock/local"), allowModels: ["mock/local"] } };
+  const tools = [tool("records", async () => "SECRET")];
+
+  test.for([
+    { model: only("mock/hosted"), barred: "mock/hosted" },
+    { model: only("mock/local", "mock/spare"), barred: "mock/spare" },
+    { model: only("mock/local"), barred: undefined },
+  ])("is read by a parent on $model only if all are allowed", async ({ model, barred }) => {
+    let call = use("agents_list");
+    const herd = startHerd({
+      allowAgents: ["private"],
+      agents: { ...agents, main: { model } },
+      tools,
+      script: ({ agentId, step, messages, last }) => {
+        if (agentId === "private") return step === 0 ? [use("records")] : "done";
+        return messages.at(-1)?.role === "toolResult" ? last : last === "go" ? [call] : "NO_REPLY";
+      },
+    });
+    const run = await herd.spawn("look", { agentId: "private" });
+    await herd.announceOf(run);
+    for (const args of [{ includeTools: true }, { index: 2 }]) {
+      call = use("sessions_history", { sessionKey: run.childSessionKey, ...args });
+      expect((await herd.converse("go"))?.reply).toContain(barred ? `private: ${barred}, which` : "SECRET");
+    }
+
+    // A person may read it, and the command's reply joins no prompt.
+    expect(await herd.slash("/subagents log 1 tools")).toContain("SECRET");
+    await herd.converse("thanks");
+    const prompts = JSON.stringify(herd.calls.filter(({ agentId }) => agentId === "main"));
+    expect([prompts.includes("result of look"), prompts.includes("SECRET")]).toEqual([true, !barred]);
+  });
+
+  test("reaches no hosted root through an orchestrator that may read it, or through a label", async () => {
+    let call = use("sessions_list");
+    const herd = startHerd({
+      maxSpawnDepth: 3,
+      allowAgents: ["private"],
+      agents,
+      tools,
+      announce: () => "done",
+      script: ({ task, step, messages, last }) => {
+        if (task === "middle" && step === 0) return [use("sessions_spawn", { task: "look", agentId: "private" })];
+        if (task === "middle" && messages.at(-1)?.role === "user")
+          return [use("sessions_history", { sessionKey: "1", includeTools: true })];
+        if (task === "look" && step === 0) return [use("records"), ...delegate("SECRET")];
+        if (["middle", "look", "SECRET"].includes(task)) return "done";
+        return messages.at(-1)?.role === "toolResult" ? last : last === "go" ? [call] : "NO_REPLY";
+      },
+    });
+    const run = await herd.spawn("middle", { model: "mock/local" });
+    await herd.announceOf(run);
+    expect(JSON.stringify(await herd.history(run.childSessionKey))).toContain("SECRET");
+    const { sessions } = JSON.parse((await herd.converse("go"))!.reply!);
+    expect(sessions.map(({ label }: { label?: string }) => label)).toEqual(["middle", "look", undefined]);
+    call = use("sessions_history", { sessionKey: run.childSessionKey, includeTools: true });
+    expect((await herd.converse("go"))?.reply).toContain("Left out");
+    expect(JSON.stringify(await herd.history())).not.toContain("SECRET");
+  });
+});
+
 describe("a long session", () => {
   test("is compacted before it outgrows the model, and its transcript keeps everything", async () => {
     const herd = startHerd({

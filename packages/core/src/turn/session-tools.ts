@@ -1,5 +1,7 @@
 import {
+  agentIdOf,
   HerdcallError,
+  isSubagentKey,
   type Message,
   parseInput,
   type RunView,
@@ -8,6 +10,7 @@ import {
   type Transcript,
 } from "@herdcall/protocol";
 import { z } from "zod";
+import { allowsModel, chooseModel } from "../policy/models.ts";
 import { agentOf, spawnableAgents } from "../policy/spawn.ts";
 import type { ToolContext, ToolSpec } from "../ports/index.ts";
 import type { RunTree, Sessions } from "../sessions/api.ts";
@@ -83,6 +86,46 @@ function outOfReach(key: string): HerdcallError {
   return new HerdcallError("forbidden", `${key} is not one of your sub-agents. sessions_list shows those that are.`);
 }
 
+/** The models that may read a tool's result: the one that made the call, and those that it may give way to. */
+function callersModels({ settings, sessionKey, messages }: Context): string[] {
+  const agent = agentOf(settings, { key: sessionKey });
+  const present = messages.findLast((message) => message.role === "assistant")?.model;
+  // A sub-agent's models were chosen at its spawn, from any one of these entries.
+  const choices = isSubagentKey(sessionKey)
+    ? [agent.model, settings.subagents.model, ...[...settings.agents.values()].map(({ subagents }) => subagents.model)]
+    : [chooseModel(settings, agent, [agent.model])];
+  const chains = choices.flatMap((choice) => (choice ? [[choice.primary, ...choice.fallbacks]] : []));
+  const others = chains.filter((chain) => chain.some((ref) => ref === present)).flat();
+  return [...(present === undefined ? [] : [present]), ...others.filter((ref) => allowsModel(agent, ref))];
+}
+
+/** Why the caller may not read what a session has read or written. Absent when it may. */
+function whyPrivate(key: string, context: Context): string | undefined {
+  if (key === context.sessionKey) return undefined;
+  const id = agentIdOf(key);
+  const owner = context.settings.agents.get(id);
+  if (!owner) return `its agent ${id} is not in this node's config, so the models that may read it are unknown`;
+  const barred = callersModels(context).find((ref) => !allowsModel(owner, ref));
+  return barred && `${barred}, which this session may use, is not in the allowModels of agent ${id}`;
+}
+
+/** A label is its requester's own words, by default the start of the task. */
+function withoutPrivateLabel<T extends object>(shown: T, requester: string, context: Context): T {
+  return whyPrivate(requester, context) ? { ...shown, label: undefined } : shown;
+}
+
+/** Leaves out what a session was shown of other transcripts, as it may have a right to them that its reader lacks. */
+function withoutCopies(transcript: Transcript): Transcript {
+  const content = "(Left out. This was a copy of text that is kept elsewhere.)";
+  const copying = ["sessions_history", "sessions_list", "read_more"];
+  const messages = transcript.messages.map((message) =>
+    message.role === "toolResult" && !message.isError && copying.includes(message.toolName)
+      ? { ...message, content }
+      : message,
+  );
+  return { ...transcript, messages };
+}
+
 /** A session key may name any descendant. Anything else names one of the caller's children. */
 async function keyOfTarget(target: string, { sessions, sessionKey }: Context): Promise<string> {
   return target.startsWith("agent:") ? target : (await sessions.find(sessionKey, target)).childSessionKey;
@@ -120,10 +163,14 @@ const sessionsList = sessionTool(
   "sessions_list",
   "List the sub-agent sessions below you, at every depth.",
   z.object({ limit: z.number().int().min(1).optional() }),
-  async ({ limit = MAX_ROWS }, { sessions, sessionKey }) => {
-    const runs = flatten(await sessions.tree(sessionKey));
+  async ({ limit = MAX_ROWS }, context) => {
+    const runs = flatten(await context.sessions.tree(context.sessionKey));
     const shown = runs.slice(-Math.min(limit, MAX_ROWS));
-    return { count: runs.length, sessions: shown.map((run) => ({ ...row(run), parent: run.requesterSessionKey })) };
+    const sessions = shown.map((run) => {
+      const parent = run.requesterSessionKey;
+      return withoutPrivateLabel({ ...row(run), parent }, parent, context);
+    });
+    return { count: runs.length, sessions };
   },
 );
 
@@ -139,9 +186,14 @@ const sessionsHistory = sessionTool(
   }),
   async ({ sessionKey: target, limit = 20, includeTools = false, index, offset = 0 }, context) => {
     const sessionKey = await keyOfTarget(target, context);
-    const transcript = await context.sessions.history(sessionKey);
-    if (!transcript || ![...transcript.ancestors, sessionKey].includes(context.sessionKey))
-      throw outOfReach(sessionKey);
+    const stored = await context.sessions.history(sessionKey);
+    if (!stored || ![...stored.ancestors, sessionKey].includes(context.sessionKey)) throw outOfReach(sessionKey);
+    const cause = whyPrivate(sessionKey, context);
+    if (cause) {
+      const remedy = "Use its announced result, or ask it for more. A person can read it with /subagents log";
+      throw new HerdcallError("forbidden", `The transcript of ${sessionKey} is private: ${cause}. ${remedy}.`);
+    }
+    const transcript = sessionKey === context.sessionKey ? stored : withoutCopies(stored);
     const pageChars = Math.min(HISTORY_PAGE_CHARS, context.maxResultChars);
     if (index === undefined) return { sessionKey, ...lastMessages(transcript, limit, includeTools, pageChars) };
     const text = logLines(transcript, true).find((line) => line.index === index)?.text ?? "";
@@ -179,7 +231,8 @@ const sessionsSend = sessionTool(
     const ancestors = child?.ancestors ?? [context.sessionKey];
     const parent = ancestors.at(-1);
     if (!parent || !ancestors.includes(context.sessionKey)) throw outOfReach(key);
-    return { status: "accepted", ...(await sessions.steer(parent, key, message, { id })) };
+    const steered = await sessions.steer(parent, key, message, { id });
+    return { status: "accepted", ...withoutPrivateLabel(steered, parent, context) };
   },
 );
 
