@@ -94,6 +94,9 @@ describe("sessions and runs", () => {
     ["messages", { text: "one" }, "messages", { text: "two" }],
     ["subagents/1/send", { text: "one" }, "subagents/1/send", { text: "two" }],
     ["subagents/1/kill", {}, "subagents/all/kill", {}],
+    ["messages", { text: "/subagents spawn main hold a" }, "messages", { text: "/subagents spawn main hold b" }],
+    ["messages", { text: "/subagents send 1 one" }, "messages", { text: "/subagents send 1 two" }],
+    ["messages", { text: "/subagents kill 1" }, "messages", { text: "/subagents kill all" }],
   ])("a key that was used at %s is a 409 for another request", async (route, body, otherRoute, otherBody) => {
     const key = newSession();
     await finish(key, "a child");
@@ -106,6 +109,18 @@ describe("sessions and runs", () => {
     });
     expect(await post(route, body)).toEqual(first);
     await api.post(`${sessionPath(key)}/stop`);
+  });
+
+  test("a slash command's ambiguous target is a reply, not a 409", async () => {
+    const key = newSession();
+    for (let n = 0; n < 2; n++) await finish(key, "twin");
+    for (const text of ["kill twin", "send twin hi", "info twin", "log twin"]) {
+      const headers = { "Idempotency-Key": text.slice(0, 3) };
+      expect(await api.post(`${sessionPath(key)}/messages`, { text: `/subagents ${text}` }, headers)).toMatchObject({
+        status: 200,
+        body: { reply: expect.stringContaining("⚠️ Ambiguous") },
+      });
+    }
   });
 
   test("a stop under the key of an earlier spawn is not swallowed", async () => {

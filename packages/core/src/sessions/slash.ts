@@ -1,4 +1,4 @@
-import { HerdcallError, LIMITS, SessionKey, type Stopped, type Transcript } from "@herdcall/protocol";
+import { HerdcallError, LIMITS, type RunView, SessionKey, type Stopped, type Transcript } from "@herdcall/protocol";
 import { formatInfo, formatList, formatLog, logLines } from "../text/listing.ts";
 import type { Routed, Sessions } from "./api.ts";
 
@@ -41,12 +41,12 @@ export function parseSlash(text: string): SlashCommand | undefined {
   return { action: action.toLowerCase() || "list", rest: args };
 }
 
-/** A mistake in the command is a reply. Only an outage is thrown, so that the caller can try again. */
+/** A mistake in the command is a reply. An outage is thrown, and so is the `conflict` of a reused id: both are for the caller's code. */
 export async function runSlash(command: SlashCommand, context: Context): Promise<string> {
   try {
     return await act(command, context);
   } catch (error) {
-    if (!(error instanceof HerdcallError) || error.retryable) throw error;
+    if (!(error instanceof HerdcallError) || error.retryable || error.code === "conflict") throw error;
     return `⚠️ ${error.message}`;
   }
 }
@@ -63,12 +63,13 @@ async function act({ action, rest }: SlashCommand, context: Context): Promise<st
       return formatList(await sessions.list(key), now);
     case "kill":
     case "stop": {
-      const { runs } = await sessions.kill(key, wholeTarget(rest, "kill <target|all>"), stopOptions);
+      const target = wholeTarget(rest, "kill <target|all>");
+      const { runs } = await sessions.kill(key, target, stopOptions).catch(blamingTarget(target, context));
       if (runs.length === 0) return "⚙️ Nothing to stop: already finished.";
       return runs.map(({ label }) => `⚙️ Stop requested for ${label}.`).join("\n");
     }
     case "info": {
-      const run = await sessions.find(key, wholeTarget(rest, "info <target>"));
+      const run = await find(wholeTarget(rest, "info <target>"), context);
       const notes = run.state === "ended" ? (await sessions.run(run.runId)).announce?.notes : undefined;
       return formatInfo(run, notes, now);
     }
@@ -79,7 +80,9 @@ async function act({ action, rest }: SlashCommand, context: Context): Promise<st
     case "tell": {
       const [target, text] = await leadingTarget(rest, context);
       if (!text) throw usage("send <target> <message>");
-      const { label, runId, newRun } = await sessions.steer(key, target, text, options);
+      const { label, runId, newRun } = await sessions
+        .steer(key, target, text, options)
+        .catch(blamingTarget(target, context));
       return `📨 Sent to ${label} (${newRun ? "new run" : "run"} ${runId.slice(0, 8)}).`;
     }
     case "spawn":
@@ -87,6 +90,32 @@ async function act({ action, rest }: SlashCommand, context: Context): Promise<st
     default:
       return action === "help" ? HELP : `⚠️ Unknown action: ${action}.\n${HELP}`;
   }
+}
+
+function isConflict(error: unknown): error is HerdcallError {
+  return error instanceof HerdcallError && error.code === "conflict";
+}
+
+/** An ambiguous target is the user's mistake. */
+function find(target: string, { sessions, key }: Context): Promise<RunView> {
+  return sessions.find(key, target).catch((error: unknown) => {
+    throw isConflict(error) ? new HerdcallError("invalid", error.message) : error;
+  });
+}
+
+/**
+ * For `catch`. A reused id, an ambiguous target and an archived one are all a `conflict`. Looking the target up takes no
+ * id, so it tells the last two, which are the user's mistakes, from the first.
+ */
+function blamingTarget(target: string, { sessions, key }: Context): (error: unknown) => Promise<never> {
+  return async (error) => {
+    if (!isConflict(error)) throw error;
+    const isMistake = await sessions.find(key, target).then(
+      ({ archived }) => archived,
+      (again: unknown) => isConflict(again) && again.message === error.message,
+    );
+    throw isMistake ? new HerdcallError("invalid", error.message) : error;
+  };
 }
 
 async function log(args: string, context: Context): Promise<string> {
@@ -102,7 +131,7 @@ async function log(args: string, context: Context): Promise<string> {
   // A parent forgets its oldest archived children, but their transcripts still say whose they are.
   const named = SessionKey.safeParse(target).success ? await sessions.history(target) : undefined;
   if (named?.ancestors.includes(key)) return show(target, named);
-  const run = await sessions.find(key, target);
+  const run = await find(target, context);
   return show(run.label, await sessions.history(run.childSessionKey));
 }
 
