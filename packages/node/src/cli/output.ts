@@ -1,13 +1,8 @@
 import { stripVTControlCharacters, styleText } from "node:util";
 import type { Logger } from "@herdcall/core";
 import * as format from "@herdcall/core/format";
+import { DECEPTIVE, escapeJsonLine } from "../runtime/deceptive-text.ts";
 
-/**
- * Characters that make a terminal show something other than the text: controls, marks that change the direction of
- * writing, Unicode's own line breaks and annotations, and tag characters, which spell invisible words.
- * The joiners that emoji and some scripts need are not among them.
- */
-const DECEPTIVE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}\u206A-\u206F\uFFF9-\uFFFB\u{E0000}-\u{E007F}]/gu;
 /** Tag characters have one honest use, in flags such as Scotland's. */
 const FLAG = /(\u{1F3F4}[\u{E0061}-\u{E007A}]{5}\u{E007F})/u;
 
@@ -39,10 +34,9 @@ export function print(text: string): void {
   process.stdout.write(`${plain(text)}\n`);
 }
 
-/** One line of JSON. What `plain` would remove is escaped, which `JSON.stringify` does only for the ASCII controls. */
+/** One line of JSON, in which what `plain` would remove is escaped. */
 export function toJsonLine(value: unknown): string {
-  const escape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return `${JSON.stringify(value).replaceAll(DECEPTIVE, (found) => found.split("").map(escape).join(""))}\n`;
+  return escapeJsonLine(`${JSON.stringify(value)}\n`);
 }
 
 export function printJson(value: unknown): void {

@@ -3,6 +3,7 @@ import type { Clock, Ids, System } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { customAlphabet } from "nanoid";
 import { destination, levels, type Logger, pino } from "pino";
+import { escapeJsonLine } from "./deceptive-text.ts";
 
 /** Node fires a longer timeout at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
@@ -31,5 +32,8 @@ export function createLogger(level = process.env.HERDCALL_LOG_LEVEL || "info"): 
   if (!known.includes(level.toLowerCase())) {
     throw new HerdcallError("config", `HERDCALL_LOG_LEVEL is "${level}". Use one of: ${known.join(", ")}.`);
   }
-  return pino({ level: level.toLowerCase() }, destination({ dest: 2, sync: true }));
+  return pino(
+    { level: level.toLowerCase(), hooks: { streamWrite: escapeJsonLine } },
+    destination({ dest: 2, sync: true }),
+  );
 }

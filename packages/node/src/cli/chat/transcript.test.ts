@@ -25,8 +25,14 @@ test.each([
   ["a dropped end is filled in", ["Hel"], "Hello", "Hello\n"],
   ["a retried call ends with the stored reply", ["Goodb", "Hello"], "Hello", "GoodbHello\nHello\n"],
   ["NO_REPLY is never shown", ["NO", "_REPLY"], "NO_REPLY", ""],
+  ["nor in bold", ["**", "NO_", "REPLY**."], "**NO_REPLY**.", ""],
+  ["nor in a fence", ["``", "`text\n", "no_reply\n```"], "```text\nno_reply\n```", ""],
+  ["nor unstreamed", [], '"NO_REPLY"', ""],
+  ["nor after some words", ["Still", " waiting.\n`NO", "_REPLY`"], "Still waiting.\n`NO_REPLY`", "Still waiting.\n"],
+  ["a sentence about it is shown", ["Say ", "NO_REPLY", " to pass"], "Say NO_REPLY to pass", "Say NO_REPLY to pass\n"],
+  ["a direction override is dropped", ["a\u202E", "b"], "a\u202Eb", "ab\n"],
   ["a reply that only starts like it is", ["NO", "T yet"], "NOT yet", "NOT yet\n"],
-  ["an escape split over deltas is harmless", ["a\u001b", "[2Jb"], "a\u001b[2Jb", "a[2Jb\n"],
+  ["an escape split over deltas is harmless", ["x\u001b", "[2Jb"], "x\u001b[2Jb", "x[2Jb\n"],
 ])("%s", (_, deltas, stored, expected) => {
   expect(linesShown(deltas, stored)).toBe(expected);
 });
