@@ -80,6 +80,19 @@ test("a post waits in the status for a webhook that arrives later, whatever an o
   expect([received, await shown(node)]).toEqual([[runId], []]);
 });
 
+test("a gateway says by a field, not by its words, that it lacks a target", async () => {
+  const { addNode, hook } = await setUp();
+  const node = await addNode({ webhook: { crm: hook } });
+  const outgoing = { route: added, text: "t", idempotencyKey: "k", sentParts: 0 };
+  const { body } = await node.backend.bus.request(addresses.post("webhook"), outgoing, 30_000);
+  expect(body).toMatchObject({ type: "retry", noGateway: true });
+
+  node.backend.bus.serve(addresses.postVia("webhook", "added"), async () => ({ ...body, error: "Other words." }));
+  const { delivery } = await spawn(node, added);
+  await until(async () => (await delivery())?.attempts > 0);
+  expect(await shown(node)).toEqual([expect.stringContaining("Waiting until")]);
+});
+
 test("a name that no config has is given up after a day, and a gateway that is down is waited for", async () => {
   const { addNode, hook } = await setUp();
   const node = await addNode({ webhook: { billing: hook, down: { url: "${NOT_SET_ON_THIS_NODE}" } } });
@@ -105,12 +118,12 @@ test("a name that no config has is given up after a day, and a gateway that is d
   }
   expect(await outcomesAt(24 * 60)).toEqual(["refused", "refused", "retry"]);
 
-  const { delivery } = await spawn(node, routes[0]!);
+  const { delivery } = await spawn(node, routes[1]!);
   await until(async () => (await delivery())?.state === "refused");
   expect((await shown(node)).toSorted()).toEqual([
     'Given up after 24 hours. Missing. Did you mean "billing"?',
     'Given up after 24 hours. Missing. Did you mean "slack"?',
-    'Given up after 24 hours. No live node has channels.slak configured. Did you mean "slack"?',
+    'Given up after 24 hours. No live node has channels.webhook.biling configured. Did you mean "billing"?',
     "Waiting. Missing. Start a node that has its secrets.",
   ]);
 });

@@ -42,6 +42,17 @@ test("learns the default agent from the nodes", async () => {
   expect((await other.spawn("hello")).requesterSessionKey).toBe("agent:desk:main");
 });
 
+test("a misspelt channel is refused by every call that takes a route", async () => {
+  const options = { sessionKey: newSession(), route: { channel: "slak", to: "C1" } };
+  const refusal = { code: "invalid", message: expect.stringContaining('Did you mean "slack"?') };
+  for (const client of [herd, node]) {
+    await expect(client.spawn("t", options)).rejects.toMatchObject(refusal);
+    await expect(client.message("t", options)).rejects.toMatchObject(refusal);
+    await expect(client.sessions.steer(options.sessionKey, "1", "t", options)).rejects.toMatchObject(refusal);
+  }
+  expect(await herd.sessions.inspect(options.sessionKey)).toBeUndefined();
+});
+
 test("a refusal throws, with a code", async () => {
   const sessionKey = newSession();
   await expect(herd.spawn(" ", { sessionKey })).rejects.toMatchObject({

@@ -5,7 +5,16 @@ import { startNode as startRuntime } from "./runtime/start-node.ts";
 import type { NodeOptions, RunningNode } from "./runtime/types.ts";
 import { defineTool, type ToolDefinition } from "./tools/define-tool.ts";
 
-export type { ModelRequest, ModelResult, Models, Runner, RunnerContext, Tool, ToolContext } from "@herdcall/core";
+export type {
+  ModelRequest,
+  ModelResult,
+  Models,
+  Runner,
+  RunnerContext,
+  Tool,
+  ToolContext,
+  ToolHistory,
+} from "@herdcall/core";
 export * from "./client/index.ts";
 export { commandRunner, type CommandRunnerOptions } from "./runners/command-runner.ts";
 export type { HttpOptions } from "./runtime/types.ts";

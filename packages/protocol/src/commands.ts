@@ -34,7 +34,14 @@ export type PublicCommand = z.infer<typeof PublicCommand>;
 
 export const PostResult = z.discriminatedUnion("type", [
   z.object({ type: z.literal("sent") }),
-  z.object({ type: z.literal("retry"), error: z.string(), sentParts: z.number(), afterMs: z.number().optional() }),
+  z.object({
+    type: z.literal("retry"),
+    error: z.string(),
+    sentParts: z.number(),
+    afterMs: z.number().optional(),
+    /** The try reached no node that has the route's webhook or account. */
+    noGateway: z.boolean().optional(),
+  }),
   z.object({ type: z.literal("refused"), error: z.string() }),
 ]);
 export type PostResult = z.infer<typeof PostResult>;

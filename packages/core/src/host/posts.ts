@@ -89,7 +89,8 @@ function noGateway(outgoing: Outgoing): PostResult {
   const { channel } = outgoing.route;
   const target = targetOf(outgoing.route);
   const section = target === "" ? channel : `${channel}.${channel === "webhook" ? "" : "accounts."}${target}`;
-  return retry(outgoing, `No live node has channels.${section} configured.`);
+  const error = `No live node has channels.${section} configured.`;
+  return { type: "retry", sentParts: outgoing.sentParts, error, noGateway: true };
 }
 
 function retry({ sentParts }: Outgoing, error: string): PostResult {

@@ -76,7 +76,7 @@ export function createChannel(options: ChannelOptions): Channel {
           return { type: "retry", error, ...progress, ...(afterMs !== undefined && { afterMs }) };
         }
         log.warn({ route, error }, "A message was refused for good");
-        await refusals.add(values, { id: idempotencyKey, at: Date.now(), route, error }).catch((err: unknown) => {
+        await refusals.record(values, { id: idempotencyKey, at: Date.now(), route, error }).catch((err: unknown) => {
           log.warn({ err }, "The refusal will not show in the cluster's status");
         });
         return { type: "refused", error };

@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import type { SharedValues } from "@herdcall/core";
 import { PostResult, Route, targetOf } from "@herdcall/protocol";
 import { z } from "zod";
-import { nearest } from "../config/nearest.ts";
+import { nearest } from "../runtime/nearest.ts";
 import { refusals, waitingTargets } from "../nats/refusals.ts";
-import { intendedChannel } from "./channel-names.ts";
+import { intendedChannel } from "../runtime/channel-names.ts";
 
 /** Far longer than a rolling config change takes to reach its first node. */
 const GIVE_UP_HOURS = 24;
@@ -56,11 +56,11 @@ export async function reviewPost(body: unknown, configured: Configured, values: 
 
   if (!isOutage && now >= giveUpAt) {
     const error = `Given up after ${GIVE_UP_HOURS} hours. ${cause}`;
-    await Promise.all([refusals.add(values, { id, at: now, route, error }), waitingTargets.remove(values, key)]);
+    await Promise.all([refusals.record(values, { id, at: now, route, error }), waitingTargets.remove(values, key)]);
     return { type: "refused", error };
   }
   const waiting = isOutage ? "Waiting." : `Waiting until ${new Date(giveUpAt).toISOString().slice(0, 16)}Z.`;
-  if (renewed) await waitingTargets.add(values, { id: key, at: now, route, error: `${waiting} ${cause}` });
+  if (renewed) await waitingTargets.record(values, { id: key, at: now, route, error: `${waiting} ${cause}` });
   return { ...result, error: cause };
 }
 

@@ -10,6 +10,7 @@ import {
   type TurnResult,
   type TurnUsage,
 } from "@herdcall/protocol";
+import { withCheckedRoutes } from "../runtime/checked-routes.ts";
 import type { Cluster } from "../runtime/open-cluster.ts";
 import { type Abortable, type Run, runHandle } from "./run.ts";
 import { subscribe, type SubscribeOptions, type Subscription } from "./subscription.ts";
@@ -48,7 +49,8 @@ export interface Client extends AsyncDisposable {
 }
 
 export function createClient(cluster: Cluster, defaultAgent: () => Promise<string>): Client {
-  const { backend, sessions } = cluster;
+  const { backend } = cluster;
+  const sessions = withCheckedRoutes(cluster.sessions);
   const waits = new Waits();
   let mainSession: Promise<SessionKey> | undefined;
 

@@ -1,7 +1,8 @@
 import { type AgentId, normalizeAgentId } from "@herdcall/protocol";
 import { type AccountConfig, accountsOf } from "./chat-accounts.ts";
 import { groupRules, namedGroups, UNSUPPORTED_RULE_KEYS } from "./chat-rules.ts";
-import { CHAT_SERVICES, type ChatConfig, type ChatRule } from "./chat-schema.ts";
+import { CHAT_SERVICES } from "../runtime/channel-names.ts";
+import type { ChatConfig, ChatRule } from "./chat-schema.ts";
 
 export interface ChatProblems {
   readonly errors: readonly string[];

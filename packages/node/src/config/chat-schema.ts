@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { CHAT_SERVICES } from "../runtime/channel-names.ts";
 import { secret, secretOf } from "./secret.ts";
 
-export const CHAT_SERVICES = ["slack", "telegram", "matrix"] as const;
 export type ChatService = (typeof CHAT_SERVICES)[number];
 
 const id = z.union([z.string(), z.number().transform(String)]);

@@ -1,4 +1,5 @@
 import { Hono, type MiddlewareHandler } from "hono";
+import { withCheckedRoutes } from "../runtime/checked-routes.ts";
 import type { HttpOptions, NodeContext } from "../runtime/types.ts";
 import type { HttpApp, HttpEnv } from "./app.ts";
 import { mountEndpoint } from "./endpoint.ts";
@@ -21,7 +22,8 @@ export interface HttpServer extends Listener {
 /** Adds routes. Those under `/v1` need the token; others are open unless they use `authorize`. */
 export type Extend = (app: HttpApp, authorize: MiddlewareHandler<HttpEnv>) => void;
 
-export async function serveHttp(node: NodeContext, options: HttpOptions, extend?: Extend): Promise<HttpServer> {
+export async function serveHttp(context: NodeContext, options: HttpOptions, extend?: Extend): Promise<HttpServer> {
+  const node = { ...context, sessions: withCheckedRoutes(context.sessions) };
   const host = options.host || "127.0.0.1";
   const token = await resolveToken(options.token || node.config.env.HERDCALL_TOKEN, host, node.stateDir);
   const authorize = requireToken(token);

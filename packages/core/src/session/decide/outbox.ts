@@ -35,12 +35,11 @@ export function claimPost(draft: Draft, command: Attempt): Replies["claimPost"] 
   return { post: inFlight(draft.session, command) };
 }
 
-/**
- * Whether a try failed only because it reached no node with the route's webhook or account. Results have no code for
- * that, so the words tell. The second form is how an older node refuses a target that its own config lacks.
- */
+/** Whether a try failed only because it reached no node with the route's webhook or account. */
 export function foundNoGateway(result: PostResult): boolean {
-  return result.type !== "sent" && /^(No live node has|The route names) channels\./.test(result.error);
+  if (result.type === "retry") return result.noGateway === true;
+  // A node of release 0.1.0 refuses a target that its own config lacks, and only these words say so.
+  return result.type === "refused" && result.error.startsWith("The route names channels.");
 }
 
 export function posted(draft: Draft, command: Extract<PeerCommand, { type: "posted" }>): void {

@@ -1,20 +1,11 @@
 import type { WaitOptions } from "@herdcall/core";
-import { HerdcallError, LIMITS, type Route, SessionKey } from "@herdcall/protocol";
+import { LIMITS, SessionKey } from "@herdcall/protocol";
 import { z } from "zod";
-import { intendedChannel } from "../../channels/channel-names.ts";
 import type { HttpContext } from "../app.ts";
 
 const MAX_WAIT_SECONDS = 300;
 
 export const KeyParam = z.object({ key: SessionKey.describe("A session key, URL-encoded") });
-
-/** Only a misspelt channel is refused. A webhook or account that this node lacks may be in another node's config. */
-export function checkRoute(route: Route | undefined): void {
-  const intended = route && intendedChannel(route.channel);
-  if (!intended) return;
-  const message = `Invalid body: route.channel: there is no channel "${route.channel}". Did you mean "${intended}"?`;
-  throw new HerdcallError("invalid", message);
-}
 
 export const StopBody = z.object({
   by: z.string().max(LIMITS.labelChars).optional().describe("Who stopped it, for the notes of the announces"),

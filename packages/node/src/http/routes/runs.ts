@@ -16,7 +16,7 @@ import { z } from "zod";
 import { endpoint } from "../endpoint.ts";
 import { numberEvents } from "../live-events.ts";
 import { resumePoint, streamEvents } from "../sse.ts";
-import { checkRoute, KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
+import { KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
 
 const SPAWN_STATUS = { accepted: 202, forbidden: 403, error: 400 } as const;
 const [Accepted, Forbidden, BadSpawn] = SpawnResult.options;
@@ -47,7 +47,6 @@ export const runEndpoints = [
       403: { description: "Refused by a limit or an allow-list", json: Forbidden },
     },
     async handle({ c, node, params, body: { route, ...spawn }, id }) {
-      checkRoute(route);
       const result = await node.sessions.spawn(params.key, spawn, { route, id });
       return c.json(result, SPAWN_STATUS[result.status]);
     },
@@ -72,7 +71,6 @@ export const runEndpoints = [
     body: z.strictObject({ text: Text, route: Route.optional() }),
     responses: { 202: { description: "The message is durable", json: Steered } },
     async handle({ c, node, params, body: { text, route }, id }) {
-      checkRoute(route);
       return c.json(await node.sessions.steer(params.key, params.target, text, { route, id }), 202);
     },
   }),

@@ -14,7 +14,7 @@ import { z } from "zod";
 import { endpoint } from "../endpoint.ts";
 import { numberEvents } from "../live-events.ts";
 import { resumePoint, streamEvents } from "../sse.ts";
-import { checkRoute, KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
+import { KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
 
 export const sessionEndpoints = [
   endpoint({
@@ -34,7 +34,6 @@ export const sessionEndpoints = [
       202: { description: "The message is durable", json: z.object({ messageId: z.string() }) },
     },
     async handle({ c, node, params, body: { text, ...options }, id }) {
-      checkRoute(options.route);
       const answer = await node.sessions.message(params.key, text, { ...options, id });
       return c.json(answer, "reply" in answer ? 200 : 202);
     },

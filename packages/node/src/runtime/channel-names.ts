@@ -1,5 +1,6 @@
-import { CHAT_SERVICES } from "../config/chat-schema.ts";
-import { nearest } from "../config/nearest.ts";
+import { nearest } from "./nearest.ts";
+
+export const CHAT_SERVICES = ["slack", "telegram", "matrix"] as const;
 
 /** The channel that a route's `channel` is a misspelling of, if any. No config can add a channel, so this is certain. */
 export function intendedChannel(written: string): string | undefined {
