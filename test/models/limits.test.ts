@@ -128,8 +128,14 @@ test.each([
   expect(requests.find(({ path }) => path.startsWith("/v1"))?.body.max_tokens).toBe(cap);
 });
 
-test("an Ollama under another name and port is known by its first reply", async () => {
+test("an Ollama that the config calls one is sent no prompt that it would cut", async () => {
   const { call, requests } = await serve(ollama(4096, 900), { api: "ollama" });
+  expect(await call(words(5000))).toMatchObject({ reason: "overflow", contextWindow: 4096 });
+  expect(requests.filter(({ path }) => path.startsWith("/v1"))).toEqual([]);
+});
+
+test("an Ollama under another name and port is known by its first reply", async () => {
+  const { call, requests } = await serve(ollama(4096, 900));
   expect(await call(words(5000))).toMatchObject({ reason: "overflow", contextWindow: 4096 });
   requests.length = 0;
   await call(words(5000));

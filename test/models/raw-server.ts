@@ -47,6 +47,13 @@ export function refusal(status: number, message: string, fields: object = {}): R
 }
 
 export async function startRawServer(answer: Answer) {
+  const server = await listen(answer);
+  onTestFinished(server.close);
+  return server;
+}
+
+/** For a server that several tests share. */
+export async function listen(answer: Answer) {
   const requests: { path: string; body: any }[] = [];
   const server = createServer((incoming, response) => {
     void text(incoming).then((sent) => {
@@ -62,8 +69,8 @@ export async function startRawServer(answer: Answer) {
     });
   });
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  return { origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests };
+  const close = () => server.close().closeAllConnections();
+  return { origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, close };
 }
 
 export interface Served {

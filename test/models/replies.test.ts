@@ -58,6 +58,7 @@ const COMPLETIONS: Row[] = [
   ...[" read", "Read", "functions.read", "functions.read:0", "read<|channel|>commentary"].map((name): Row => [`the name "${name}"`, whole(name, A), calls(read("a"))]),
   ["a name that is no tool", whole("read all!", A), calls({ name: "read_all_" })],
 
+  ["a call as bare JSON", chat(`{"name": "read", "parameters": ${A}}`), calls(read("a"))],
   ["Hermes markup", chat("I will look.\n", MARKUP), calls(said("I will look."), read("a"))],
   ["two calls as markup, the last unclosed", chat(`${MARKUP}\n<tool_call>{"name":"read","arguments":${B}}`), both],
   ["Qwen Coder's markup", chat("<tool_call>\n<function=read>\n<parameter=path>\na\n</parameter>\n<parameter=offset>\n2\n</parameter>\n</function>\n</tool_call>"), calls(called("read", { path: "a", offset: 2 }))],
@@ -69,6 +70,8 @@ const COMPLETIONS: Row[] = [
   ...Object.entries({
     "in a fence": `Like this:\n\`\`\`\n${MARKUP}`,
     "in mid-answer": `${MARKUP} is how it looks.`,
+    "that is bare JSON and names no tool": '{"name": "Ada", "parameters": {"age": 36}}',
+    "that describes a tool": '{"name": "read", "parameters": {"type": "object"}}',
     "for an unknown tool": MARKUP.replace("read", "erase"),
     "with broken JSON": '<tool_call>{"name":"read","arguments":{"path":</tool_call>',
     "that stops after the name": "<function=list_files>",
@@ -209,11 +212,6 @@ describe.each([
     const ids = result.type === "reply" ? result.content.flatMap((it) => (it.type === "toolCall" ? [it.id] : [])) : [];
     expect(new Set(ids).size).toBe(ids.length);
   });
-});
-
-test("markup is a call only in a step", async () => {
-  const model = await serve(() => chat(MARKUP));
-  expect(await model.call({ purpose: "announce" })).toMatchObject(says(MARKUP));
 });
 
 test("once a model is seen to start inside a think tag, its reasoning is not streamed", async () => {

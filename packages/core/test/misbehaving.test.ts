@@ -155,6 +155,24 @@ describe("nothing leaves the context silently", () => {
     },
   );
 
+  test("a count far above the text's size summarises older steps, and cuts no result", async () => {
+    const usage = { ...USAGE, input: 1_000_000 };
+    let n = 0;
+    const herd = startHerd({
+      tools: [page],
+      script: ({ purpose }) =>
+        purpose === "summary"
+          ? "gist ".repeat(400)
+          : ++n > 3
+            ? "done"
+            : replyOf("", { content: [use("page", { n })], usage }),
+    });
+    expect((await herd.announceOf(await herd.spawn("t"))).notes).toContain("were summarised");
+    const { summary, step = [] } = Object.groupBy(herd.calls, ({ purpose }) => purpose);
+    expect(step.slice(1).map(({ last }) => last.length)).toEqual([1507, 1507, 1507]);
+    expect(summary).toHaveLength(2);
+  });
+
   test("a task that cannot fit is an error, or goes to a fallback", async () => {
     const script = (call: Call) => (call.model === "mock/small" && overflowOf(call, 1000)) || "ok";
     const herd = startHerd({ model: only("mock/small", "mock/large"), script });
@@ -243,8 +261,8 @@ describe("every limit binds", () => {
   });
 
   test.each([
-    [{ maxTokens: 1000 }, "Hit maxTokens", 1000],
-    [{ maxCostUsd: 0.25 }, "Hit maxCostUsd", 500],
+    [{ maxTokens: 1000 }, "Hit maxTokens", 928],
+    [{ maxCostUsd: 0.25 }, "Hit maxCostUsd", 493],
     [{}, "models.callTimeoutSeconds", undefined],
   ])("%o, on a stream that never ends", async (budget, notes, maxOutputTokens) => {
     const herd = startHerd({
@@ -262,6 +280,52 @@ describe("every limit binds", () => {
     expect(announce.stats.outputTokens / (maxOutputTokens ?? 45_000)).toSatisfy(
       (ratio) => ratio > 0.99 && ratio < 1.35,
     );
+  });
+
+  test("a budget, on a stream whose source reports only its text", async () => {
+    const herd = startHerd({
+      script: async ({ onText, signal }) => {
+        for (; !signal.aborted; await herd.sleep(1000)) onText("x".repeat(100));
+        return forever();
+      },
+    });
+    const { notes, stats } = await herd.announceOf(await herd.spawn("t", { maxTokens: 1000 }));
+    expect([notes, stats.totalTokens < 1300]).toEqual([expect.stringContaining("Hit maxTokens"), true]);
+  });
+
+  test("a budget leaves room for a first reply, and keeps one that came whole", async () => {
+    const long = "word ".repeat(1000);
+    const herd = startHerd({ script: ({ onText }) => (onText(long), long) });
+    const run = await herd.spawn("t".repeat(8000), { maxTokens: 1000, announceStep: false });
+    expect(await herd.announceOf(run)).toMatchObject({ status: "success", output: long });
+    expect(herd.calls).toMatchObject([{ maxOutputTokens: 256 }]);
+  });
+
+  test.each([
+    ["succeed", 3],
+    ["fail", 1],
+  ])("a budget for each run, on a root with a long history whose runs %s one after another", async (how, runs) => {
+    const usage = { ...USAGE, input: 20_000 };
+    const herd = startHerd({
+      maxTokens: 5000,
+      script: (call) => {
+        if (call.task === "job") return how === "fail" ? fatal : "ok";
+        const content = isToolResult(call) || call.step >= 6 ? [words("ok")] : delegate("job");
+        return replyOf("", { content, usage });
+      },
+    });
+    await herd.converse("go");
+    expect(herd.cluster.announces.size).toBe(runs);
+  });
+
+  test("a listing after a spawn is no poll, and nor is the other tool's", async () => {
+    const list = use("subagents");
+    const steps = [delegate("job"), [list], [use("sessions_list")], delegate("job 2"), [list], "Both run."];
+    const herd = startChat({
+      script: async ({ task, step }) => (task === "go" ? (steps[step] ?? "NO_REPLY") : (await herd.sleep(1000), "ok")),
+    });
+    await herd.say("go");
+    expect(herd.posts).toEqual(["Both run."]);
   });
 
   test.each([
@@ -377,6 +441,18 @@ describe("every token is billed", () => {
       totalTokens: 150_110,
       subtree: { totalTokens: 300_110, costUsd: 15.01 },
     });
+  });
+
+  test("of a stream that was closed for its length before the server's final count", async () => {
+    const usage = { ...USAGE, output: 1 };
+    const herd = startHerd({
+      script: ({ step, onProgress }) =>
+        step
+          ? "ok"
+          : (onProgress({ outputChars: 8000, usage }), replyOf("x".repeat(8000), { usage, stopReason: "length" })),
+    });
+    const { stats } = await herd.announceOf(await herd.spawn("t", { announceStep: false }));
+    expect(stats).toMatchObject({ outputTokens: 2010, estimated: true });
   });
 
   test("of a root's call that is stopped", async () => {

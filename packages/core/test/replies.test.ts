@@ -29,6 +29,10 @@ test.each([
   "The tokens are:\n- ANNOUNCE_SKIP\n- NO_REPLY",
   "Write to no_reply@example.com",
   "No reply came.",
+  '{"name": "get_weather", "parameters": {"city": "Paris"}}',
+  '{"name": "read", "parameters": {"type": "object", "properties": {}}}',
+  "The constant is `tokens.NO_REPLY`.",
+  "NO_REPLY means that the bot stays silent.",
 ])("%j is an answer", (text) => {
   expect(read(text)).toEqual(["answer", text]);
 });
@@ -55,7 +59,16 @@ test.each([
   ['<|channel|>commentary to=functions.read<|message|>{"path": "a"}', "markup", ""],
   ['```tool_code\nread(path="a")\n```', "markup", ""],
   [CALL, "markup", ""],
+  [`\`\`\`json\n${CALL}\n\`\`\``, "markup", ""],
+  ['{"name": "github__search", "arguments": {}}', "markup", ""],
   ["NO_REPLY", "silence", ""],
+  ["NO_REPLY NO_REPLY", "silence", ""],
+  ["- NO_REPLY 🤫", "silence", ""],
+  ["<final>NO_REPLY</final>", "silence", ""],
+  ["**Final answer:** ANNOUNCE_SKIP", "silence", ""],
+  ["Started both ✅ NO_REPLY", "silence", "Started both ✅"],
+  ["NO_REPLY - two more are due", "answer", "two more are due"],
+  ["NO_REPLYThe build failed.", "answer", "The build failed."],
   ["NO_REPLY.", "silence", ""],
   ["no_reply", "silence", ""],
   ["**ANNOUNCE_SKIP**", "silence", ""],

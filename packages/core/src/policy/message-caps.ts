@@ -1,8 +1,9 @@
-import { agentIdOf, type RunSpec } from "@herdcall/protocol";
-import type { OpenSession } from "../session/state.ts";
+import { agentIdOf, type RunSpec, type Usage } from "@herdcall/protocol";
+import { type OpenSession, workOf } from "../session/state.ts";
 import { tallyOf } from "../session/tallies.ts";
 import type { MessageCaps, Settings } from "../settings.ts";
 import { formatCost } from "../text/format.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 
 /** The caps that `perMessage` sets for a root. */
 export function ownCaps(settings: Settings, key: string): Partial<MessageCaps> {
@@ -32,6 +33,19 @@ export function stepRefusal(settings: Settings, session: OpenSession, origin: st
   return steps >= maxSteps ? hitMessageCap("maxSteps", maxSteps, `${steps} model calls of this agent`) : undefined;
 }
 
+function readsOnlySuccesses({ turn, children }: OpenSession): boolean {
+  return (workOf(turn)?.inputs ?? []).every(({ message }) =>
+    [...children.ended, ...children.archived].some(
+      ({ spec, status }) => spec.runId === message.runId && status === "success",
+    ),
+  );
+}
+
+function usageOfLastReplies({ context }: OpenSession, count: number): Usage {
+  const usages = context.flatMap((message) => (message.role === "assistant" ? message.usage : []));
+  return usages.slice(Math.max(0, usages.length - count)).reduce((sum, usage) => addUsage(sum, usage), NO_USAGE);
+}
+
 /** Why the root's turn may start no further run for its message, if it may not. */
 export function spawnRefusal(
   settings: Settings,
@@ -39,13 +53,16 @@ export function spawnRefusal(
   { id, origin = id }: { readonly id: string; readonly origin?: string },
 ): string | undefined {
   const { maxDescendants, maxTokens = Infinity, maxCostUsd = Infinity } = capsOf(settings, session.key);
-  const { runs, tokens, costUsd } = tallyOf(session, origin);
+  const { runs, steps, ...spent } = tallyOf(session, origin);
   // Caps that were set for one run must not forbid the first round of runs, only further rounds.
   const isFirstRound = id === origin;
   if (runs >= maxDescendants && (!isFirstRound || ownCaps(settings, session.key).maxDescendants !== undefined)) {
     return hitMessageCap("maxDescendants", maxDescendants, `${runs} runs`);
   }
   if (isFirstRound) return undefined;
+  // A root reads its whole history at each step. That must not stop work which is getting on, only tries that fail.
+  const own = readsOnlySuccesses(session) ? usageOfLastReplies(session, steps) : NO_USAGE;
+  const [tokens, costUsd] = [spent.tokens - tokensOf(own), spent.costUsd - (own.costUsd ?? 0)];
   if (tokens >= maxTokens) return hitMessageCap("maxTokens", maxTokens, `the use of ${tokens} tokens`);
   if (costUsd >= maxCostUsd) return hitMessageCap("maxCostUsd", maxCostUsd, `a cost of ${formatCost(costUsd)}`);
   return undefined;

@@ -1,4 +1,5 @@
 import { type AssistantMessage, textOf, toolCallsOf } from "@herdcall/protocol";
+import { BUILT_IN_TOOLS } from "../policy/tool-policy.ts";
 
 /** Why a reply is no answer. */
 export type Flaw = "blank" | "reasoning" | "cutOff" | "markup";
@@ -54,15 +55,18 @@ const CALL_OPENER = new RegExp(
   "i",
 );
 const CALL_ON_OWN_LINE = new RegExp(String.raw`(?<=^|\n)[ \t]{0,8}(?:${CALL_OPENER.source})`, "i");
-const BARE_JSON_CALL =
-  /^\s*\[?\s{0,20}\{\s*(?:"type":\s*"function",\s*)?"name":\s*"[\w.-]+",\s*"(?:arguments|parameters)":\s*(?:\{|"\{)/;
+/** An answer in JSON may have the same keys, so it is a call only with the name of a built-in or MCP tool, and no schema. */
+const BARE_JSON_CALL = new RegExp(
+  String.raw`^\s*(?:\[\s*)?\{\s*(?:"type":\s*"function",\s*)?"name":\s*"(?:${BUILT_IN_TOOLS.join("|")}|[\w-]{1,64}__[\w-]{1,64})",` +
+    String.raw`\s*"(?:arguments|parameters)":\s*"?\{(?!\s*"type":\s*"object")`,
+);
 const ONE_FENCE = /^\s*```(\w*)\n([^`]*)```\s*$/;
 const CODE = /```[^]*?```|`[^`\n]*`/g;
 
 /** Where a tool call that was written as text begins, or else the length of the text. */
 function markupStart(text: string): number {
-  if (BARE_JSON_CALL.test(text)) return 0;
   const [, language, fenced = ""] = ONE_FENCE.exec(text) ?? [];
+  if (BARE_JSON_CALL.test(fenced || text)) return 0;
   if (language === "tool_code" || language === "tool_call" || fenced.search(CALL_OPENER) === 0) return 0;
   if (!CALL_OPENER.test(text)) return text.length;
   // An answer may quote a call, in code or in the middle of a sentence.
@@ -76,13 +80,23 @@ const TOKEN = String.raw`(?:NO\\?_REPLY|ANNOUNCE\\?_SKIP)`;
 const DRESS = String.raw`[\s\p{Cf}*_~\x60"'“”‘’«»()[\]{}<>#]`;
 const DRESSED = String.raw`${DRESS}{0,20}${TOKEN}(?:${DRESS}|[.!。…]){0,20}`;
 const ANY_TOKEN = new RegExp(TOKEN, "i");
-const ONLY_TOKEN = new RegExp(String.raw`^(?:\x60{3}\w*|\{\s*"\w+":)?${DRESSED}$`, "iu");
-const ENDS_IN_TOKEN = new RegExp(String.raw`(?<=[\n.!?。…])${DRESSED}$`, "u");
+const EVERY_TOKEN = new RegExp(TOKEN, "gi");
+/** A fence's language, a label such as `Reply:` or `"action":`, or tags: words that say nothing by themselves. */
+const FRAME = /^\s{0,8}\x60{3}[a-z]*\n|^\W{0,8}(?:\w{1,12} )?\w{1,12}["*]{0,2}:|<\/?\w{1,20}>/g;
+const WORD = /[\p{L}\p{N}]/u;
+const SENTENCE_END = String.raw`[\n.!?。…\p{Extended_Pictographic}\ufe0f]`;
+/** Not in a name in code, such as `tokens.NO_REPLY`. */
+const ENDS_IN_TOKEN = new RegExp(String.raw`(?<=${SENTENCE_END})(?!${TOKEN}[\x60);])${DRESSED}$`, "u");
+/** With a remark after it, which makes it no part of a sentence. */
+const LEADING_TOKEN = new RegExp(
+  String.raw`^[\s*_\x60]{0,8}${TOKEN}[*_\x60]{0,4}(?:[.,:;!] +| [-–—] |—| (?=\()|(?=\p{Lu}\p{Ll}))`,
+  "u",
+);
 const TOKEN_LINE = new RegExp(String.raw`^[ *_\x60"']{0,4}${TOKEN}[ *_\x60"'.!]{0,4}(?:\r?\n|$)`, "gm");
 
 /** Whether the text is `NO_REPLY` or `ANNOUNCE_SKIP`, however it is dressed. Either means "say nothing". */
 export function isSilenceToken(text: string): boolean {
-  return ONLY_TOKEN.test(text.trim());
+  return ANY_TOKEN.test(text) && !WORD.test(text.replaceAll(EVERY_TOKEN, " ").replaceAll(FRAME, ""));
 }
 
 function readWords(text: string): Extract<Reading, { type: "answer" | "calls" | "silence" }> {
@@ -90,6 +104,6 @@ function readWords(text: string): Extract<Reading, { type: "answer" | "calls" | 
   if (isSilenceToken(text)) return { type: "silence", text: "" };
   // A token as the last line or sentence is the model's conclusion. Further up, it went on to say something after all.
   const last = text.trimEnd().search(ENDS_IN_TOKEN);
-  const words = (last < 0 ? text : text.slice(0, last)).replaceAll(TOKEN_LINE, "");
+  const words = (last < 0 ? text : text.slice(0, last)).replaceAll(TOKEN_LINE, "").replace(LEADING_TOKEN, "");
   return { type: last < 0 ? "answer" : "silence", text: words === text ? text : words.trim() };
 }

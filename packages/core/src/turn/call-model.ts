@@ -1,6 +1,6 @@
 import { AssistantMessage, describeIssues, Usage } from "@herdcall/protocol";
 import { backoffMs } from "../backoff.ts";
-import type { ModelRequest, ModelResult } from "../ports/index.ts";
+import type { Cancel, ModelRequest, ModelResult } from "../ports/index.ts";
 import { estimateTokens, tokensIn } from "../session/estimate.ts";
 import type { RunningSession } from "../session/state.ts";
 import type { Prices } from "../settings.ts";
@@ -18,6 +18,8 @@ const MAX_RETRY_AFTER_MS = 300_000;
 const MAX_ERROR_CHARS = 1000;
 /** More than prose averages, so that a server which keeps to the cap ends its reply by itself. */
 const MAX_CHARS_PER_TOKEN = 5;
+/** The size of a prompt is only estimated, so it never takes the room for a short reply. */
+const MIN_REPLY_TOKENS = 256;
 
 export type Prompt = Pick<ModelRequest, "model" | "thinking" | "purpose" | "system" | "messages" | "tools">;
 
@@ -57,7 +59,13 @@ async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Pro
   const prices = settings.findModel(model)?.prices;
   const meter = new Meter(prices, () => estimatePrompt(prompt));
   const began = clock.now();
-  const { result, cutOff } = await callWithinBounds(turn, session, prompt, meter, outputAllowed(before, prices));
+  const { result, cutOff } = await callWithinBounds(
+    turn,
+    session,
+    prompt,
+    meter,
+    outputAllowed(before, prompt, prices),
+  );
   const timestamp = clock.now();
   if (result?.contextWindow) turn.windows.learn(model, result.contextWindow);
 
@@ -90,11 +98,21 @@ async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Pro
   return { ...failure, error: clip(failure.error, MAX_ERROR_CHARS) };
 }
 
-/** The most output that the budgets can still pay for, if there are any. */
-function outputAllowed({ tokensLeft, costLeftUsd }: BudgetLeft, prices: Prices | undefined): number | undefined {
-  const affordable = prices?.output ? (costLeftUsd * TOKENS_PER_PRICE) / prices.output : Infinity;
-  const tokens = Math.ceil(Math.min(tokensLeft, affordable));
-  return tokens < Infinity ? tokens : undefined;
+/** The most output that the budgets, if there are any, can still pay for once they have paid for the prompt. */
+function outputAllowed(left: BudgetLeft, prompt: Prompt, prices: Prices | undefined): number | undefined {
+  const after = (tokens: number, cost: number): number =>
+    Math.min(
+      left.tokensLeft - tokens,
+      prices?.output ? (left.costLeftUsd * TOKENS_PER_PRICE - cost) / prices.output : Infinity,
+    );
+  const atMost = after(0, 0);
+  if (atMost === Infinity) return undefined;
+  const tokens = estimatePrompt(prompt);
+  // What the last call read from the cache or wrote to it is likely to be read from there again.
+  const { cacheRead, cacheWrite } = prompt.messages.findLast((each) => each.role === "assistant")?.usage ?? NO_USAGE;
+  const cached = Math.min(tokens, cacheRead + cacheWrite);
+  const cost = prices ? (tokens - cached) * prices.input + cached * prices.cacheRead : 0;
+  return Math.ceil(Math.max(after(tokens, cost), Math.min(atMost, MIN_REPLY_TOKENS)));
 }
 
 /** Makes the request, and closes it when it passes its time or its output, whatever the server makes of those. */
@@ -113,17 +131,26 @@ async function callWithinBounds(
     outcome.cutOff ??= { type: "failed", reason: "fatal", error };
     close();
   };
+  let cancelCut: Cancel | undefined;
+  const checkOutput = (): void => {
+    if (meter.outputChars <= (maxOutputTokens ?? Infinity) * MAX_CHARS_PER_TOKEN) return;
+    // Not at once: if this piece was the reply's last, the reply is paid for and whole.
+    cancelCut ??= clock.after(0, () => cut(`${prompt.model} wrote more than its budget had left.`));
+  };
   const request: ModelRequest = {
     ...prompt,
     agentId: turn.agentId,
     sessionId,
     maxOutputTokens,
     signal: closing.signal,
-    onText: prompt.purpose === "step" ? turn.emitText : (): void => undefined,
+    onText(delta) {
+      if (prompt.purpose === "step") turn.emitText(delta);
+      meter.recordText(delta);
+      checkOutput();
+    },
     onProgress(progress) {
       meter.record(progress);
-      const isOver = maxOutputTokens !== undefined && progress.outputChars > maxOutputTokens * MAX_CHARS_PER_TOKEN;
-      if (isOver) cut(`${prompt.model} wrote more than its budget had left.`);
+      checkOutput();
     },
   };
 
@@ -139,6 +166,7 @@ async function callWithinBounds(
     await turn.call(async () => (outcome.result = await unlessAborted(models.call(request), closing.signal)));
   } finally {
     cancelTimer();
+    cancelCut?.();
     turn.signal.removeEventListener("abort", close);
   }
   return { ...outcome };

@@ -26,14 +26,19 @@ function includes(messages: readonly Message[], { timestamp, content }: Message)
 }
 
 /** The index from which messages stay as they are. It never parts a tool call from its results. */
-function tailStart(shown: readonly Message[], instructions: readonly UserMessage[], free: number): number {
+function tailStart(
+  shown: readonly Message[],
+  instructions: readonly UserMessage[],
+  free: number,
+  keptShare: number,
+): number {
   const lastReply = shown.findLastIndex(({ role }) => role === "assistant");
   let start = shown.length;
   let tokens = 0;
   for (const [i, message] of [...shown.entries()].toReversed()) {
     if (!includes(instructions, message)) tokens += estimateTokens([message]);
     if (message.role === "toolResult") continue;
-    if (tokens > (i >= lastReply ? SHARES.newest : SHARES.kept) * free) break;
+    if (tokens > (i >= lastReply ? SHARES.newest : keptShare) * free) break;
     start = i;
   }
   return start;
@@ -41,17 +46,19 @@ function tailStart(shown: readonly Message[], instructions: readonly UserMessage
 
 /**
  * Replaces the older part of the context with a summary, and the session's instructions word for word.
- * `shown` is the context as the model would see it. Without a good summary nothing changes, and the cause is returned.
+ * `shown` is the context as the model would see it, and `keptShare` how much of the free room the steps that stay may
+ * take. Without a good summary nothing changes, and the cause is returned.
  */
 export async function compact(
   turn: Turn,
   session: RunningSession,
   equipment: Equipment,
   shown: readonly Message[],
+  keptShare: number,
 ): Promise<string | undefined> {
   const { context, instructions } = session;
   const room = roomFor(turn, session, equipment);
-  const start = tailStart(shown, instructions, room.free);
+  const start = tailStart(shown, instructions, room.free, keptShare);
   // An announce is summarised whole, as the model may not have read it yet.
   const older = context
     .slice(0, start)

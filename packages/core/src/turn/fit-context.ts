@@ -1,9 +1,10 @@
+import { BYTES_PER_TOKEN } from "../session/estimate.ts";
 import type { RunningSession } from "../session/state.ts";
 import { estimatePrompt, type Prompt } from "./call-model.ts";
 import { compact } from "./compaction.ts";
 import type { Equipment } from "./equipment.ts";
 import { readMore, withExcerpts } from "./excerpts.ts";
-import { heedCount, roomFor, SHARES } from "./room.ts";
+import { heedCount, isFull, roomFor, SHARES } from "./room.ts";
 import { specOf } from "./session-tools.ts";
 import type { Turn } from "./turn.ts";
 
@@ -15,10 +16,16 @@ type Shown = Pick<Prompt, "system" | "messages" | "tools">;
  */
 export async function fitContext(turn: Turn, session: RunningSession, equipment: Equipment): Promise<Shown> {
   const { shown, fits } = show(turn, session, equipment);
+  // The server counts a full window where the text is too short to explain it. Only dropping whole steps can help.
+  const isOvercounted =
+    isFull(turn, equipment, session.contextTokens) &&
+    session.contextTokens > mostTokensIn(estimatePrompt(shown)) &&
+    shown.messages === session.context;
   // The announce step is not worth a summary: without it, the final reply is the result.
-  if (fits || session.run?.phase === "announcing" || equipment.summaryFailure !== undefined) return shown;
+  if ((fits && !isOvercounted) || session.run?.phase === "announcing" || equipment.summaryFailure !== undefined)
+    return shown;
 
-  equipment.summaryFailure = await compact(turn, session, equipment, shown.messages);
+  equipment.summaryFailure = await compact(turn, session, equipment, shown.messages, isOvercounted ? 0 : SHARES.kept);
   if (equipment.summaryFailure !== undefined && !turn.mustHandOver) {
     await turn.commit({
       type: "noted",
@@ -26,6 +33,11 @@ export async function fitContext(turn: Turn, session: RunningSession, equipment:
     });
   }
   return show(turn, turn.session ?? session, equipment).shown;
+}
+
+/** No tokenizer spends more than a token on a byte. The rest of a count is hidden reasoning, or the server's own. */
+function mostTokensIn(estimated: number): number {
+  return estimated * BYTES_PER_TOKEN;
 }
 
 function show(turn: Turn, session: RunningSession, equipment: Equipment): { shown: Shown; fits: boolean } {
@@ -36,7 +48,7 @@ function show(turn: Turn, session: RunningSession, equipment: Equipment): { show
   if (atMost <= roomFor(turn, session, equipment).prompt) return { shown: whole, fits: true };
 
   const estimated = estimatePrompt(whole);
-  heedCount(turn, equipment, estimated, contextTokens);
+  heedCount(turn, equipment, estimated, Math.min(contextTokens, mostTokensIn(estimated)));
   const room = roomFor(turn, session, equipment);
   if (estimated <= room.prompt) return { shown: whole, fits: true };
 

@@ -5,12 +5,15 @@ import type { Prices } from "../settings.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../usage.ts";
 
 export const TOKENS_PER_PRICE = 1_000_000;
+/** No token is this long, so a count that implies it is one from the start of the stream. */
+const IMPOSSIBLE_TOKEN_CHARS = 64;
 
 /** Works out what one model call is billed: what the server reported, and an estimate of whatever it did not. */
 export class Meter {
   readonly #prices: Prices | undefined;
   readonly #promptTokens: () => number;
   #progress: ModelProgress | undefined;
+  #textChars = 0;
 
   constructor(prices: Prices | undefined, promptTokens: () => number) {
     this.#prices = prices;
@@ -18,7 +21,16 @@ export class Meter {
   }
 
   record({ outputChars, usage = this.#progress?.usage }: ModelProgress): void {
-    this.#progress = { outputChars, usage };
+    this.#progress = { outputChars: Math.max(outputChars, this.outputChars), usage };
+  }
+
+  /** For a `Models` that streams its text and reports no progress. */
+  recordText(delta: string): void {
+    this.record({ outputChars: (this.#textChars += delta.length) });
+  }
+
+  get outputChars(): number {
+    return this.#progress?.outputChars ?? 0;
   }
 
   /** Servers count the output at its end, so until then the text is the better guide. */
@@ -31,7 +43,9 @@ export class Meter {
   bill(result: ModelResult | undefined): Usage {
     const reported = [result?.usage, this.#progress?.usage].find((usage) => usage && tokensOf(usage) > 0) ?? NO_USAGE;
     if (result?.type === "reply") {
-      return this.#completed(reported, reported.output || Math.max(this.outputTokens, tokensInBlocks(result.content)));
+      const wasClosed = result.stopReason === "length" && this.outputChars > reported.output * IMPOSSIBLE_TOKEN_CHARS;
+      if (reported.output > 0 && !wasClosed) return this.#completed(reported, reported.output);
+      return this.#completed(reported, Math.max(this.outputTokens, tokensInBlocks(result.content)));
     }
     // A request that the server turned down, or never took up, costs nothing.
     const wasCutShort = this.#progress !== undefined && (result === undefined || result.reason === "aborted");

@@ -31,6 +31,11 @@ export function roomFor(turn: Turn, session: RunningSession, equipment: Equipmen
   return { prompt, free: Math.floor(Math.max(prompt - fixed, prompt / 8)) };
 }
 
+/** Whether the server counts the window as full. */
+export function isFull(turn: Turn, { models }: Equipment, counted: number): boolean {
+  return counted > PROMPT_SHARE * turn.windows.of(models[0]);
+}
+
 /** Lowers the turn's limit when the server counts more tokens in a prompt than were estimated. */
 export function heedCount(turn: Turn, equipment: Equipment, estimated: number, counted: number): void {
   const limit = (PROMPT_SHARE * turn.windows.of(equipment.models[0]) * estimated) / Math.max(estimated, counted);

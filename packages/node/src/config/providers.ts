@@ -34,10 +34,12 @@ function readProvider(section: ProviderSection, path: Path, findings: Findings):
     return findings.describe([...path, "baseUrl"], "must be a URL that starts with http:// or https://");
   }
   // Ollama is called through its OpenAI-compatible side.
-  if (api?.toLowerCase() === "ollama") baseUrl = baseUrl?.replace(/(?:\/v1|\/api)?\/*$/, "/v1");
+  const isOllama = apis.some((named) => named.api?.toLowerCase() === "ollama");
+  if (isOllama) baseUrl = baseUrl?.replace(/(?:\/v1|\/api)?\/*$/, "/v1");
   return {
     baseUrl,
     api: APIS.get(api?.toLowerCase() ?? ""),
+    isOllama,
     apiKey,
     headers,
     models: models.map((model) => ({

@@ -36,6 +36,8 @@ export interface ModelConfig {
 export interface ProviderConfig {
   readonly baseUrl?: string;
   readonly api?: ModelApi;
+  /** The config gave `ollama` as the API, of the provider or of one of its models. */
+  readonly isOllama?: boolean;
   readonly apiKey?: Secret;
   readonly headers?: Readonly<Record<string, Secret>>;
   readonly models: readonly ModelConfig[];

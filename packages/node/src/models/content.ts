@@ -25,7 +25,7 @@ export function toContent(
 
   const last = parts.findLast(({ type }) => type === "text");
   const isCall = ({ type }: Part): boolean => type === "toolCall";
-  if (last && request.purpose === "step" && !isCutOff && !parts.some(isCall)) {
+  if (last && !isCutOff && !parts.some(isCall)) {
     const markup = splitMarkup(last.text);
     if (markup?.calls.every(({ name = "" }) => findTool(name, request.tools))) {
       parts.splice(parts.indexOf(last), 1, { ...last, text: markup.text }, ...markup.calls);

@@ -19,13 +19,18 @@ const NAME = new RegExp(
 const PARAMETER =
   /\s*(?:<parameter(?:=| name=")([\w.-]+)"?>\n?(.*?)\n?<\/parameter>|<arg_key>([\w.-]+)<\/arg_key>\s*<arg_value>(.*?)<\/arg_value>)/sy;
 
+/** Llama 3 writes a call with nothing around it. Only the tool's name tells it from an answer in JSON. */
+const BARE_CALL =
+  /^\s*(?:\[\s*)?\{\s*(?:"type":\s*"function",\s*)?"name":\s*"[\w.-]+",\s*"(?:arguments|parameters)":(?!\s*\{\s*"type":\s*"object")/;
+
 /** Each try may read the rest of the text, so their number is bounded. */
 const MAX_TRIES = 8;
 const MAX_CALLS = 128;
 
 /** The calls that a text ends in, which the server should have parsed, and the text before them. */
 export function splitMarkup(text: string): { text: string; calls: Part[] } | undefined {
-  for (const { index } of matchesOutsideCode(text, START).take(MAX_TRIES)) {
+  const tagged = matchesOutsideCode(text, START).take(MAX_TRIES);
+  for (const { index } of BARE_CALL.test(text) ? [{ index: 0 }] : tagged) {
     const calls = new Markup(text, index).readCalls();
     if (calls?.length) return { text: text.slice(0, index).trimEnd(), calls };
   }

@@ -13,7 +13,8 @@ const LOAD_TIMEOUT_MS = 120_000;
 type Ask = (path: string, body?: object, timeoutMs?: number) => Promise<Fields | undefined>;
 
 export function looksLikeOllama({ entry, model }: Endpoint): boolean {
-  return /ollama/i.test(entry.provider) || new URL(model.baseUrl).port === OLLAMA_PORT;
+  const isNamed = entry.providerConfig?.isOllama === true || /ollama/i.test(entry.provider);
+  return isNamed || new URL(model.baseUrl).port === OLLAMA_PORT;
 }
 
 /**

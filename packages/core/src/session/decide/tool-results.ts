@@ -1,7 +1,7 @@
 import { NO_REPLY, type SpawnParams } from "@herdcall/protocol";
 import { spawnRefusal } from "../../policy/message-caps.ts";
 import { POLLING_NOTICE, REPEAT_WARNING } from "../../text/prompts.ts";
-import { isPoll, STALE_STEPS, withResult } from "../repeats.ts";
+import { isRepeatedPoll, STALE_STEPS, withResult } from "../repeats.ts";
 import type { OpenSession, Work } from "../state.ts";
 import type { Draft } from "./draft.ts";
 import { addToolResult, endTurn } from "./ending.ts";
@@ -29,7 +29,7 @@ export function finishTool(draft: Draft, work: Work, { content, isError, duratio
 
   const { staleSteps } = withResult(work.repeats, work.calls, content);
   // Results come only between turns, and with one slot the children cannot even start. So waiting ends the turn.
-  if (staleSteps > (isPoll(call) ? 0 : STALE_STEPS.warn) && awaitsResults(draft.session)) {
+  if ((isRepeatedPoll(work.repeats, call) || staleSteps > STALE_STEPS.warn) && awaitsResults(draft.session)) {
     addToolResult(draft, content + POLLING_NOTICE, isError, durationMs);
     return endTurn(draft, { reply: NO_REPLY });
   }
