@@ -78,6 +78,8 @@ const COMPLETIONS: Row[] = [
     "that stops between parameters": "<tool_call><function=read><parameter=path>a</parameter>",
   }).map(([where, text]): Row => [`markup ${where} stays text`, chat(text), says(text)]),
 
+  ["gpt-oss's channels", chat("<|channel|>analysis<|mess", "age|>Hmm.<|channel|>fin", "al<|message|>Hi"), { content: [thought("Hmm."), said("Hi")], streamed: "Hi" }],
+  ["no finish reason, at the cap", sse({ ...chunk({ content: "It i" }), usage: { completion_tokens: 32_000 } }) + DONE, { stopReason: "length" }],
   ["think tags split across pieces", chat("\n<th", "ink>Hm", "m.</thi", "nk>\n\n", "Hi"), { content: [thought("Hmm."), said("Hi")], streamed: "Hi" }],
   ["Magistral's think tags", chat("[THINK]Hmm.[/THINK]Hi"), { content: [thought("Hmm."), said("Hi")], streamed: "Hi" }],
   ["empty think tags", chat("<think>\n\n</think>\n\nHi"), says("Hi")],

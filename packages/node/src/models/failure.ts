@@ -40,9 +40,9 @@ export const ABORTED = failed("aborted", "The model call was aborted.");
 
 export function isCutOff({ isCut, finishReason, meter }: Draft, { model, windowTokens }: Plan): boolean {
   if (isCut || CUT_OFF.test(finishReason)) return true;
-  // llama.cpp calls every response completed, so only the count shows that it stopped at the cap or the window's end.
+  // Some servers give no reason, and llama.cpp calls every response completed. Then only the count shows a cut.
   const { usage } = meter;
-  if (model.api !== "openai-responses" || !usage) return false;
+  if ((finishReason && model.api !== "openai-responses") || !usage) return false;
   return usage.output === model.maxTokens || Math.abs(tokensOf(usage) - windowTokens) <= 1;
 }
 

@@ -7,8 +7,9 @@ const TAGS: ReadonlyMap<string, string> = new Map([
   ["◁think▷", "◁/think▷"],
   ["<|begin_of_thought|>", "<|end_of_thought|>"],
   ["<|channel>thought", "<channel|>"],
+  ["<|channel|>analysis<|message|>", "<|channel|>final<|message|>"],
 ]);
-const LONGEST_TAG = 24;
+const LONGEST_TAG = 32;
 /** Chat templates that open a tag themselves use this one. */
 const LONE_CLOSER = "</think>";
 
