@@ -1,6 +1,6 @@
 import license from "rollup-plugin-license";
 import { defineConfig, type TsdownPlugin } from "tsdown";
-import { loadAssets } from "./packages/node/src/dashboard/assets.ts";
+import { loadAssets } from "./packages/node/src/fronts/dashboard/assets.ts";
 
 const entries = { index: "packages/node/src/index.ts", client: "packages/node/src/client/index.ts" };
 

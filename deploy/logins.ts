@@ -1,6 +1,6 @@
 // Prints nats/logins.conf for a namespace: node deploy/logins.ts [namespace] > deploy/nats/logins.conf
-import { checkNamespace } from "@herdcall/node/nats/names";
-import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/nats/permissions";
+import { checkNamespace } from "@herdcall/node/adapters/nats/wire/names";
+import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 
 const LOGINS = { node: nodePermissions, client: clientPermissions, reader: announcePermissions };
 

@@ -24,7 +24,7 @@ const TASKS = {
     ["oxlint", "--type-aware"],
     ["tsc"],
     ["tsc", "--project", "scripts"],
-    ["tsc", "--project", "packages/node/src/dashboard/ui"],
+    ["tsc", "--project", "packages/node/src/fronts/dashboard/ui"],
   ],
   format: [["oxfmt"]],
   bench: [["test/bench/main.ts"]],

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Cluster as Client, openCluster } from "@herdcall/node/runtime/open-cluster";
+import { type Cluster as Client, openCluster } from "@herdcall/node/app/open-cluster";
 import { decodeEntry, type Announce, type Entry, type Lane } from "@herdcall/protocol";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";

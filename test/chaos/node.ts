@@ -1,7 +1,7 @@
 // One node of the chaos run: the product's own `startNode`, with a scripted model and tools.
-import { NatsJournal } from "@herdcall/node/nats/store/journal";
-import { NatsAnnounces } from "@herdcall/node/nats/store/records";
-import { startNode } from "@herdcall/node/runtime/start-node";
+import { NatsJournal } from "@herdcall/node/adapters/nats/store/journal";
+import { NatsAnnounces } from "@herdcall/node/adapters/nats/store/records";
+import { startNode } from "@herdcall/node/app/start-node";
 import { isSubagentKey } from "@herdcall/protocol";
 import { Ledger } from "./ledger.ts";
 import { script } from "./script.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { streamName, type StreamKind } from "@herdcall/node/nats/names";
+import { streamName, type StreamKind } from "@herdcall/node/adapters/nats/wire/names";
 import { DEFAULT_NAMESPACE } from "@herdcall/protocol";
 import type { JetStreamManager, StoredMsg } from "@nats-io/jetstream";
 

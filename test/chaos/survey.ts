@@ -1,4 +1,4 @@
-import { streamName } from "@herdcall/node/nats/names";
+import { streamName } from "@herdcall/node/adapters/nats/wire/names";
 import {
   type Announce,
   DEFAULT_NAMESPACE,

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Lease } from "@herdcall/node/channels/lease";
+import { Lease } from "@herdcall/node/fronts/chat/common/lease";
 import { expect, test } from "vitest";
 import { startNats } from "../support/nats.ts";
 import { openGateway } from "./gateway.ts";

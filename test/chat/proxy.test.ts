@@ -2,7 +2,7 @@ import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { inspect } from "node:util";
-import { agentFor, fetchFor, proxyFor } from "@herdcall/node/runtime/proxy";
+import { agentFor, fetchFor, proxyFor } from "@herdcall/node/system/proxy";
 import { afterAll, expect, test } from "vitest";
 import { startNats } from "../support/nats.ts";
 import { openGateway, until } from "./gateway.ts";

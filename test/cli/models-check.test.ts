@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { LLMock } from "@copilotkit/aimock";
-import type { ModelReport } from "@herdcall/node/models/check";
+import type { ModelReport } from "@herdcall/node/adapters/models/check/index";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { cleanUpCli, type CliOptions, runCli, tempDir, writeConfig } from "../support/cli.ts";
 import {

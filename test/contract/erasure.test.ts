@@ -2,8 +2,8 @@
 import { cp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Backend, FeedQuery } from "@herdcall/core";
-import { connectBackend } from "@herdcall/node/nats/index";
-import { announcePermissions, nodePermissions } from "@herdcall/node/nats/permissions";
+import { connectBackend } from "@herdcall/node/adapters/nats/index";
+import { announcePermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 import { type Announce, logIdOf, withoutText } from "@herdcall/protocol";
 import { AckPolicy, connect, headers } from "nats";
 import { afterAll, expect, onTestFinished, test } from "vitest";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Woken } from "@herdcall/core";
-import type { NatsTarget } from "@herdcall/node/nats/target";
+import type { NatsTarget } from "@herdcall/node/adapters/nats/wire/target";
 import type { Wake } from "@herdcall/protocol";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Backend, Clock, ClusterSettings, Membership, NodeStatus, Store, Tickets } from "@herdcall/core";
-import { createMemoryCluster } from "@herdcall/core/memory";
-import { connectBackend } from "@herdcall/node/nats/index";
-import type { NatsTarget } from "@herdcall/node/nats/target";
+import { createMemoryCluster } from "@herdcall/core/testkit";
+import { connectBackend } from "@herdcall/node/adapters/nats/index";
+import type { NatsTarget } from "@herdcall/node/adapters/nats/wire/target";
 import { startNats } from "../support/nats.ts";
 
 export const QUOTAS = { main: 4, subagent: 3 };

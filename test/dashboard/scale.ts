@@ -1,7 +1,7 @@
 // Measures the dashboard with 10,000 live runs, on a store that also holds 300,000 older entries.
 // Usage: node test/dashboard/scale.ts
 import { setTimeout as sleep } from "node:timers/promises";
-import { openCluster } from "@herdcall/node/runtime/open-cluster";
+import { openCluster } from "@herdcall/node/app/open-cluster";
 import type { Entry } from "@herdcall/protocol";
 import type { Page } from "playwright-core";
 import { CONFIG, startCluster, TOKEN } from "../sdk/harness.ts";

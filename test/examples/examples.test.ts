@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { startNode } from "@herdcall/node";
-import { createLogger } from "@herdcall/node/runtime/system";
+import { createLogger } from "@herdcall/node/system/system";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { take } from "../sdk/harness.ts";
 import { startModelServer } from "../support/model-server.ts";

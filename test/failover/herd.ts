@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Sessions } from "@herdcall/core";
-import { type Cluster, openCluster } from "@herdcall/node/runtime/open-cluster";
+import { type Cluster, openCluster } from "@herdcall/node/app/open-cluster";
 import type { Announce, SpawnParams } from "@herdcall/protocol";
 import { type NodeProcess, type NodeProcessOptions, startNodeProcess } from "../support/cli.ts";
 import {

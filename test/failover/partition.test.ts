@@ -1,4 +1,4 @@
-import { connectBackend } from "@herdcall/node/nats/index";
+import { connectBackend } from "@herdcall/node/adapters/nats/index";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { test } from "vitest";

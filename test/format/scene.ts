@@ -1,5 +1,5 @@
 import { type ModelRequest, type ModelResult, type StartOptions, textOf } from "@herdcall/node";
-import { createLogger } from "@herdcall/node/runtime/system";
+import { createLogger } from "@herdcall/node/system/system";
 
 export const ROOT = "agent:main:main";
 /** Longer than one NATS message. */

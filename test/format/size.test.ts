@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { startNode } from "@herdcall/node";
-import { openCluster } from "@herdcall/node/runtime/open-cluster";
-import { createLogger } from "@herdcall/node/runtime/system";
+import { openCluster } from "@herdcall/node/app/open-cluster";
+import { createLogger } from "@herdcall/node/system/system";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { herdConfig } from "../bench/support/herd.ts";
 import { cleanUpCli, tempDir } from "../support/cli.ts";

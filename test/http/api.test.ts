@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { request } from "node:http";
-import { MAX_BODY_BYTES } from "@herdcall/node/http/body";
+import { MAX_BODY_BYTES } from "@herdcall/node/fronts/http/common/body";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { afterAll, describe, expect, test } from "vitest";

@@ -3,8 +3,8 @@ import { mkdtemp, readdir, readFile, rm, stat, writeFile } from "node:fs/promise
 import { get } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type HttpServer, serveHttp, streamEvents } from "@herdcall/node/http/index";
-import { resolveToken } from "@herdcall/node/http/token";
+import { type HttpServer, serveHttp, streamEvents } from "@herdcall/node/fronts/http/index";
+import { resolveToken } from "@herdcall/node/fronts/http/token";
 import { HerdcallError } from "@herdcall/protocol";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { newSession, startCluster, TOKEN } from "../sdk/harness.ts";

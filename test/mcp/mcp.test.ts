@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { fileURLToPath } from "node:url";
-import { serveHttp } from "@herdcall/node/http/index";
+import { serveHttp } from "@herdcall/node/fronts/http/index";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";

@@ -1,4 +1,4 @@
-import { checkModelAccess } from "@herdcall/node/models/index";
+import { checkModelAccess } from "@herdcall/node/adapters/models/index";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { startModelServer } from "../support/model-server.ts";
 import { setUp } from "./setup.ts";

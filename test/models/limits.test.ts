@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Readable } from "node:stream";
 import type { ModelProgress } from "@herdcall/core";
-import { findEndpoint } from "@herdcall/node/models/index";
-import { askWindow } from "@herdcall/node/models/window";
+import { findEndpoint } from "@herdcall/node/adapters/models/index";
+import { askWindow } from "@herdcall/node/adapters/models/window";
 import { expect, test } from "vitest";
 import { type Answer, chat, chunk, DONE, type Raw, serve, sse, startRawServer } from "./raw-server.ts";
 import { setUp, user } from "./setup.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ModelRequest, ModelResult } from "@herdcall/core";
 import { loadConfig } from "@herdcall/node/config/index";
-import { createModels } from "@herdcall/node/models/index";
+import { createModels } from "@herdcall/node/adapters/models/index";
 import type { Message } from "@herdcall/protocol";
 import { onTestFinished } from "vitest";
 

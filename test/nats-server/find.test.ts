@@ -7,8 +7,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findNatsServer } from "@herdcall/node/nats-server/index";
-import { debianMirror, makersRelease } from "@herdcall/node/nats-server/sources";
+import { findNatsServer } from "@herdcall/node/adapters/nats-server/index";
+import { debianMirror, makersRelease } from "@herdcall/node/adapters/nats-server/sources";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 
 const log = { debug() {}, info() {}, warn: vi.fn(), error() {} };

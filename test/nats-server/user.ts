@@ -1,5 +1,5 @@
 // A process that uses the embedded server of a state directory until it is stopped.
-import { embeddedServer } from "@herdcall/node/nats-server/index";
+import { embeddedServer } from "@herdcall/node/adapters/nats-server/index";
 
 const log = { debug() {}, info() {}, warn() {}, error() {} };
 const server = await embeddedServer({ stateDir: process.argv[2]!, log });

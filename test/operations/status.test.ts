@@ -1,5 +1,5 @@
 import type { StartOptions } from "@herdcall/node";
-import { NatsAnnounces } from "@herdcall/node/nats/store/records";
+import { NatsAnnounces } from "@herdcall/node/adapters/nats/store/records";
 import { logIdOf } from "@herdcall/protocol";
 import { jetstream, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";

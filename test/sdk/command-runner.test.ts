@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { commandRunner } from "@herdcall/node/runners/command-runner";
+import { commandRunner } from "@herdcall/node/adapters/runners/command-runner";
 import { expect, onTestFinished, test, vi } from "vitest";
 
 function run(script: string, context: object = {}, options: object = {}) {
@@ -59,7 +59,7 @@ test("what the program leaves behind is killed", async () => {
 
 test("the program dies with its node", async () => {
   const program = `
-    const { commandRunner } = await import("@herdcall/node/runners/command-runner");
+    const { commandRunner } = await import("@herdcall/node/adapters/runners/command-runner");
     const runner = commandRunner({ command: "sh", args: ["-c", "sleep 600 & echo $!; wait"] });
     await runner({ task: "", signal: new AbortController().signal, emitText: console.log });`;
   const node = spawn(process.execPath, ["--input-type=module", "--eval", program], { cwd: import.meta.dirname });
@@ -81,7 +81,7 @@ test("a process that left the group does not keep the run from ending", async ()
 test("a node that is out of descriptors fails the run, and lives on", () => {
   const program = `
     import { openSync } from "node:fs";
-    import { commandRunner } from "@herdcall/node/runners/command-runner";
+    import { commandRunner } from "@herdcall/node/adapters/runners/command-runner";
     const { stdout } = process;
     try { for (;;) openSync("/dev/null"); } catch {}
     const running = commandRunner({ command: "true" })({ task: "", signal: new AbortController().signal });

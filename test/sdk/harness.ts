@@ -10,7 +10,7 @@ import {
   type StartOptions,
   textOf,
 } from "@herdcall/node";
-import { createLogger } from "@herdcall/node/runtime/system";
+import { createLogger } from "@herdcall/node/system/system";
 import { type NatsOptions, startNats } from "../support/nats.ts";
 
 export const TOKEN = "test-token";

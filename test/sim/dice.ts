@@ -1,4 +1,4 @@
-import { createSeededIds } from "@herdcall/core/memory";
+import { createSeededIds } from "@herdcall/core/testkit";
 
 /** Seeded choices. */
 export class Dice {

@@ -1,4 +1,4 @@
-import type { Hop } from "@herdcall/core/memory";
+import type { Hop } from "@herdcall/core/testkit";
 import type { AgentId } from "@herdcall/protocol";
 import { type AwaitHook, Node, type Process } from "./processes.ts";
 import type { FaultKind } from "./scenario.ts";

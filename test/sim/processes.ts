@@ -8,7 +8,7 @@ import {
   type Ticket,
   type Woken,
 } from "@herdcall/core";
-import { createSeededIds, type Hop, type MemoryConnection } from "@herdcall/core/memory";
+import { createSeededIds, type Hop, type MemoryConnection } from "@herdcall/core/testkit";
 import type { AgentId } from "@herdcall/protocol";
 import { settingsFor } from "./scenario.ts";
 import type { Script } from "./script.ts";

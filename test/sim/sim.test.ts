@@ -1,6 +1,6 @@
 import type { HostOptions } from "@herdcall/core";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { Turn } from "../../packages/core/src/turn/turn.ts";
+import { Turn } from "../../packages/core/src/agent/turn.ts";
 import { formatViolation } from "../checker/index.ts";
 import { simulate } from "./simulate.ts";
 import type { SimOptions } from "./world.ts";

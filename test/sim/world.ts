@@ -1,5 +1,5 @@
 import { type HostOptions, SUBAGENT_DEFAULTS } from "@herdcall/core";
-import { createMemoryCluster, createSeededIds, type MemoryCluster, VirtualClock } from "@herdcall/core/memory";
+import { createMemoryCluster, createSeededIds, type MemoryCluster, VirtualClock } from "@herdcall/core/testkit";
 import type { Entry, RunSpec } from "@herdcall/protocol";
 import type { Fault, Observations } from "../checker/index.ts";
 import { Dice } from "./dice.ts";

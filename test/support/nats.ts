@@ -4,10 +4,10 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { findNatsServer } from "@herdcall/node/nats-server/index";
-import { freePort } from "@herdcall/node/nats-server/ports";
-import { WATCHDOG } from "@herdcall/node/nats-server/process";
-import type { NatsTarget } from "@herdcall/node/nats/target";
+import { findNatsServer } from "@herdcall/node/adapters/nats-server/index";
+import { freePort } from "@herdcall/node/adapters/nats-server/ports";
+import { WATCHDOG } from "@herdcall/node/adapters/nats-server/process";
+import type { NatsTarget } from "@herdcall/node/adapters/nats/wire/target";
 import { TestLink } from "./link.ts";
 
 export interface NatsOptions {

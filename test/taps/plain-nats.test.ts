@@ -1,6 +1,6 @@
 // All that is said to the cluster here goes through the plain `nats` 2.x client, as docs/taps.md describes.
 import { readFileSync } from "node:fs";
-import { announcePermissions } from "@herdcall/node/nats/permissions";
+import { announcePermissions } from "@herdcall/node/adapters/nats/permissions";
 import { AckPolicy, connect, ErrorCode, type NatsConnection } from "nats";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";

@@ -1,4 +1,4 @@
-import { spansOf } from "@herdcall/node/telemetry/spans";
+import { spansOf } from "@herdcall/node/views/telemetry/spans";
 import { expect, test } from "vitest";
 import { entry } from "../contract/fixtures.ts";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Frame } from "@herdcall/node/dashboard/wire";
-import { boundedLabel } from "@herdcall/node/telemetry/metrics";
+import type { Frame } from "@herdcall/node/fronts/dashboard/wire";
+import { boundedLabel } from "@herdcall/node/views/telemetry/metrics";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { cleanUpCli, type NodeProcess, startNodeProcess } from "../support/cli.ts";
 import { MODEL_SERVER_KEY, type ModelScript, type ModelServer, startModelServer } from "../support/model-server.ts";

@@ -13,7 +13,7 @@ import {
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { findSandbox } from "@herdcall/node/tools/sandbox";
+import { findSandbox } from "@herdcall/node/adapters/tools/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BARE, setUp, WITH_SECRETS } from "./setup.ts";
 
@@ -93,7 +93,7 @@ describe.for([
     const { started, ended } = watchProcesses(root);
     const script = `
       import { loadConfig } from "@herdcall/node/config/index";
-      import { createWorkspaces } from "@herdcall/node/tools/index";
+      import { createWorkspaces } from "@herdcall/node/adapters/tools/index";
       const { root, command, config: source, env = process.env } = JSON.parse(process.argv[1]);
       const stateDir = root + "/../state";
       const config = await loadConfig({ source, env, stateDir, cwd: root });

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { defineTool } from "@herdcall/node/tools/define-tool";
+import { defineTool } from "@herdcall/node/adapters/tools/define-tool";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { setUp, WITH_SECRETS } from "./setup.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { type Models, textOf } from "@herdcall/node";
-import { startNode } from "@herdcall/node/runtime/start-node";
-import { resultText } from "@herdcall/node/tools/mcp-result";
-import { portableSchema } from "@herdcall/node/tools/mcp-schema";
+import { startNode } from "@herdcall/node/app/start-node";
+import { resultText } from "@herdcall/node/adapters/tools/mcp/result";
+import { portableSchema } from "@herdcall/node/adapters/tools/mcp/schema";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, symlink
 import { join } from "node:path";
 import { readProfilesFile } from "@herdcall/node/config/auth-file";
 import { checkConfig, loadConfig } from "@herdcall/node/config/index";
-import { findSandbox } from "@herdcall/node/tools/sandbox";
+import { findSandbox } from "@herdcall/node/adapters/tools/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { setUp } from "./setup.ts";
 

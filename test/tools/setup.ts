@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Tool, ToolContext, ToolHistory } from "@herdcall/core";
 import { loadConfig } from "@herdcall/node/config/index";
-import { createWorkspaces } from "@herdcall/node/tools/index";
+import { createWorkspaces } from "@herdcall/node/adapters/tools/index";
 import { onTestFinished } from "vitest";
 
 export function context(signal = new AbortController().signal): ToolContext {

@@ -162,8 +162,8 @@ test("a run on a real node replaces what its own edit and command left", async (
 describe("a process that stops while it holds a file", () => {
   const script = `
     import { readFileSync, writeSync } from "node:fs";
-    import { Folder } from "@herdcall/node/tools/folder";
-    import { replaceFile } from "@herdcall/node/tools/replace-file";
+    import { Folder } from "@herdcall/node/adapters/tools/folder";
+    import { replaceFile } from "@herdcall/node/adapters/tools/replace-file";
     const root = process.argv[1];
     let calls = 0;
     await replaceFile(await Folder.open(root, []), root + "/a", new AbortController().signal, async () => {

@@ -1,8 +1,8 @@
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
-import { webFetchTool } from "@herdcall/node/tools/web-fetch";
-import { type AddressRules, isPublicAddress } from "@herdcall/node/tools/web-page";
+import { webFetchTool } from "@herdcall/node/adapters/tools/web-fetch";
+import { type AddressRules, isPublicAddress } from "@herdcall/node/adapters/tools/web-page";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { context } from "./setup.ts";
 

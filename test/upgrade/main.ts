@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { openCluster } from "@herdcall/node/runtime/open-cluster";
+import { openCluster } from "@herdcall/node/app/open-cluster";
 import { type Announce, type Message, textOf } from "@herdcall/protocol";
 import { until } from "../chat/gateway.ts";
 import { STALL, stepOf, taskOf } from "../failover/herd.ts";

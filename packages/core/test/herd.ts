@@ -7,7 +7,7 @@ import {
   startHost,
   type Tool,
 } from "../src/index.ts";
-import { createMemoryCluster, createSeededIds, VirtualClock } from "../src/memory/index.ts";
+import { createMemoryCluster, createSeededIds, VirtualClock } from "../testkit/index.ts";
 import { type TestSettings, testSettings } from "./settings.ts";
 import { ROOT } from "./stage.ts";
 

@@ -1,8 +1,8 @@
 import type { SpawnParams } from "@herdcall/protocol";
 import { expect, test } from "vitest";
-import { planSpawn } from "../src/policy/spawn.ts";
-import { blankSession } from "../src/session/state.ts";
-import { findChild } from "../src/session/targets.ts";
+import { planSpawn } from "../src/session/policy/spawn.ts";
+import { blankSession } from "../src/session/state/session.ts";
+import { findChild } from "../src/session/state/targets.ts";
 import { only, type TestSettings, testSettings } from "./settings.ts";
 import { reports, ROOT, spawn, Stage } from "./stage.ts";
 

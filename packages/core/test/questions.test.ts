@@ -1,6 +1,6 @@
 import { LIMITS } from "@herdcall/protocol";
 import { describe, expect, test } from "vitest";
-import { remoteRouter } from "../src/sessions/router.ts";
+import { remoteRouter } from "../src/api/router.ts";
 import { createHerd, delegate, forever, startHerd, use } from "./herd.ts";
 import { only, testSettings } from "./settings.ts";
 import { ROOT } from "./stage.ts";

@@ -9,14 +9,14 @@ import {
   type Route,
   type SpawnParams,
 } from "@herdcall/protocol";
-import { createSeededIds } from "../src/memory/index.ts";
+import { createSeededIds } from "../testkit/index.ts";
 import type { AnyCommand } from "../src/session/decide/commands.ts";
 import type { Step } from "../src/session/decide/steps.ts";
 import { applyEntry } from "../src/session/evolve/index.ts";
 import { propose, wantedQueue } from "../src/session/propose.ts";
-import { Unanswered, withFact } from "../src/session/questions.ts";
-import { type OpenSession, type Session, vacantSession } from "../src/session/state.ts";
-import { NO_RUNS } from "../src/usage.ts";
+import { Unanswered, withFact } from "../src/session/state/questions.ts";
+import { type OpenSession, type Session, vacantSession } from "../src/session/state/session.ts";
+import { NO_RUNS } from "../src/common/usage.ts";
 import { type TestSettings, testSettings } from "./settings.ts";
 
 export const ROOT = "agent:main:main";

@@ -1,9 +1,9 @@
 import type { Tool } from "@herdcall/core";
 import { z } from "zod";
 import { type Client, createClient } from "./client/client.ts";
-import { startNode as startRuntime } from "./runtime/start-node.ts";
-import type { NodeOptions, RunningNode } from "./runtime/types.ts";
-import { defineTool, type ToolDefinition } from "./tools/define-tool.ts";
+import { startNode as startRuntime } from "./app/start-node.ts";
+import type { NodeOptions, RunningNode } from "./app/options.ts";
+import { defineTool, type ToolDefinition } from "./adapters/tools/define-tool.ts";
 
 export type {
   ModelRequest,
@@ -16,8 +16,8 @@ export type {
   ToolHistory,
 } from "@herdcall/core";
 export * from "./client/index.ts";
-export { commandRunner, type CommandRunnerOptions } from "./runners/command-runner.ts";
-export type { HttpOptions } from "./runtime/types.ts";
+export { commandRunner, type CommandRunnerOptions } from "./adapters/runners/command-runner.ts";
+export type { HttpOptions } from "./fronts/common/context.ts";
 export { defineTool, type ToolDefinition };
 
 export interface StartOptions extends Omit<NodeOptions, "tools"> {

@@ -1,7 +1,7 @@
 // Many runs on one node, each with a model stream that has sent some text and stays open. A second node then joins,
 // ready to take over any run whose lease lapses. A takeover would show as a further request to the model.
 import { setTimeout as sleep } from "node:timers/promises";
-import { laneQueue } from "@herdcall/node/nats/names";
+import { laneQueue } from "@herdcall/node/adapters/nats/wire/names";
 import { type Options, scaled } from "../options.ts";
 import { startCluster } from "../support/cluster.ts";
 import { herdConfig, MAX_CHILDREN, parentOf } from "../support/herd.ts";

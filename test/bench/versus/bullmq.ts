@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { freePort } from "@herdcall/node/nats-server/ports";
+import { freePort } from "@herdcall/node/adapters/nats-server/ports";
 import { noise, until } from "../support/measure.ts";
 import { type Contender, HOST, IN_FLIGHT, PARENTS, type Task } from "./contender.ts";
 import { findRedis, launch, pinnedPackages } from "./peers.ts";

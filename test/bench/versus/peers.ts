@@ -61,7 +61,7 @@ export async function launch(
   command: readonly string[],
   options: { cwd: string; env?: NodeJS.ProcessEnv },
 ): Promise<{ pids: number[] } & AsyncDisposable> {
-  const { WATCHDOG } = await import("@herdcall/node/nats-server/process");
+  const { WATCHDOG } = await import("@herdcall/node/adapters/nats-server/process");
   const child = spawn("/bin/sh", ["-c", WATCHDOG, "watchdog", ...command], { ...options, detached: true });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) {

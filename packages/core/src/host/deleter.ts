@@ -1,10 +1,10 @@
 import { type Effect, HerdcallError, type SessionKey, type Transcript, type UserMessage } from "@herdcall/protocol";
-import { backoffMs } from "../backoff.ts";
+import { backoffMs } from "../common/backoff.ts";
 import { entryOf, type Revision } from "../ports/index.ts";
-import type { Router } from "../sessions/router.ts";
-import { extendTranscript, readTranscript } from "../sessions/transcripts.ts";
-import { sleep } from "../waiting.ts";
-import type { HostOptions } from "./api.ts";
+import type { Router } from "../api/router.ts";
+import { extendTranscript, readTranscript } from "../api/transcripts.ts";
+import { sleep } from "../common/waiting.ts";
+import type { HostOptions } from "./options.ts";
 
 const DAY_MS = 86_400_000;
 const CHILDREN_AT_ONCE = 64;

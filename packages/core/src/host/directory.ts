@@ -11,10 +11,10 @@ import {
   type SessionKey,
 } from "@herdcall/protocol";
 import type { Cancel } from "../ports/index.ts";
-import type { Question } from "../session/questions.ts";
-import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../sessions/router.ts";
+import type { Question } from "../session/state/questions.ts";
+import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../api/router.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
-import type { HostOptions } from "./api.ts";
+import type { HostOptions } from "./options.ts";
 import { NewerSettings } from "./newer-settings.ts";
 
 /** A sub-agent's activation that is over sooner than this never pays for a subscription. */

@@ -1,8 +1,8 @@
 import { type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
 import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, Woken } from "../ports/index.ts";
-import { SessionService } from "../sessions/service.ts";
-import { Bell } from "../waiting.ts";
-import type { Host, HostOptions, Observer } from "./api.ts";
+import { SessionService } from "../api/service.ts";
+import { Bell } from "../common/waiting.ts";
+import type { Host, HostOptions, Observer } from "./options.ts";
 import { Directory } from "./directory.ts";
 import { Failures, type TicketName } from "./failures.ts";
 import { servePosts } from "./posts.ts";

@@ -2,11 +2,11 @@
 // nodes restarted so far know. So before it refuses one, a node asks those that started after it.
 import { addresses, type AgentId } from "@herdcall/protocol";
 import { z } from "zod";
-import { hasAgentAndModel } from "../policy/models.ts";
+import { hasAgentAndModel } from "../session/policy/models.ts";
 import type { Cancel } from "../ports/index.ts";
-import { ASK_TIMEOUT_MS } from "../sessions/router.ts";
-import type { AgentSettings, ModelFacts, Settings } from "../settings.ts";
-import type { HostOptions } from "./api.ts";
+import { ASK_TIMEOUT_MS } from "../api/router.ts";
+import type { AgentSettings, ModelFacts, Settings } from "../common/settings.ts";
+import type { HostOptions } from "./options.ts";
 
 const REMEMBERED_NODES = 16;
 

@@ -1,9 +1,9 @@
 import { type Effect, type Entry, type Report, type SessionKey } from "@herdcall/protocol";
 import { entryOf, type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
-import { withLateUsage } from "../session/report.ts";
-import { wholeAnnounce } from "../sessions/earlier-text.ts";
-import { askHolder } from "../sessions/holders.ts";
-import type { HostOptions } from "./api.ts";
+import { withLateUsage } from "../session/decide/report.ts";
+import { wholeAnnounce } from "../api/earlier-text.ts";
+import { askHolder } from "../api/holders.ts";
+import type { HostOptions } from "./options.ts";
 import { Deleter } from "./deleter.ts";
 import type { Directory } from "./directory.ts";
 import { sendPost } from "./posts.ts";

@@ -1,7 +1,7 @@
 import { type Entry, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import { entryOf, type Journal, type Logger, type Revision, type Stored } from "../ports/index.ts";
 import { applyDamage, applyEntry } from "../session/evolve/index.ts";
-import { type Session, vacantSession } from "../session/state.ts";
+import { type Session, vacantSession } from "../session/state/session.ts";
 
 /** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
 const SNAPSHOT_VERSION = 4;

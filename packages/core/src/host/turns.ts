@@ -1,19 +1,19 @@
 import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
 import { z } from "zod";
 import type { Cancel, Stored, Ticket, Woken } from "../ports/index.ts";
-import { hasAgentAndModel } from "../policy/models.ts";
-import { reportOf } from "../session/report.ts";
-import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state.ts";
-import type { Sessions } from "../sessions/api.ts";
-import { askHolder, HolderQuestion } from "../sessions/holders.ts";
-import { ASK_TIMEOUT_MS } from "../sessions/router.ts";
-import { ANNOUNCES_SHARE } from "../turn/room.ts";
-import { runTurn } from "../turn/run-turn.ts";
-import { Turn } from "../turn/turn.ts";
-import { Windows } from "../turn/windows.ts";
-import { sleep } from "../waiting.ts";
+import { hasAgentAndModel } from "../session/policy/models.ts";
+import { reportOf } from "../session/decide/report.ts";
+import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state/session.ts";
+import type { Sessions } from "../api/sessions.ts";
+import { askHolder, HolderQuestion } from "../api/holders.ts";
+import { ASK_TIMEOUT_MS } from "../api/router.ts";
+import { ANNOUNCES_SHARE } from "../agent/room.ts";
+import { runTurn } from "../agent/run-turn.ts";
+import { Turn } from "../agent/turn.ts";
+import { Windows } from "../agent/windows.ts";
+import { sleep } from "../common/waiting.ts";
 import type { Actor } from "./actor.ts";
-import type { HostOptions } from "./api.ts";
+import type { HostOptions } from "./options.ts";
 import type { Directory } from "./directory.ts";
 
 /** How long a node keeps a ticket whose model it does not know, before another may have it. */

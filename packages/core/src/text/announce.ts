@@ -1,6 +1,6 @@
 import { agentIdOf, type Announce, LIMITS, type Report, type RunSpec } from "@herdcall/protocol";
-import { lineageOf } from "../session/lineage.ts";
-import { totalsOf } from "../usage.ts";
+import { lineageOf } from "../common/lineage.ts";
+import { totalsOf } from "../common/usage.ts";
 import { clip, formatDuration, formatTotals, oneLine } from "./format.ts";
 import { isSilenceToken } from "./reply.ts";
 

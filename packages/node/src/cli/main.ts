@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // Each command is imported when it runs, so that `--help` loads nothing but commander.
 import { Command, Option } from "commander";
-import { VERSION } from "../runtime/version.ts";
+import { VERSION } from "../system/version.ts";
 import {
   agentList,
   atLeast,
@@ -13,8 +13,8 @@ import {
   seconds,
   withLocation,
   withSession,
-} from "./flags.ts";
-import { exit, fail, quietOnClosedPipe } from "./process.ts";
+} from "./common/flags.ts";
+import { exit, fail, quietOnClosedPipe } from "./common/process.ts";
 
 const MODEL_HELP = "replace the default model, as provider/model or an alias";
 

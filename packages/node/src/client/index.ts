@@ -1,7 +1,7 @@
 import { HerdcallError } from "@herdcall/protocol";
 import type { Backend } from "@herdcall/core";
-import { openCluster } from "../runtime/open-cluster.ts";
-import type { Location } from "../runtime/types.ts";
+import { openCluster } from "../app/open-cluster.ts";
+import type { Location } from "../app/options.ts";
 import { type Client, createClient } from "./client.ts";
 
 export type { MessageOptions, Routed, RunTree, Sessions, StopOptions, WatchOptions } from "@herdcall/core";
@@ -22,9 +22,9 @@ export type {
   TurnUsage,
   Usage,
 } from "@herdcall/protocol";
-export type { NatsTarget } from "../nats/target.ts";
+export type { NatsTarget } from "../adapters/nats/wire/target.ts";
 export type { ClusterStatus } from "@herdcall/core";
-export type { Location } from "../runtime/types.ts";
+export type { Location } from "../app/options.ts";
 export type { Client, InSession, SentMessage } from "./client.ts";
 export type { Abortable, Run } from "./run.ts";
 export type { SubscribeOptions, Subscription } from "./subscription.ts";

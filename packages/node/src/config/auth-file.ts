@@ -4,7 +4,7 @@ import { describeIssues, errorMessage, HerdcallError } from "@herdcall/protocol"
 import JSON5 from "json5";
 import { z } from "zod";
 import { usualProvider } from "./model-refs.ts";
-import { nearest } from "../runtime/nearest.ts";
+import { nearest } from "../common/nearest.ts";
 import { byName, flag, names } from "./values.ts";
 
 const MAX_FILE_BYTES = 1_000_000;

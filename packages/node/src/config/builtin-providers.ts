@@ -1,5 +1,6 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
-import type { Env, ModelApi } from "./types.ts";
+import type { Env } from "../system/env.ts";
+import type { ModelApi } from "./types.ts";
 
 /** A provider that works with no config. */
 export interface BuiltinProvider {

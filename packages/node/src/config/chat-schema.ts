@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { CHAT_SERVICES } from "../runtime/channel-names.ts";
+import type { CHAT_SERVICES } from "../common/channel-names.ts";
 import { secret, secretOf } from "./secret.ts";
 
 export type ChatService = (typeof CHAT_SERVICES)[number];

@@ -14,7 +14,7 @@ import {
   type Supervision,
   type Thinking,
 } from "@herdcall/protocol";
-import { CHAT_SERVICES } from "../runtime/channel-names.ts";
+import { CHAT_SERVICES } from "../common/channel-names.ts";
 import { providerOf } from "./model-choices.ts";
 import { resolveConfig } from "./resolve.ts";
 import type { Config, ConfigOptions } from "./types.ts";

@@ -1,6 +1,7 @@
 import type { Settings } from "@herdcall/core";
 import type { AgentId, Lane } from "@herdcall/protocol";
 import type { ChatConfig } from "./chat-schema.ts";
+import type { Env } from "../system/env.ts";
 
 /**
  * A credential from the config. It is read only when used, so that a host needs only its own agents' secrets,
@@ -9,8 +10,6 @@ import type { ChatConfig } from "./chat-schema.ts";
 export interface Secret {
   reveal(): string;
 }
-
-export type Env = Readonly<Record<string, string | undefined>>;
 
 export type ModelApi = "openai-completions" | "openai-responses" | "anthropic-messages" | "google-generative-ai";
 

@@ -3,7 +3,8 @@ import { MAX_NESTING } from "./read.ts";
 import { resolvePath } from "./paths.ts";
 import { lookUp, Reference, type SecretSources } from "./references.ts";
 import { Unresolved } from "./secret.ts";
-import type { Config, Env } from "./types.ts";
+import type { Env } from "../system/env.ts";
+import type { Config } from "./types.ts";
 
 interface Context extends SecretSources {
   readonly env: Env;

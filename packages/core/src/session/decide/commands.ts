@@ -1,5 +1,5 @@
 import type { Command, Replies } from "@herdcall/protocol";
-import type { Facts } from "../questions.ts";
+import type { Facts } from "../state/questions.ts";
 import type { TurnCommand } from "./steps.ts";
 
 /** From an actor to itself: the store now has the older answers, up to this number. */

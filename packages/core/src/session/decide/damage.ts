@@ -1,5 +1,5 @@
 import { isSubagentKey } from "@herdcall/protocol";
-import { reportOf, UNREADABLE } from "../report.ts";
+import { reportOf, UNREADABLE } from "./report.ts";
 import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { halt, sendAssignment } from "./ending.ts";

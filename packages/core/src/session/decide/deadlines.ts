@@ -1,6 +1,6 @@
 import { agentIdOf } from "@herdcall/protocol";
-import { ask } from "../questions.ts";
-import { isLive, type OpenSession } from "../state.ts";
+import { ask } from "../state/questions.ts";
+import { isLive, type OpenSession } from "../state/session.ts";
 import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { endRun } from "./ending.ts";

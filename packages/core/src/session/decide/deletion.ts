@@ -5,7 +5,7 @@
 // A closing session stops its work and closes its children. A later request may turn a plain deletion into a purge,
 // and never the reverse. `host/deleter.ts` carries out the effects.
 import { HerdcallError, LIMITS, type SessionKey } from "@herdcall/protocol";
-import type { EndedChild, OpenSession } from "../state.ts";
+import type { EndedChild, OpenSession } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { stop } from "./stopping.ts";
 

@@ -1,9 +1,9 @@
 import type { AgentId, Effect, Entry, SessionEvent } from "@herdcall/protocol";
 import type { Ids } from "../../ports/index.ts";
-import type { Settings } from "../../settings.ts";
+import type { Settings } from "../../common/settings.ts";
 import { evolveOpen, type OpenEvent } from "../evolve/index.ts";
-import type { Facts } from "../questions.ts";
-import type { OpenSession } from "../state.ts";
+import type { Facts } from "../state/questions.ts";
+import type { OpenSession } from "../state/session.ts";
 
 /** All that a decision may depend on, besides the session and the command. */
 export interface Env {

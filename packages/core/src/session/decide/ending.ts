@@ -1,7 +1,7 @@
 import { agentIdOf, type Outcome, type RunId, type TurnResult } from "@herdcall/protocol";
-import { totalsOf } from "../../usage.ts";
-import { reportOf } from "../report.ts";
-import { type ActiveChild, isLive, type Work, workOf } from "../state.ts";
+import { totalsOf } from "../../common/usage.ts";
+import { reportOf } from "./report.ts";
+import { type ActiveChild, isLive, type Work, workOf } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 
 /** Sends a child all that is wanted of it. */

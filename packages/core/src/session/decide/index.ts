@@ -6,13 +6,13 @@ import {
   normalizeAgentId,
   type SessionEvent,
 } from "@herdcall/protocol";
-import { hasAgentAndModel } from "../../policy/models.ts";
+import { hasAgentAndModel } from "../policy/models.ts";
 import { evolve } from "../evolve/index.ts";
-import { ask } from "../questions.ts";
-import { reportAgain } from "../report.ts";
-import { blankSession, type OpenSession, type Session, type VacantSession } from "../state.ts";
-import { findChild, selectChildren } from "../targets.ts";
-import { replyTo, runView, sessionView } from "../views.ts";
+import { ask } from "../state/questions.ts";
+import { reportAgain } from "./report.ts";
+import { blankSession, type OpenSession, type Session, type VacantSession } from "../state/session.ts";
+import { findChild, selectChildren } from "../state/targets.ts";
+import { replyTo, runView, sessionView } from "./views.ts";
 import type { AnyCommand } from "./commands.ts";
 import { tick } from "./deadlines.ts";
 import { archiveChild, close, mayBeBuried } from "./deletion.ts";

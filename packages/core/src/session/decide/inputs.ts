@@ -8,11 +8,11 @@ import {
   type PublicCommand,
   type Replies,
 } from "@herdcall/protocol";
-import { agentOf } from "../../policy/spawn.ts";
+import { agentOf } from "../policy/spawn.ts";
 import { taskPrompt, userMessage } from "../../text/prompts.ts";
-import { tokensIn } from "../estimate.ts";
-import { reportAgain, UNREADABLE } from "../report.ts";
-import { sameRoute, workOf } from "../state.ts";
+import { tokensIn } from "../state/estimate.ts";
+import { reportAgain, UNREADABLE } from "./report.ts";
+import { sameRoute, workOf } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, stopRun } from "./ending.ts";
 

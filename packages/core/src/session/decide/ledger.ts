@@ -1,8 +1,8 @@
 import type { PeerCommand, Replies, RunId } from "@herdcall/protocol";
-import { hitMessageCap, ownCaps } from "../../policy/message-caps.ts";
-import type { MessageCaps } from "../../settings.ts";
+import { hitMessageCap, ownCaps } from "../policy/message-caps.ts";
+import type { MessageCaps } from "../../common/settings.ts";
 import { formatCost } from "../../text/format.ts";
-import { type Charges, isLive } from "../state.ts";
+import { type Charges, isLive } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 
 /** Counts a spawn against a depth-1 run's `maxDescendants`. */

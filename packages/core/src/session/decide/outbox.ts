@@ -1,6 +1,6 @@
 import type { PeerCommand, Post, PostResult, Replies } from "@herdcall/protocol";
-import { backoffMs } from "../../backoff.ts";
-import { type OpenSession, type PendingPost, sameRoute } from "../state.ts";
+import { backoffMs } from "../../common/backoff.ts";
+import { type OpenSession, type PendingPost, sameRoute } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 
 const POST_BACKOFF = { firstMs: 500, maxMs: 30_000 };

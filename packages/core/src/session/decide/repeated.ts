@@ -1,7 +1,7 @@
 import { HerdcallError, type SessionEvent } from "@herdcall/protocol";
-import { type Answer, digestOf, findAnswer, isCallersId } from "../answers.ts";
-import { ask } from "../questions.ts";
-import type { OpenSession } from "../state.ts";
+import { type Answer, digestOf, findAnswer, isCallersId } from "../state/answers.ts";
+import { ask } from "../state/questions.ts";
+import type { OpenSession } from "../state/session.ts";
 import type { AnyCommand } from "./commands.ts";
 import type { Env } from "./draft.ts";
 

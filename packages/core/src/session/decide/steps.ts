@@ -1,5 +1,5 @@
 import type { AssistantMessage, SpawnParams, Usage, UserMessage } from "@herdcall/protocol";
-import { awaitsTicket, type Fence, isHeldBy, isLive, workOf } from "../state.ts";
+import { awaitsTicket, type Fence, isHeldBy, isLive, workOf } from "../state/session.ts";
 import { expireRun } from "./deadlines.ts";
 import type { Draft } from "./draft.ts";
 import { billTurn, endRun, interruptTurn, stopRun } from "./ending.ts";

@@ -1,6 +1,6 @@
 import type { Stopped } from "@herdcall/protocol";
-import type { ActiveChild } from "../state.ts";
-import { findChild } from "../targets.ts";
+import type { ActiveChild } from "../state/session.ts";
+import { findChild } from "../state/targets.ts";
 import type { Draft } from "./draft.ts";
 import { halt, stopChildren, stopRun } from "./ending.ts";
 

@@ -1,10 +1,10 @@
 import { type Announce, HerdcallError, type Report } from "@herdcall/protocol";
-import { backoffMs } from "../../backoff.ts";
-import { supervise } from "../../policy/supervision.ts";
+import { backoffMs } from "../../common/backoff.ts";
+import { supervise } from "../policy/supervision.ts";
 import { announceForParent, buildAnnounce } from "../../text/announce.ts";
 import { userMessage } from "../../text/prompts.ts";
-import { totalsOf } from "../../usage.ts";
-import type { ActiveChild } from "../state.ts";
+import { totalsOf } from "../../common/usage.ts";
+import type { ActiveChild } from "../state/session.ts";
 import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome } from "./ending.ts";

@@ -1,8 +1,8 @@
 import { NO_REPLY, type SpawnParams } from "@herdcall/protocol";
-import { spawnRefusal } from "../../policy/message-caps.ts";
+import { spawnRefusal } from "../policy/message-caps.ts";
 import { POLLING_NOTICE, REPEAT_WARNING } from "../../text/prompts.ts";
-import { isRepeatedPoll, STALE_STEPS, withResult } from "../repeats.ts";
-import type { OpenSession, Work } from "../state.ts";
+import { isRepeatedPoll, STALE_STEPS, withResult } from "../state/repeats.ts";
+import type { OpenSession, Work } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { addToolResult, endTurn } from "./ending.ts";
 import { drainInbox } from "./inputs.ts";

@@ -1,8 +1,8 @@
 import { isStandIn, LIMITS, type RunId, type RunSpec } from "@herdcall/protocol";
-import { addSubtree } from "../../usage.ts";
-import { lineageOf } from "../lineage.ts";
-import type { ActiveChild, Children, EndedChild, OpenSession } from "../state.ts";
-import { withTally } from "../tallies.ts";
+import { addSubtree } from "../../common/usage.ts";
+import { lineageOf } from "../../common/lineage.ts";
+import type { ActiveChild, Children, EndedChild, OpenSession } from "../state/session.ts";
+import { withTally } from "../state/tallies.ts";
 import { type Evolvers, keepLast, withRun } from "./common.ts";
 
 export const TASK_EXCERPT_CHARS = 200;

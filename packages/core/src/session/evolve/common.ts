@@ -1,5 +1,5 @@
 import type { SessionEvent } from "@herdcall/protocol";
-import type { OpenSession, Run, RunRecord, Work } from "../state.ts";
+import type { OpenSession, Run, RunRecord, Work } from "../state/session.ts";
 
 type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
 

@@ -9,12 +9,12 @@ import {
   type UserMessage,
 } from "@herdcall/protocol";
 import { readReply } from "../../text/reply.ts";
-import { addModelUsage, tokensOf } from "../../usage.ts";
-import { estimateTokens } from "../estimate.ts";
-import { inboxOf, withInput } from "../inbox.ts";
-import { NO_REPEATS, withResult } from "../repeats.ts";
-import { type OpenSession, workOf } from "../state.ts";
-import { originOfTurn, withTally } from "../tallies.ts";
+import { addModelUsage, tokensOf } from "../../common/usage.ts";
+import { estimateTokens } from "../state/estimate.ts";
+import { inboxOf, withInput } from "../state/inbox.ts";
+import { NO_REPEATS, withResult } from "../state/repeats.ts";
+import { type OpenSession, workOf } from "../state/session.ts";
+import { originOfTurn, withTally } from "../state/tallies.ts";
 import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
 
 function withMessages(session: OpenSession, messages: readonly Message[], reportedTokens = 0): OpenSession {

@@ -1,6 +1,6 @@
 import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
-import { withAnswer } from "../answers.ts";
-import { blankSession, type OpenSession, type Session } from "../state.ts";
+import { withAnswer } from "../state/answers.ts";
+import { blankSession, type OpenSession, type Session } from "../state/session.ts";
 import { children } from "./children.ts";
 import { conversation, withCallsPaired } from "./conversation.ts";
 import type { Evolvers } from "./common.ts";

@@ -1,5 +1,5 @@
 import type { Delivery } from "@herdcall/protocol";
-import type { EndedChild, OpenSession, PendingPost } from "../state.ts";
+import type { EndedChild, OpenSession, PendingPost } from "../state/session.ts";
 import type { Evolvers } from "./common.ts";
 
 /** Records a post's delivery state on the runs whose results it carries, for `/subagents info` to show. */

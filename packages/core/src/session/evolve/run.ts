@@ -1,21 +1,7 @@
-import { NO_RUNS } from "../../usage.ts";
-import { EMPTY_INBOX } from "../inbox.ts";
-import type { Charges, OpenSession, RunPhase, RunRecord } from "../state.ts";
-import { withTally } from "../tallies.ts";
+import { EMPTY_INBOX } from "../state/inbox.ts";
+import { type Charges, type OpenSession, type RunPhase, UNSTARTED_RUN } from "../state/session.ts";
+import { withTally } from "../state/tallies.ts";
 import { type Evolvers, withRun } from "./common.ts";
-
-export const UNSTARTED_RUN: Omit<RunRecord, "spec" | "generation"> = {
-  heard: [],
-  startedAt: undefined,
-  node: undefined,
-  steps: 0,
-  byModel: {},
-  descendants: NO_RUNS,
-  lastText: "",
-  notes: [],
-  reserved: [],
-  charges: {},
-};
 
 function inPhase(session: OpenSession, phase: RunPhase): OpenSession {
   return session.run ? { ...session, run: { ...session.run, ...phase } } : session;

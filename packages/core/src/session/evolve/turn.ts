@@ -1,7 +1,7 @@
 import { LIMITS, NO_REPLY } from "@herdcall/protocol";
-import { NO_REPEATS } from "../repeats.ts";
-import { type Work, workOf } from "../state.ts";
-import { withoutSpentTallies } from "../tallies.ts";
+import { NO_REPEATS } from "../state/repeats.ts";
+import { type Work, workOf } from "../state/session.ts";
+import { withoutSpentTallies } from "../state/tallies.ts";
 import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
 import { messageIdsOf } from "./conversation.ts";
 

@@ -1,11 +1,11 @@
 import { EventEmitter, once } from "node:events";
 import { HerdcallError, type SessionKey, errorMessage } from "@herdcall/protocol";
-import { type AttachFlags, type Attachment, attach } from "../attach.ts";
-import { using } from "../cluster.ts";
-import { sessionKeyOf } from "../input.ts";
-import { count, note, paint, plain } from "../output.ts";
-import { patiently } from "../patience.ts";
-import { interrupted, markInterrupted } from "../process.ts";
+import { type AttachFlags, type Attachment, attach } from "../common/attach.ts";
+import { using } from "../common/cluster.ts";
+import { sessionKeyOf } from "../common/input.ts";
+import { count, note, paint, plain } from "../common/output.ts";
+import { patiently } from "../common/patience.ts";
+import { interrupted, markInterrupted } from "../common/process.ts";
 import { type Screen, pipedScreen, terminalScreen } from "./screen.ts";
 import { showEvents, showFailure } from "./transcript.ts";
 

@@ -1,5 +1,5 @@
 import { type Interface, clearScreenDown, createInterface, cursorTo, moveCursor } from "node:readline";
-import { paint } from "../output.ts";
+import { paint } from "../common/output.ts";
 
 /** Where a chat shows its text. The caller must have passed that text through `plain`. */
 export interface Screen {

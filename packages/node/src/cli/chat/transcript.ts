@@ -7,8 +7,8 @@ import {
   textOf,
   toolCallsOf,
 } from "@herdcall/protocol";
-import { describeAnnounce } from "../announce.ts";
-import { oneLine, paint, plain, printError } from "../output.ts";
+import { describeAnnounce } from "../common/announce.ts";
+import { oneLine, paint, plain, printError } from "../common/output.ts";
 import type { Screen } from "./screen.ts";
 
 /** What may go before a token that a model has put in a code fence or a JSON object. */

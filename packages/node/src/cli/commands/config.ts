@@ -1,10 +1,10 @@
 import { HerdcallError } from "@herdcall/protocol";
 import { type ConfigReport, checkConfig } from "../../config/index.ts";
-import { clusterSettings } from "../../runtime/start-node.ts";
-import { resolveStateDir } from "../../runtime/state-dir.ts";
-import { configOf, joinCluster, using } from "../cluster.ts";
-import type { JsonFlag, LocationFlags } from "../flags.ts";
-import { count, print, printError, printJson, table, warn } from "../output.ts";
+import { clusterSettings } from "../../app/start-node.ts";
+import { resolveStateDir } from "../../system/state-dir.ts";
+import { configOf, joinCluster, using } from "../common/cluster.ts";
+import type { JsonFlag, LocationFlags } from "../common/flags.ts";
+import { count, print, printError, printJson, table, warn } from "../common/output.ts";
 
 export async function check(flags: LocationFlags & JsonFlag): Promise<void> {
   const stateDir = resolveStateDir(flags.stateDir);

@@ -1,8 +1,8 @@
-import { serveMcpStdio } from "../../mcp/index.ts";
-import { type AttachFlags, attach } from "../attach.ts";
-import { quietLogger, using } from "../cluster.ts";
-import { sessionKeyOf } from "../input.ts";
-import { interrupted } from "../process.ts";
+import { serveMcpStdio } from "../../fronts/mcp/index.ts";
+import { type AttachFlags, attach } from "../common/attach.ts";
+import { quietLogger, using } from "../common/cluster.ts";
+import { sessionKeyOf } from "../common/input.ts";
+import { interrupted } from "../common/process.ts";
 
 export async function mcp(flags: AttachFlags): Promise<void> {
   const signal = interrupted();

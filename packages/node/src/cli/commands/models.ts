@@ -1,13 +1,13 @@
 import { type AgentSettings, formatCost } from "@herdcall/core";
 import { HerdcallError, normalizeAgentId } from "@herdcall/protocol";
 import type { Config } from "../../config/types.ts";
-import { type Target, targetsOf } from "../../models/check-targets.ts";
-import type { Check } from "../../models/check-findings.ts";
-import { checkModel, type ModelReport } from "../../models/check.ts";
-import { checkModelAccess, createModels } from "../../models/index.ts";
-import { configOf, quietLogger } from "../cluster.ts";
-import type { JsonFlag, LocationFlags } from "../flags.ts";
-import { count, note, oneLine, print, printJson, table, warn } from "../output.ts";
+import { type Target, targetsOf } from "../../adapters/models/check/targets.ts";
+import type { Check } from "../../adapters/models/check/findings.ts";
+import { checkModel, type ModelReport } from "../../adapters/models/check/index.ts";
+import { checkModelAccess, createModels } from "../../adapters/models/index.ts";
+import { configOf, quietLogger } from "../common/cluster.ts";
+import type { JsonFlag, LocationFlags } from "../common/flags.ts";
+import { count, note, oneLine, print, printJson, table, warn } from "../common/output.ts";
 
 interface CheckFlags extends LocationFlags, JsonFlag {
   readonly agent?: string;

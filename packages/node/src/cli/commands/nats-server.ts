@@ -1,5 +1,5 @@
-import { findNatsServer } from "../../nats-server/index.ts";
-import { print, serverNotes } from "../output.ts";
+import { findNatsServer } from "../../adapters/nats-server/index.ts";
+import { print, serverNotes } from "../common/output.ts";
 
 export async function natsServerPath(): Promise<void> {
   print(await findNatsServer({ log: serverNotes }));

@@ -1,14 +1,14 @@
 import type { RunTree, Sessions } from "@herdcall/core";
 import { HerdcallError, type SessionKey, type TurnResult } from "@herdcall/protocol";
 import { customAlphabet } from "nanoid";
-import { type AttachFlags, attach } from "../attach.ts";
-import { using } from "../cluster.ts";
-import type { JsonFlag } from "../flags.ts";
-import { sessionKeyOf, textOfArguments } from "../input.ts";
-import { count, note, print, printJson } from "../output.ts";
-import { interrupted, markInterrupted } from "../process.ts";
-import { failOnMistake } from "../slash.ts";
-import { flatten, treeView, watchTree } from "../tree.ts";
+import { type AttachFlags, attach } from "../common/attach.ts";
+import { using } from "../common/cluster.ts";
+import type { JsonFlag } from "../common/flags.ts";
+import { sessionKeyOf, textOfArguments } from "../common/input.ts";
+import { count, note, print, printJson } from "../common/output.ts";
+import { interrupted, markInterrupted } from "../common/process.ts";
+import { failOnMistake } from "../common/slash.ts";
+import { flatten, treeView, watchTree } from "../common/tree.ts";
 
 const randomName = customAlphabet("0123456789abcdefghijklmnopqrstuvwxyz", 10);
 

@@ -1,10 +1,10 @@
 import { HerdcallError, SpawnParams, agentIdOf, parseInput } from "@herdcall/protocol";
-import { inSession } from "../cluster.ts";
-import type { JsonFlag, SessionFlags } from "../flags.ts";
-import { textOfArguments } from "../input.ts";
-import { note, print, printJson, warn } from "../output.ts";
-import { patiently } from "../patience.ts";
-import { interrupted, markInterrupted } from "../process.ts";
+import { inSession } from "../common/cluster.ts";
+import type { JsonFlag, SessionFlags } from "../common/flags.ts";
+import { textOfArguments } from "../common/input.ts";
+import { note, print, printJson, warn } from "../common/output.ts";
+import { patiently } from "../common/patience.ts";
+import { interrupted, markInterrupted } from "../common/process.ts";
 
 interface SpawnFlags
   extends

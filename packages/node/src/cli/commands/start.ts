@@ -1,18 +1,18 @@
 import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import type { Config } from "../../config/types.ts";
-import { tokenPath } from "../../http/token.ts";
-import { checkModelAccess } from "../../models/index.ts";
-import { embeddedServer } from "../../nats-server/index.ts";
-import { hostedAgents, startNode } from "../../runtime/start-node.ts";
-import { resolveStateDir } from "../../runtime/state-dir.ts";
-import { createLogger } from "../../runtime/system.ts";
-import type { RunningNode } from "../../runtime/types.ts";
-import { type Claim, Claims, claimFor, disputedAgent } from "../claims.ts";
-import { configOf, peek, using } from "../cluster.ts";
-import type { JsonFlag, LocationFlags, ModelFlag } from "../flags.ts";
-import { print, printJson } from "../output.ts";
-import { interrupted, untilAborted } from "../process.ts";
+import { tokenPath } from "../../fronts/http/token.ts";
+import { checkModelAccess } from "../../adapters/models/index.ts";
+import { embeddedServer } from "../../adapters/nats-server/index.ts";
+import { hostedAgents, startNode } from "../../app/start-node.ts";
+import { resolveStateDir } from "../../system/state-dir.ts";
+import { createLogger } from "../../system/system.ts";
+import type { RunningNode } from "../../app/options.ts";
+import { type Claim, Claims, claimFor, disputedAgent } from "../common/claims.ts";
+import { configOf, peek, using } from "../common/cluster.ts";
+import type { JsonFlag, LocationFlags, ModelFlag } from "../common/flags.ts";
+import { print, printJson } from "../common/output.ts";
+import { interrupted, untilAborted } from "../common/process.ts";
 
 interface StartFlags extends LocationFlags, ModelFlag, JsonFlag {
   readonly port: number;

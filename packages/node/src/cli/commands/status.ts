@@ -1,7 +1,7 @@
 import { type ClusterStatus, formatDuration } from "@herdcall/core";
-import { joinCluster, using } from "../cluster.ts";
-import type { JsonFlag, LocationFlags } from "../flags.ts";
-import { count, oneLine, print, printJson, table } from "../output.ts";
+import { joinCluster, using } from "../common/cluster.ts";
+import type { JsonFlag, LocationFlags } from "../common/flags.ts";
+import { count, oneLine, print, printJson, table } from "../common/output.ts";
 
 export async function status(flags: LocationFlags & JsonFlag): Promise<void> {
   await using(await joinCluster(flags), async ({ backend }) => {

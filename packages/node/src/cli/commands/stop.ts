@@ -1,6 +1,6 @@
-import { inSession } from "../cluster.ts";
-import type { JsonFlag, SessionFlags } from "../flags.ts";
-import { count, print, printJson } from "../output.ts";
+import { inSession } from "../common/cluster.ts";
+import type { JsonFlag, SessionFlags } from "../common/flags.ts";
+import { count, print, printJson } from "../common/output.ts";
 
 export async function stop(flags: SessionFlags & JsonFlag): Promise<void> {
   await inSession(flags, async ({ sessions }, key) => {

@@ -1,7 +1,7 @@
-import { inSession } from "../cluster.ts";
-import type { JsonFlag, ModelFlag, SessionFlags } from "../flags.ts";
-import { print, printJson } from "../output.ts";
-import { failOnMistake } from "../slash.ts";
+import { inSession } from "../common/cluster.ts";
+import type { JsonFlag, ModelFlag, SessionFlags } from "../common/flags.ts";
+import { print, printJson } from "../common/output.ts";
+import { failOnMistake } from "../common/slash.ts";
 
 interface SubagentsFlags extends SessionFlags, ModelFlag, JsonFlag {
   readonly thinking?: string;

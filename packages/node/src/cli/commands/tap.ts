@@ -1,9 +1,9 @@
 import { type Feed, formatCost, formatCount } from "@herdcall/core";
 import { type Announce, SessionKey, type TurnUsage, normalizeAgentId, parseInput } from "@herdcall/protocol";
-import { joinCluster, using } from "../cluster.ts";
-import type { JsonFlag, SessionFlags } from "../flags.ts";
-import { note, oneLine, plain, toJsonLine } from "../output.ts";
-import { interrupted } from "../process.ts";
+import { joinCluster, using } from "../common/cluster.ts";
+import type { JsonFlag, SessionFlags } from "../common/flags.ts";
+import { note, oneLine, plain, toJsonLine } from "../common/output.ts";
+import { interrupted } from "../common/process.ts";
 
 interface TapFlags extends SessionFlags, JsonFlag {
   readonly durable?: string;

@@ -1,4 +1,4 @@
-import type { NodeOptions } from "../../runtime/types.ts";
+import type { NodeOptions } from "../../app/options.ts";
 
 export type DemoNodeOptions = Required<Pick<NodeOptions, "config" | "stateDir" | "namespace">> &
   Pick<NodeOptions, "model" | "nats">;

@@ -2,7 +2,7 @@ import { extname, posix } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Models } from "@herdcall/core";
 import { type Block, type Message, NO_REPLY, type ToolResultMessage, textOf } from "@herdcall/protocol";
-import { count } from "../output.ts";
+import { count } from "../common/output.ts";
 
 /** Slow enough for the eye to follow the tree. */
 const THINKING_MS = 450;

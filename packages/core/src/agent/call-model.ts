@@ -1,0 +1,173 @@
+import { AssistantMessage, describeIssues, Usage } from "@herdcall/protocol";
+import { backoffMs } from "../common/backoff.ts";
+import type { Cancel, ModelRequest, ModelResult } from "../ports/index.ts";
+import { estimateTokens, tokensIn } from "../session/state/estimate.ts";
+import type { RunningSession } from "../session/state/session.ts";
+import type { Prices } from "../common/settings.ts";
+import { clip } from "../text/format.ts";
+import { NO_USAGE, tokensOf } from "../common/usage.ts";
+import { sleep, unlessAborted } from "../common/waiting.ts";
+import { LimitReached } from "./limit-reached.ts";
+import { Meter, TOKENS_PER_PRICE } from "./meter.ts";
+import type { BudgetLeft, Turn } from "./turn.ts";
+
+const MAX_RETRIES = 3;
+const RETRY_BACKOFF = { firstMs: 500, maxMs: 8000 };
+/** A provider that asks for a longer wait than this is given up on. */
+const MAX_RETRY_AFTER_MS = 300_000;
+const MAX_ERROR_CHARS = 1000;
+/** More than prose averages, so that a server which keeps to the cap ends its reply by itself. */
+const MAX_CHARS_PER_TOKEN = 5;
+/** The size of a prompt is only estimated, so it never takes the room for a short reply. */
+const MIN_REPLY_TOKENS = 256;
+
+export type Prompt = Pick<ModelRequest, "model" | "thinking" | "purpose" | "system" | "messages" | "tools">;
+
+export type Failure = Extract<ModelResult, { type: "failed" }>;
+
+export type Completion = { readonly type: "reply"; readonly message: AssistantMessage } | Failure;
+
+const ABORTED: Failure = { type: "failed", reason: "aborted", error: "The call was aborted." };
+
+const toolTokens = new WeakMap<Prompt["tools"], number>();
+
+export function estimatePrompt({ system, tools, messages }: Pick<Prompt, "system" | "tools" | "messages">): number {
+  const forTools = toolTokens.get(tools) ?? tokensIn(JSON.stringify(tools));
+  toolTokens.set(tools, forTools);
+  return tokensIn(system) + forTools + estimateTokens(messages);
+}
+
+/** Asks one model, and asks again after a failure that may pass. A failed call's tokens are committed here. */
+export async function callModel(turn: Turn, session: RunningSession, prompt: Prompt): Promise<Completion> {
+  const { clock, ids } = turn.host;
+  for (let retries = 0; ; retries++) {
+    const result = await callWithinBudget(turn, session, prompt);
+    if (result.type === "reply" || result.reason !== "transient" || retries === MAX_RETRIES) return result;
+    const waitMs = result.retryAfterMs ?? backoffMs(RETRY_BACKOFF, retries, ids.random());
+    if (waitMs > MAX_RETRY_AFTER_MS) return result;
+    await turn.call(() => sleep(clock, waitMs, turn.signal));
+    if (turn.mustHandOver) return ABORTED;
+  }
+}
+
+async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Prompt): Promise<Completion> {
+  const { clock, settings } = turn.host;
+  const { model } = prompt;
+  const before = await turn.charge(session);
+  if (before.exhausted) throw new LimitReached(before.exhausted);
+
+  const prices = settings.findModel(model)?.prices;
+  const meter = new Meter(prices, () => estimatePrompt(prompt));
+  const began = clock.now();
+  const { result, cutOff } = await callWithinBounds(
+    turn,
+    session,
+    prompt,
+    meter,
+    outputAllowed(before, prompt, prices),
+  );
+  const timestamp = clock.now();
+  if (result?.contextWindow) turn.windows.learn(model, result.contextWindow);
+
+  const usage = meter.bill(result && { ...result, usage: Usage.safeParse(result.usage).data ?? NO_USAGE });
+  // Charged before it is committed: the money is spent either way.
+  const { exhausted } = tokensOf(usage) > 0 ? await turn.charge(session, usage) : before;
+  if (result?.note) await turn.commit({ type: "noted", note: clip(result.note, MAX_ERROR_CHARS) });
+
+  let failure = cutOff ?? ABORTED;
+  if (result?.type === "failed") failure = cutOff ?? result;
+  else if (result) {
+    const { content, stopReason } = result;
+    const durationMs = timestamp - began;
+    // Checked as the log will be when it is read back, since one unreadable entry would end the run.
+    const parsed = AssistantMessage.safeParse({
+      role: "assistant",
+      content,
+      model,
+      usage,
+      stopReason,
+      durationMs,
+      timestamp,
+    });
+    if (parsed.success) return { type: "reply", message: parsed.data };
+    const error = `${model} sent a malformed reply (${describeIssues(parsed.error)}).`;
+    failure = { type: "failed", reason: "transient", error };
+  }
+  if (tokensOf(usage) > 0) await turn.commit({ type: "spent", model, usage });
+  if (exhausted) throw new LimitReached(exhausted);
+  return { ...failure, error: clip(failure.error, MAX_ERROR_CHARS) };
+}
+
+/** The most output that the budgets, if there are any, can still pay for once they have paid for the prompt. */
+function outputAllowed(left: BudgetLeft, prompt: Prompt, prices: Prices | undefined): number | undefined {
+  const after = (tokens: number, cost: number): number =>
+    Math.min(
+      left.tokensLeft - tokens,
+      prices?.output ? (left.costLeftUsd * TOKENS_PER_PRICE - cost) / prices.output : Infinity,
+    );
+  const atMost = after(0, 0);
+  if (atMost === Infinity) return undefined;
+  const tokens = estimatePrompt(prompt);
+  // What the last call read from the cache or wrote to it is likely to be read from there again.
+  const { cacheRead, cacheWrite } = prompt.messages.findLast((each) => each.role === "assistant")?.usage ?? NO_USAGE;
+  const cached = Math.min(tokens, cacheRead + cacheWrite);
+  const cost = prices ? (tokens - cached) * prices.input + cached * prices.cacheRead : 0;
+  return Math.ceil(Math.max(after(tokens, cost), Math.min(atMost, MIN_REPLY_TOKENS)));
+}
+
+/** Makes the request, and closes it when it passes its time or its output, whatever the server makes of those. */
+async function callWithinBounds(
+  turn: Turn,
+  { sessionId }: RunningSession,
+  prompt: Prompt,
+  meter: Meter,
+  maxOutputTokens: number | undefined,
+): Promise<{ result?: ModelResult; cutOff?: Failure }> {
+  const { clock, models, settings } = turn.host;
+  const closing = new AbortController();
+  const outcome: { result?: ModelResult; cutOff?: Failure } = {};
+  const close = (): void => closing.abort();
+  const cut = (error: string): void => {
+    outcome.cutOff ??= { type: "failed", reason: "fatal", error };
+    close();
+  };
+  let cancelCut: Cancel | undefined;
+  const checkOutput = (): void => {
+    if (meter.outputChars <= (maxOutputTokens ?? Infinity) * MAX_CHARS_PER_TOKEN) return;
+    // Not at once: if this piece was the reply's last, the reply is paid for and whole.
+    cancelCut ??= clock.after(0, () => cut(`${prompt.model} wrote more than its budget had left.`));
+  };
+  const request: ModelRequest = {
+    ...prompt,
+    agentId: turn.agentId,
+    sessionId,
+    maxOutputTokens,
+    signal: closing.signal,
+    onText(delta) {
+      if (prompt.purpose === "step") turn.emitText(delta);
+      meter.recordText(delta);
+      checkOutput();
+    },
+    onProgress(progress) {
+      meter.record(progress);
+      checkOutput();
+    },
+  };
+
+  const { callTimeoutMs } = settings;
+  const cancelTimer = clock.after(callTimeoutMs, () =>
+    cut(
+      `${prompt.model} had not finished after ${callTimeoutMs / 1000}s. If it is only slow, raise models.callTimeoutSeconds.`,
+    ),
+  );
+  turn.signal.addEventListener("abort", close);
+  try {
+    // The result is kept even when the turn has just been stopped, as it says what to bill.
+    await turn.call(async () => (outcome.result = await unlessAborted(models.call(request), closing.signal)));
+  } finally {
+    cancelTimer();
+    cancelCut?.();
+    turn.signal.removeEventListener("abort", close);
+  }
+  return { ...outcome };
+}

@@ -1,0 +1,83 @@
+import { errorMessage, LIMITS, parseInput, SpawnParams, type ToolCall, UNPARSED_ARGUMENTS } from "@herdcall/protocol";
+import type { Tool, ToolContext } from "../ports/index.ts";
+import { refusedSpawn } from "../session/decide/spawning.ts";
+import type { Step } from "../session/decide/steps.ts";
+import { callIdOf, type RunningSession } from "../session/state/session.ts";
+import { clip } from "../text/format.ts";
+import { UNKNOWN_OUTCOME, UNREADABLE_ARGUMENTS } from "../text/prompts.ts";
+import type { Equipment } from "./equipment.ts";
+import { maxResultChars } from "./room.ts";
+import type { SessionTool } from "./session-tools.ts";
+import type { Turn } from "./turn.ts";
+
+/** No model sets `metadata`, and parameters that are not ours are dropped. */
+const ModelSpawnParams = SpawnParams.omit({ metadata: true }).strip();
+
+/** Runs the turn's next tool call and commits its result. */
+export async function toolStep(
+  turn: Turn,
+  session: RunningSession,
+  equipment: Equipment,
+  call: ToolCall,
+): Promise<void> {
+  const { work } = session.turn;
+  const callId = callIdOf(work);
+  const tool = equipment.tools.byName.get(call.name);
+  if (work.callStarted) return turn.commit(failure(UNKNOWN_OUTCOME));
+  if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
+  if (UNPARSED_ARGUMENTS in call.arguments) return turn.commit(failure(UNREADABLE_ARGUMENTS));
+  // sessions_spawn has nothing to run: the session decides it.
+  if (!("idempotent" in tool)) return turn.commit(spawnStep(call));
+
+  // Recorded first, so that after a crash the call is never run again.
+  if (!tool.idempotent) await turn.commit({ type: "toolStarted" });
+  const context = { ...turn.callContext(session), callId, maxResultChars: maxResultChars(turn, session, equipment) };
+  const step = await turn.call(() => run(turn, session, tool, call, context));
+  if (step) await turn.commit(step);
+}
+
+async function run(
+  turn: Turn,
+  session: RunningSession,
+  tool: Tool | SessionTool,
+  call: ToolCall,
+  context: ToolContext,
+): Promise<Step> {
+  const { clock, settings } = turn.host;
+  const began = clock.now();
+  const finished = (content: string, isError: boolean): Step => ({
+    type: "toolFinished",
+    content: clip(content, LIMITS.toolResultChars),
+    isError,
+    durationMs: clock.now() - began,
+  });
+  try {
+    if ("run" in tool) {
+      const askedAt = session.run?.spec.createdAt ?? session.turn.work.inputs[0]?.message.timestamp ?? began;
+      const history = { messages: session.context, askedAt };
+      return finished(await tool.run(call.arguments, { ...context, history }), false);
+    }
+    const { sessions } = turn;
+    const answer = await tool.answer(call.arguments, { ...context, sessions, settings, messages: session.context });
+    return finished(typeof answer === "string" ? answer : JSON.stringify(answer), false);
+  } catch (error) {
+    return finished(errorMessage(error), true);
+  }
+}
+
+function failure(content: string): Step {
+  return { type: "toolFinished", content, isError: true, durationMs: 0 };
+}
+
+function spawnStep(call: ToolCall): Step {
+  try {
+    // Models fill in the parameters that they mean to leave out with null or 0.
+    const given = Object.fromEntries(
+      Object.entries(call.arguments).filter(([, value]) => value !== null && value !== 0),
+    );
+    const params = parseInput(ModelSpawnParams, given, "arguments");
+    return { type: "toolSpawn", params };
+  } catch (error) {
+    return failure(JSON.stringify(refusedSpawn(error)));
+  }
+}

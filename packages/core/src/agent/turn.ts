@@ -1,0 +1,169 @@
+import { addresses, agentIdOf, type AgentId, type SessionKey, textOf, type Usage } from "@herdcall/protocol";
+import { messageLedgers } from "../session/policy/message-caps.ts";
+import type { Bus, Cancel, Models, Revision, Runner, System, ToolContext, Workspaces } from "../ports/index.ts";
+import type { Step, TurnCommand } from "../session/decide/steps.ts";
+import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
+import type { Sessions } from "../api/sessions.ts";
+import type { Router } from "../api/router.ts";
+import type { Settings } from "../common/settings.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../common/usage.ts";
+import { unlessAborted } from "../common/waiting.ts";
+import type { Windows } from "./windows.ts";
+
+/** Streamed text goes to watchers in pieces this far apart. */
+const TEXT_INTERVAL_MS = 25;
+
+export interface BudgetLeft {
+  /** Names a budget that is used up. */
+  readonly exhausted?: string;
+  readonly tokensLeft: number;
+  readonly costLeftUsd: number;
+}
+
+const NO_BUDGET: BudgetLeft = { tokensLeft: Infinity, costLeftUsd: Infinity };
+
+/** What the agent loop uses of its node. */
+export interface AgentPorts extends System {
+  readonly settings: Settings;
+  readonly bus: Bus;
+  readonly models: Models;
+  readonly workspaces: Workspaces;
+  readonly runners: ReadonlyMap<AgentId, Runner>;
+}
+
+/** What a turn uses of its session's actor. */
+interface Actor {
+  readonly key: SessionKey;
+  readonly session: Session;
+  submit(command: Extract<TurnCommand, { type: "step" }>): Promise<{ readonly revision?: Revision }>;
+}
+
+export interface TurnOptions {
+  readonly host: AgentPorts;
+  readonly router: Router;
+  readonly sessions: Sessions;
+  readonly windows: Windows;
+  readonly actor: Actor;
+  readonly fence: Fence;
+  readonly signal: AbortSignal;
+  isDraining(): boolean;
+}
+
+/** One attempt at a turn, as its holder sees it. */
+export class Turn {
+  readonly host: AgentPorts;
+  readonly router: Router;
+  readonly sessions: Sessions;
+  readonly windows: Windows;
+  readonly signal: AbortSignal;
+  readonly agentId: AgentId;
+  /** A model, tool or runner call is open. */
+  inCall = false;
+  readonly #options: TurnOptions;
+  #spent: Usage = NO_USAGE;
+  #answer: { readonly text: string; readonly revision: Revision } | undefined;
+  #unsentText = "";
+  #isStreaming = false;
+  #cancelTextTimer: Cancel | undefined;
+
+  constructor(options: TurnOptions) {
+    this.#options = options;
+    this.host = options.host;
+    this.router = options.router;
+    this.sessions = options.sessions;
+    this.windows = options.windows;
+    this.signal = options.signal;
+    this.agentId = agentIdOf(options.actor.key);
+  }
+
+  /** The committed state, for as long as this attempt holds the turn. */
+  get session(): RunningSession | undefined {
+    const { session } = this.#options.actor;
+    return isHeldBy(session, this.#options.fence) ? session : undefined;
+  }
+
+  get mustHandOver(): boolean {
+    return this.signal.aborted || this.#options.isDraining();
+  }
+
+  async commit(step: Step): Promise<void> {
+    const { actor, fence } = this.#options;
+    const { revision } = await actor.submit({ type: "step", fence, step });
+    if (step.type === "replied" && revision && this.session?.run?.phase === "announcing") {
+      this.#answer = { text: textOf(step.message), revision };
+    }
+  }
+
+  /** The entry that has this text as the run's final reply, if this attempt wrote it. Later entries can point there. */
+  entryOfAnswer(text: string): Revision | undefined {
+    return this.#answer?.text === text ? this.#answer.revision : undefined;
+  }
+
+  /** Every call to the outside goes through here. Absent when the turn is over or aborted, even if the call goes on. */
+  async call<T>(start: () => Promise<T>): Promise<T | undefined> {
+    if (!this.session || this.signal.aborted) return undefined;
+    this.inCall = true;
+    try {
+      const result = await unlessAborted(start(), this.signal);
+      return this.signal.aborted ? undefined : result;
+    } finally {
+      this.inCall = false;
+      this.#endText();
+    }
+  }
+
+  callContext({ key, run, turn }: RunningSession): Omit<ToolContext, "callId" | "maxResultChars"> {
+    const metadata = run?.spec.metadata ?? turn.work.metadata ?? {};
+    return { agentId: this.agentId, sessionKey: key, runId: run?.spec.runId, metadata, signal: this.signal };
+  }
+
+  /** Who stopped this run or any above it, if anyone has. */
+  async branchStoppedBy({ run }: OpenSession): Promise<string | undefined> {
+    const answers = await Promise.all(
+      (run?.spec.ancestors ?? []).map(({ key, branch }) =>
+        this.router.send(key, { type: "checkBranch", runId: branch }),
+      ),
+    );
+    const stopped = answers.find(({ active, stoppedBy }) => !active || stoppedBy !== undefined);
+    return stopped && (stopped.stoppedBy ?? "the end of a run above it");
+  }
+
+  /** Charges every budget that the turn falls under, and returns what the tightest have left. With no usage, it only asks. */
+  async charge(session: RunningSession, usage: Usage = NO_USAGE): Promise<BudgetLeft> {
+    const ledgers =
+      session.run?.spec.ledgers ?? messageLedgers(this.host.settings, session.key, session.turn.work.origin);
+    if (ledgers.length === 0) return NO_BUDGET;
+    this.#spent = addUsage(this.#spent, usage);
+    const { ticket, attempt } = this.#options.fence;
+    const total = { id: `${ticket}-${attempt}`, tokens: tokensOf(this.#spent), costUsd: this.#spent.costUsd ?? 0 };
+    const answers = await Promise.all(
+      ledgers.map(({ key, runId }) => this.router.send(key, { type: "charge", runId, ...total })),
+    );
+    return {
+      exhausted: answers.find(({ exhausted }) => exhausted)?.exhausted,
+      tokensLeft: Math.min(...answers.map(({ tokensLeft = Infinity }) => tokensLeft)),
+      costLeftUsd: Math.min(...answers.map(({ costLeftUsd = Infinity }) => costLeftUsd)),
+    };
+  }
+
+  readonly emitText = (delta: string): void => {
+    if (!this.inCall) return;
+    this.#unsentText += delta;
+    this.#cancelTextTimer ??= this.host.clock.after(TEXT_INTERVAL_MS, () => this.#sendText());
+  };
+
+  #sendText(): void {
+    if (this.#unsentText) this.host.bus.publish(addresses.text(this.#options.actor.key), this.#unsentText);
+    this.#unsentText = "";
+    this.#isStreaming = true;
+    this.#cancelTextTimer = undefined;
+  }
+
+  /** A reply that came all at once is not streamed: watchers get it from the log a moment later. */
+  #endText(): void {
+    this.#cancelTextTimer?.();
+    if (!this.#isStreaming) this.#unsentText = "";
+    this.#sendText();
+    this.#isStreaming = false;
+  }
+}

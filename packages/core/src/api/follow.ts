@@ -1,0 +1,92 @@
+import { addresses, type Entry, type LiveEvent, messagesOf, type SessionKey } from "@herdcall/protocol";
+import type { Revision, Store, System } from "../ports/index.ts";
+import { Bell } from "../common/waiting.ts";
+import type { WatchOptions } from "./sessions.ts";
+import { replyAt, wholeAnnounce } from "./earlier-text.ts";
+
+/** Hints can be lost, so a waiter also looks this often. */
+export const LOOK_AGAIN_MS = 2000;
+const MAX_UNREAD_TEXT_CHARS = 64_000;
+
+export type Followed =
+  | { readonly type: "text"; readonly delta: string }
+  | { readonly type: "entry"; readonly entry: Entry; readonly revision: Revision };
+
+/** Follows a session's log and its streaming text. Once `until` settles, it reads to the end of the log and stops. */
+export async function* followSession(
+  { journal, bus, clock }: Store & System,
+  key: SessionKey,
+  { after = 0, signal }: WatchOptions,
+  until?: Promise<unknown>,
+): AsyncGenerator<Followed> {
+  const bell = new Bell(clock);
+  const state = { logGrew: true, finishing: false, text: "" };
+  const takeText = (): Followed[] => {
+    const delta = state.text;
+    state.text = "";
+    return delta ? [{ type: "text", delta }] : [];
+  };
+  const onAppend = (): void => {
+    state.logGrew = true;
+    bell.ring();
+  };
+  const finish = (): void => {
+    state.finishing = true;
+    onAppend();
+  };
+  const stopWatching = journal.watch(key, onAppend);
+  const stopListening = bus.subscribe(addresses.text(key), (delta) => {
+    if (typeof delta === "string" && state.text.length < MAX_UNREAD_TEXT_CHARS) state.text += delta;
+    bell.ring();
+  });
+  until?.then(finish, finish);
+
+  try {
+    let cursor = after === "now" ? await journal.revision(key) : after;
+    while (!signal?.aborted) {
+      const isLastRead = state.finishing;
+      if (state.logGrew) {
+        state.logGrew = false;
+        for await (const stored of journal.read(key, cursor)) {
+          cursor = stored.revision;
+          if (stored.type !== "entry") continue;
+          // Streamed text comes before the message that it adds up to.
+          if (messagesOf(stored.entry).some(({ role }) => role === "assistant")) yield* takeText();
+          yield stored;
+        }
+      }
+      yield* takeText();
+      if (isLastRead) return;
+      if (!(await bell.wait(LOOK_AGAIN_MS, signal))) state.logGrew = true;
+    }
+  } finally {
+    stopWatching();
+    stopListening();
+  }
+}
+
+export async function liveEventsOf(store: Store, followed: Followed): Promise<LiveEvent[]> {
+  if (followed.type === "text") return [followed];
+  const { entry, revision: cursor } = followed;
+  const { replyAt: earlier } = entry.events.find((event) => event.type === "turnEnded") ?? {};
+  const earlierReply = earlier ? await replyAt(store, entry.key, earlier) : undefined;
+  const events = entry.events.flatMap((event): LiveEvent[] => {
+    switch (event.type) {
+      case "turnStarted":
+        return [{ type: "turn_started", cursor, node: event.node, resumed: event.resumed }];
+      case "turnEnded":
+        return [{ type: "turn_ended", cursor, reply: event.reply ?? earlierReply, error: event.error }];
+      case "childSpawned": {
+        const { runId, sessionKey: childSessionKey, label } = event.spec;
+        return [{ type: "spawned", cursor, runId, childSessionKey, label }];
+      }
+      default:
+        return messagesOf({ ...entry, events: [event] }).map((message) => ({ type: "message", cursor, message }));
+    }
+  });
+  for (const effect of entry.effects) {
+    if (effect.type === "announce")
+      events.push({ type: "announced", cursor, announce: await wholeAnnounce(store, effect) });
+  }
+  return events;
+}

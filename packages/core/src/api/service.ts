@@ -1,0 +1,251 @@
+import {
+  HerdcallError,
+  isSubagentKey,
+  type LiveEvent,
+  parseInput,
+  PublicCommand,
+  type Replies,
+  type RunId,
+  type RunLookup,
+  type RunView,
+  SessionKey,
+  type SessionView,
+  type SpawnParams,
+  type SpawnResult,
+  type Steered,
+  type Stopped,
+  Text,
+  type Transcript,
+  type TurnResult,
+} from "@herdcall/protocol";
+import type { Store, System } from "../ports/index.ts";
+import { AUTO_ID_CHARS, AUTO_ID_PREFIX } from "../session/state/answers.ts";
+import { noSuchSubagent } from "../session/decide/index.ts";
+import { refusedSpawn } from "../session/decide/spawning.ts";
+import { Bell } from "../common/waiting.ts";
+import type {
+  MessageOptions,
+  Routed,
+  RunTree,
+  Sessions,
+  SpawnOptions,
+  StopOptions,
+  WaitOptions,
+  WatchOptions,
+} from "./sessions.ts";
+import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
+import { askHolder } from "./holders.ts";
+import { remoteRouter, type Router } from "./router.ts";
+import { Runs } from "./runs.ts";
+import { parseSlash, runSlash } from "./slash.ts";
+import { readTranscript } from "./transcripts.ts";
+
+/** Long enough for a stop to get past frozen nodes. */
+const CASCADE_MS = 30_000;
+const CREATION_MS = 500;
+
+/** The sessions of a cluster, for a process that hosts none. */
+export function createSessions(deps: Store & System): Sessions {
+  return new SessionService(deps, remoteRouter(deps.bus, deps.clock));
+}
+
+export class SessionService implements Sessions {
+  readonly #deps: Store & System;
+  readonly #router: Router;
+  readonly #runs: Runs;
+
+  constructor(deps: Store & System, router: Router) {
+    this.#deps = deps;
+    this.#router = router;
+    this.#runs = new Runs(deps, router);
+  }
+
+  async message(
+    key: SessionKey,
+    text: string,
+    options: MessageOptions = {},
+  ): Promise<{ messageId: string } | { reply: string }> {
+    const { id = this.#newId(), route, metadata, commands = true } = options;
+    const slash = commands && parseSlash(parseInput(Text, text, "text"));
+    if (slash) {
+      const context = { sessions: this, key: checked(key), options: { id, route }, now: this.#deps.clock.now() };
+      const reply = await runSlash(slash, context);
+      if (route) await this.#send(key, { type: "post", id, text: reply, route });
+      return { reply };
+    }
+    if (!isSubagentKey(checked(key))) return this.#send(key, { type: "message", id, text, route, metadata });
+    const { newRun, runId } = await this.steer(await this.#parentOf(key), key, text, { id, route });
+    return { messageId: newRun ? runId : id };
+  }
+
+  reply(key: SessionKey, messageId: string, options: WaitOptions = {}): Promise<TurnResult> {
+    const isAnswered = ({ reply, error }: TurnResult): boolean => reply !== undefined || error !== undefined;
+    const look = (): Promise<TurnResult> =>
+      this.#send(key, { type: "reply", messageId }).catch((error: unknown) => {
+        // A sub-agent's message is accepted by its parent, and may still be on its way.
+        if (isSubagentKey(key) && error instanceof HerdcallError && error.code === "not_found") return {};
+        throw error;
+      });
+    return this.#until(key, options, look, isAnswered);
+  }
+
+  async spawn(
+    key: SessionKey,
+    params: SpawnParams,
+    { id: givenId, route, byModel }: SpawnOptions = {},
+  ): Promise<SpawnResult> {
+    const id = givenId ?? this.#newId();
+    try {
+      const command = parseInput(PublicCommand, { type: "spawn", id, params, route, byModel }, "spawn");
+      if (isSubagentKey(checked(key))) await this.#parentOf(key);
+      const send = (): Promise<SpawnResult> => this.#router.send(key, command) as Promise<SpawnResult>;
+      // Under the caller's own id it may be a repeat, whose run was announced long ago.
+      const result = await (givenId === undefined ? this.#runs.watchSpawn(key, send) : send());
+      if (result.status === "accepted") this.#runs.remember(result.runId, key);
+      return result;
+    } catch (error) {
+      return refusedSpawn(error);
+    }
+  }
+
+  async stop(key: SessionKey, { id = this.#newId(), by }: StopOptions = {}): Promise<Stopped> {
+    // Only the parent can make a child's stop final, since it is the parent that would restart it.
+    if (isSubagentKey(checked(key))) return this.kill(await this.#parentOf(key), key, { id, by });
+    return this.#seeThrough(key, await this.#send(key, { type: "stop", id, by }));
+  }
+
+  async kill(key: SessionKey, target: string, { id = this.#newId(), by }: StopOptions = {}): Promise<Stopped> {
+    return this.#seeThrough(key, await this.#send(key, { type: "kill", id, target, by }));
+  }
+
+  steer(key: SessionKey, target: string, text: string, { id = this.#newId(), route }: Routed = {}): Promise<Steered> {
+    return this.#send(key, { type: "steer", id, target, text, route });
+  }
+
+  async delete(key: SessionKey, { purge = false } = {}): Promise<void> {
+    // A sub-agent that has left no trace may be one that is accepted and yet to be created.
+    const { journal, archive } = this.#deps;
+    if (isSubagentKey(checked(key)) && (await journal.revision(key)) === 0 && (await archive.load(key)).length === 0) {
+      await this.#parentOf(key);
+    }
+    const session = await this.inspect(key);
+    const parent = session?.ancestors.at(-1);
+    if (session && parent) {
+      // Only the parent can make sure that the session gets no further run.
+      if (!session.closing) await this.kill(parent, key, { by: "the deletion of its session" });
+      if (!session.closing) await this.#router.send(parent, { type: "archiveChild", sessionKey: key, purge });
+      if (await this.#outlasts(key, session.sessionId)) {
+        throw new HerdcallError(
+          "unavailable",
+          "The deletion has begun, and has yet to finish. Repeat it to wait for that.",
+        );
+      }
+    }
+    // The deletion is durable once this is answered. Waiting for it to finish lets the caller use the key again at once.
+    const { sessionId } = await this.#send(key, { type: "delete", purge });
+    if (sessionId) await this.#outlasts(key, sessionId);
+  }
+
+  /** Waits for a session to be gone, and says whether it is still there. */
+  async #outlasts(key: SessionKey, sessionId: string): Promise<boolean> {
+    const isThere = async (): Promise<boolean> => (await this.inspect(key))?.sessionId === sessionId;
+    return this.#until(key, { waitMs: CASCADE_MS }, isThere, (there) => !there);
+  }
+
+  inspect(key: SessionKey, options: WaitOptions = {}): Promise<SessionView | undefined> {
+    const look = async (): Promise<SessionView | undefined> => (await this.#send(key, { type: "inspect" })).session;
+    return this.#until(key, options, look, (session) => !session?.busy);
+  }
+
+  async list(key: SessionKey): Promise<RunView[]> {
+    const { runs } = await this.#send(key, { type: "list" });
+    return Promise.all(runs.map((run) => this.#runs.withProgress(run)));
+  }
+
+  async tree(key: SessionKey): Promise<RunTree[]> {
+    const runs = await this.list(key);
+    const latest = new Map(runs.map((run) => [run.childSessionKey, run]));
+    const below = async (run: RunView): Promise<RunTree[]> =>
+      run.maySpawn && latest.get(run.childSessionKey) === run ? this.tree(run.childSessionKey) : [];
+    return Promise.all(runs.map(async (run) => ({ ...run, children: await below(run) })));
+  }
+
+  async find(key: SessionKey, target: string): Promise<RunView> {
+    return this.#runs.withProgress((await this.#send(key, { type: "find", target })).run);
+  }
+
+  run(runId: RunId, options?: WaitOptions): Promise<RunLookup> {
+    return this.#runs.lookUp(runId, options);
+  }
+
+  async history(key: SessionKey): Promise<Transcript | undefined> {
+    return readTranscript(this.#deps, checked(key));
+  }
+
+  async *events(key: SessionKey, options: WatchOptions = {}): AsyncGenerator<LiveEvent> {
+    for await (const followed of followSession(this.#deps, checked(key), options))
+      yield* await liveEventsOf(this.#deps, followed);
+  }
+
+  runEvents(runId: RunId, options?: WatchOptions): AsyncIterable<LiveEvent> {
+    return this.#runs.events(runId, options);
+  }
+
+  #newId(): string {
+    return AUTO_ID_PREFIX + this.#deps.ids.token(AUTO_ID_CHARS);
+  }
+
+  async #send<C extends PublicCommand>(key: SessionKey, command: C): Promise<Replies[C["type"]]> {
+    return this.#router.send(checked(key), parseInput(PublicCommand, command, command.type) as C);
+  }
+
+  async #parentOf(key: SessionKey): Promise<SessionKey> {
+    // A spawn is acknowledged a moment before its session exists.
+    const look = (): Promise<SessionView | undefined> => this.inspect(key);
+    const parent = (await this.#until(key, { waitMs: CREATION_MS }, look, Boolean))?.ancestors.at(-1);
+    if (!parent) throw noSuchSubagent(key);
+    return parent;
+  }
+
+  /** A stop is acknowledged only when every call in its tree has been closed, which each run's announce attests. */
+  async #seeThrough(key: SessionKey, stopped: Stopped): Promise<Stopped> {
+    const { holder, runs } = stopped;
+    for (const { runId } of runs) this.#runs.remember(runId, key);
+    const [lookups] = await Promise.all([
+      Promise.all(runs.map(({ runId }) => this.run(runId, { waitMs: CASCADE_MS }))),
+      holder && askHolder(this.#deps.bus, holder, { abort: true }),
+    ]);
+    if (lookups.every(({ state }) => state === "ended")) return stopped;
+    throw new HerdcallError(
+      "unavailable",
+      "The stop is stored, and has yet to reach every descendant. Repeat it to wait for that.",
+    );
+  }
+
+  /** Looks again after each append to the session's log, until the test passes or the wait is over. */
+  async #until<T>(
+    key: SessionKey,
+    { waitMs = 0, signal }: WaitOptions,
+    look: () => Promise<T>,
+    test: (seen: T) => boolean,
+  ): Promise<T> {
+    if (waitMs <= 0) return look();
+    const { clock, journal } = this.#deps;
+    const deadline = clock.now() + waitMs;
+    const bell = new Bell(clock);
+    const stopWatching = journal.watch(checked(key), bell.ring);
+    try {
+      for (;;) {
+        const seen = await look();
+        if (test(seen) || signal?.aborted || clock.now() >= deadline) return seen;
+        await bell.wait(Math.min(LOOK_AGAIN_MS, deadline - clock.now()), signal);
+      }
+    } finally {
+      stopWatching();
+    }
+  }
+}
+
+function checked(key: SessionKey): SessionKey {
+  return parseInput(SessionKey, key, "session key");
+}

@@ -1,0 +1,55 @@
+import { agentIdOf, type Assignment, type Effect, LIMITS, type Report, type Usage } from "@herdcall/protocol";
+import { historyReference } from "../../text/announce.ts";
+import { clip } from "../../text/format.ts";
+import { addModelUsage, addSubtree, totalsOf } from "../../common/usage.ts";
+import type { Env } from "./draft.ts";
+import { type OpenSession, type RunPhase, UNSTARTED_RUN } from "../state/session.ts";
+import { lineageOf } from "../../common/lineage.ts";
+
+export const UNREADABLE = "An entry of this session's log could not be read.";
+
+/** What an ended run tells its parent. It follows from the state alone, so any node can send it again. */
+export function reportOf(
+  { key, sessionId, run }: OpenSession,
+  env: Pick<Env, "transcriptPath">,
+): Extract<Effect, { type: "report" }> | undefined {
+  if (run?.phase !== "ended") return undefined;
+  const { spec, generation, outcome, heard, startedAt, endedAt, node, byModel } = run;
+  const report: Report = {
+    runId: spec.runId,
+    generation,
+    outcome: { ...outcome, notes: [...outcome.notes, ...run.notes] },
+    output: clip(run.lastText, LIMITS.outputChars, historyReference(key)),
+    heard: [...heard],
+    startedAt,
+    endedAt,
+    node,
+    byModel,
+    subtree: addSubtree(run.descendants, { runs: 1, ...totalsOf(byModel) }),
+    transcriptPath: env.transcriptPath(agentIdOf(key), sessionId),
+  };
+  return { type: "report", to: lineageOf(spec).requester, report };
+}
+
+export function withLateUsage(report: Report, model: string, usage: Usage): Report {
+  const subtree = addSubtree(report.subtree, { runs: 0, ...totalsOf({ [model]: usage }) });
+  return { ...report, byModel: addModelUsage(report.byModel, model, usage), subtree };
+}
+
+/** For a parent that has lost the report. Absent while the run is still going. */
+export function reportAgain(
+  session: OpenSession,
+  { spec, generation }: Pick<Assignment, "spec" | "generation">,
+  env: Pick<Env, "now" | "transcriptPath">,
+): Effect | undefined {
+  // If the session has had a later run, or has been deleted, how this one ended is no longer known.
+  const ended: RunPhase = {
+    phase: "ended",
+    outcome: { status: "unknown", notes: [UNREADABLE] },
+    endedAt: env.now,
+    byHolder: false,
+  };
+  const run = session.run?.spec.runId === spec.runId ? session.run : { ...UNSTARTED_RUN, spec, generation, ...ended };
+  const effect = reportOf({ ...session, run }, env);
+  return effect && { ...effect, report: { ...effect.report, again: true } };
+}

@@ -1,0 +1,46 @@
+// A session decides without I/O, but a few decisions depend on a fact from elsewhere. Such a decision stops with a
+// question. The actor finds the answer, and has the same command decided again with it.
+import type { AgentId, Replies, RunId, SessionKey } from "@herdcall/protocol";
+import type { Settings } from "../../common/settings.ts";
+import type { Answer } from "./answers.ts";
+
+interface Questions {
+  /** May this tree have one more run? The depth-1 run counts them. Asking again with the same `id` counts nothing. */
+  reserve: { asks: { top: SessionKey; runId: RunId; id: string }; gets: Replies["reserve"] };
+  /** Does any live node host this agent, however busy? */
+  isHosted: { asks: { agentId: AgentId }; gets: boolean };
+  /** Was this command answered so long ago that only the store remembers? */
+  storedAnswer: { asks: { sessionId: string; commandId: string; storedThrough: number }; gets: Answer | undefined };
+  /** Has a node with a newer config got this agent or model, which this node's config lacks? */
+  newerSettings: { asks: { agentId: AgentId; model?: string }; gets: Settings | undefined };
+}
+
+export type Question = {
+  [Type in keyof Questions]: { readonly type: Type } & Questions[Type]["asks"];
+}[keyof Questions];
+
+/** The answers that have been found for one command. */
+export type Facts = ReadonlyMap<string, unknown>;
+
+export class Unanswered extends Error {
+  readonly question: Question;
+
+  constructor(question: Question) {
+    super(`The decision needs to know ${question.type}.`);
+    this.question = question;
+  }
+}
+
+export function withFact(facts: Facts | undefined, question: Question, answer: unknown): Facts {
+  return new Map(facts).set(JSON.stringify(question), answer);
+}
+
+/** Throws `Unanswered` the first time. */
+export function ask<Q extends Question>(
+  { facts }: { readonly facts?: Facts },
+  question: Q,
+): Questions[Q["type"]]["gets"] {
+  const name = JSON.stringify(question);
+  if (!facts?.has(name)) throw new Unanswered(question);
+  return facts.get(name) as Questions[Q["type"]]["gets"];
+}

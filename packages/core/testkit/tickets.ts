@@ -1,0 +1,74 @@
+import { type AgentId, agentIdOf, isSubagentKey, type Lane, type SessionKey, type Wake } from "@herdcall/protocol";
+import type { Clock, Tickets, Timer, Woken } from "../src/ports/index.ts";
+import type { Disk } from "./disk.ts";
+import { encode } from "./json.ts";
+import type { Link } from "./link.ts";
+import { type Leases, TicketQueue } from "./queue.ts";
+
+export class MemoryTickets {
+  readonly lanes: Readonly<Record<Lane, TicketQueue<Woken>>>;
+  readonly relay: TicketQueue<Woken>;
+  readonly timers: TicketQueue<Timer>;
+  /** By `<agentId>/<lane>`. */
+  readonly parked = new Map<string, TicketQueue<Woken>>();
+  readonly #scheduled = new Set<string>();
+  readonly #clock: Clock;
+  readonly #disk: Disk;
+  readonly #leases: Leases;
+
+  constructor(clock: Clock, disk: Disk, leases: Leases, quotas: Readonly<Record<Lane, number>>) {
+    this.#clock = clock;
+    this.#disk = disk;
+    this.#leases = leases;
+    this.lanes = {
+      main: new TicketQueue(clock, leases, quotas.main),
+      subagent: new TicketQueue(clock, leases, quotas.subagent),
+    };
+    this.relay = new TicketQueue(clock, leases);
+    this.timers = new TicketQueue(clock, leases);
+  }
+
+  queueFor(key: SessionKey, wake: Wake): TicketQueue<Woken> | undefined {
+    if (wake === "none") return undefined;
+    if (wake === "parked") return this.#parkedFor(agentIdOf(key), isSubagentKey(key) ? "subagent" : "main");
+    return wake === "relay" ? this.relay : this.lanes[wake];
+  }
+
+  connect(link: Link): Tickets {
+    return {
+      lane: (lane, taker) => this.lanes[lane].pull(link, taker),
+      relay: (taker) => this.relay.pull(link, taker),
+      parked: (agentId, lane, taker) => this.#parkedFor(agentId, lane).pull(link, taker),
+      timers: (taker) => this.timers.pull(link, taker),
+      schedule: (timer) => link.call("tickets.schedule", () => this.#schedule(timer)),
+      adopt: (handle, work) => {
+        const { main, subagent } = this.lanes;
+        return (main.out.includes(handle) ? main : subagent).hold(link, handle, work);
+      },
+      // These two serve only the status, which a cluster in memory does not have.
+      withdraw() {},
+      showFailures() {},
+    };
+  }
+
+  #parkedFor(agentId: AgentId, lane: Lane): TicketQueue<Woken> {
+    const name = `${agentId}/${lane}`;
+    const queue = this.parked.get(name) ?? new TicketQueue(this.#clock, this.#leases);
+    this.parked.set(name, queue);
+    return queue;
+  }
+
+  #schedule(timer: Timer): void {
+    this.#disk.requireRoom();
+    const handle = `${timer.at}/${timer.key}`;
+    if (this.#scheduled.has(handle)) return;
+    this.#scheduled.add(handle);
+    const fire = (): void => {
+      // A real clock can call back a millisecond early.
+      if (this.#clock.now() < Math.floor(timer.at)) return void this.#clock.after(1, fire);
+      this.#scheduled.delete(handle);
+      this.timers.put(handle, encode(timer));
+    };
+    this.#clock.after(timer.at - this.#clock.now(), fire);
+  }
+}

@@ -1,0 +1,81 @@
+import { LOG_KINDS, readerInbox, STREAM_KINDS, type StreamKind, streamName } from "./wire/names.ts";
+
+/** The subjects that a NATS login is allowed. */
+export interface Permissions {
+  readonly publish: readonly string[];
+  readonly subscribe: readonly string[];
+}
+
+const FEEDS = ["announces", "usage"] as const;
+
+function onStreams(namespace: string, kinds: readonly StreamKind[], subjects: (stream: string) => string[]): string[] {
+  return kinds.flatMap((kind) => subjects(streamName(namespace, kind)));
+}
+
+function reading(stream: string): string[] {
+  return [`$JS.API.STREAM.INFO.${stream}`, `$JS.API.STREAM.MSG.GET.${stream}`, `$JS.API.DIRECT.GET.${stream}`];
+}
+
+function consuming(stream: string): string[] {
+  return [
+    `$JS.API.CONSUMER.CREATE.${stream}.>`,
+    `$JS.API.CONSUMER.INFO.${stream}.*`,
+    `$JS.API.CONSUMER.MSG.NEXT.${stream}.*`,
+    `$JS.ACK.${stream}.>`,
+    `$JS.ACK.*.*.${stream}.>`,
+  ];
+}
+
+/** Reads announces and usage records, live or durably. Its inbox prefix must be `<namespace>.reader`. */
+export function announcePermissions(namespace: string): Permissions {
+  return {
+    publish: [
+      "$JS.API.INFO",
+      ...onStreams(namespace, FEEDS, (stream) => [...reading(stream), ...consuming(stream)]),
+      `$JS.API.DIRECT.GET.${streamName(namespace, "blobs")}.${namespace}.blob.record.>`,
+    ],
+    subscribe: [`${namespace}.announce.>`, `${namespace}.usage.>`, `${readerInbox(namespace)}.>`],
+  };
+}
+
+/** Commands sessions and reads everything, but writes to no log and takes no work. */
+export function clientPermissions(namespace: string): Permissions {
+  const announces = announcePermissions(namespace);
+  return {
+    publish: [
+      ...announces.publish,
+      `${namespace}.actor.*`,
+      `${namespace}.activate`,
+      `${namespace}.holder.*`,
+      `${namespace}.nodes`,
+      `${namespace}.blob.bus.>`,
+      ...onStreams(namespace, [...LOG_KINDS, "timers", "archive", "blobs"], reading),
+      ...onStreams(namespace, LOG_KINDS, (stream) => [`$JS.API.CONSUMER.LIST.${stream}`]),
+      `$JS.API.DIRECT.GET.${streamName(namespace, "blobs")}.>`,
+      "$SYS.REQ.ACCOUNT.PING.STATZ",
+    ],
+    subscribe: [...announces.subscribe, `${namespace}.appended.*`, `${namespace}.text.*`, "_INBOX.>"],
+  };
+}
+
+/** Everything within the namespace, short of deleting a stream. */
+export function nodePermissions(namespace: string): Permissions {
+  return {
+    publish: [
+      `${namespace}.>`,
+      "_INBOX.>",
+      "$JS.API.INFO",
+      ...onStreams(namespace, STREAM_KINDS, (stream) => [
+        ...reading(stream),
+        ...consuming(stream),
+        `$JS.API.STREAM.CREATE.${stream}`,
+        `$JS.API.STREAM.UPDATE.${stream}`,
+        `$JS.API.STREAM.PURGE.${stream}`,
+        `$JS.API.CONSUMER.LIST.${stream}`,
+      ]),
+      `$JS.API.DIRECT.GET.${streamName(namespace, "blobs")}.>`,
+      "$SYS.REQ.ACCOUNT.PING.STATZ",
+    ],
+    subscribe: [`${namespace}.>`, "_INBOX.>"],
+  };
+}

@@ -1,0 +1,36 @@
+// What announces, usage records and transcripts share: each is stored once, under a subject that holds its id.
+import { hash } from "node:crypto";
+import { HerdcallError } from "@herdcall/protocol";
+import { isToken } from "../wire/names.ts";
+import { storeFull } from "../wire/errors.ts";
+import { encodeJson } from "../wire/json.ts";
+import type { Blobs } from "./blobs.ts";
+import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
+import type { Stream } from "./stream.ts";
+
+/** Refused if the subject holds a message, however old. */
+export function firstWrite(subject: string, record: unknown): Write {
+  return { subject, body: encodeJson(record), headers: { [EXPECTED_SEQUENCE]: "0" } };
+}
+
+export function tokenOf(id: string): string {
+  return isToken(id) ? id : hash("sha256", id).slice(0, 32);
+}
+
+export function unreadable(what: string): HerdcallError {
+  return new HerdcallError("unavailable", `${what} cannot be read. If a later Herdcall stored it, upgrade this one.`);
+}
+
+/** Stores a conditional write whose body needs a blob. If the write is refused, its blob is not left behind. */
+export async function putLarge(
+  stream: Stream,
+  blobs: Blobs,
+  write: Write,
+  owner: string,
+  ttlSeconds = 0,
+): Promise<void> {
+  const reference = await blobs.offload(write, owner, ttlSeconds);
+  const result = await stream.write(reference);
+  if (result.type !== "committed") await blobs.erase(reference.headers["Herdcall-Blob"]?.split(" ")[0] ?? owner);
+  if (result.type === "rejected") throw storeFull(result.reason);
+}

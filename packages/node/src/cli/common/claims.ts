@@ -1,0 +1,99 @@
+import { hash, randomUUID } from "node:crypto";
+import { link, mkdir, readFile, readdir, rename, rm, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
+import { z } from "zod";
+import type { Config } from "../../config/types.ts";
+import type { NodeStatus } from "@herdcall/core";
+import { workspacePaths } from "../../app/workspace-paths.ts";
+
+/**
+ * Any node of a namespace may take any of its turns, and reads its own workspace for it. So that folders which share
+ * a state directory never get each other's turns, live or left over from a crash, each namespace is claimed for one.
+ */
+const Claim = z.object({
+  workspaces: z.record(z.string(), z.string()),
+  /** Where the command was run. */
+  cwd: z.string(),
+  /** Made by `herdcall start`. */
+  service: z.boolean(),
+});
+export type Claim = z.infer<typeof Claim>;
+
+export function claimFor(config: Config, agents: Iterable<AgentId>, service: boolean): Claim {
+  return { workspaces: workspacePaths(config, agents), cwd: process.cwd(), service };
+}
+
+/** An agent that a claim or a live node has in another folder than ours. */
+export function disputedAgent(ours: Claim, { workspaces = {} }: Pick<NodeStatus, "workspaces">): AgentId | undefined {
+  return Object.keys(ours.workspaces).find(
+    (id) => Object.hasOwn(workspaces, id) && workspaces[id] !== ours.workspaces[id],
+  );
+}
+
+/** The namespace for workspaces that cannot have the default one. */
+export function ownNamespace({ workspaces }: Claim): string {
+  return `folder-${hash("sha256", JSON.stringify(workspaces)).slice(0, 8)}`;
+}
+
+export class Claims {
+  readonly #directory: string;
+
+  constructor(stateDir: string) {
+    this.#directory = join(stateDir, "folders");
+  }
+
+  async read(namespace: string): Promise<Claim | undefined> {
+    try {
+      return Claim.parse(JSON.parse(await readFile(this.#file(namespace), "utf8")));
+    } catch (error) {
+      if (hasCode(error, "ENOENT")) return undefined;
+      const cause = errorMessage(error).split("\n")[0];
+      throw new HerdcallError("config", `Cannot read ${this.#file(namespace)} (${cause}). Delete it and try again.`);
+    }
+  }
+
+  /** Returns the claim that stands: this one, unless an earlier one disputes it. */
+  async stake(namespace: string, claim: Claim): Promise<Claim> {
+    await this.#write(namespace, claim, link).catch((error: unknown) => {
+      if (!hasCode(error, "EEXIST")) throw error;
+    });
+    const standing = (await this.read(namespace)) ?? claim;
+    const addsAgents = Object.keys(claim.workspaces).some((id) => !Object.hasOwn(standing.workspaces, id));
+    if (addsAgents && !disputedAgent(claim, standing)) {
+      await this.replace(namespace, { ...standing, workspaces: { ...standing.workspaces, ...claim.workspaces } });
+    }
+    return standing;
+  }
+
+  replace(namespace: string, claim: Claim): Promise<void> {
+    return this.#write(namespace, claim, rename);
+  }
+
+  /** The namespaces, other than the default, that commands run in this folder have claimed. */
+  async madeHere(): Promise<string[]> {
+    const files = await readdir(this.#directory).catch(() => []);
+    const namespaces = files.filter((file) => /^folder-\w+\.json$/.test(file)).map((file) => basename(file, ".json"));
+    const claims = await Promise.all(namespaces.map((namespace) => this.read(namespace)));
+    return namespaces.filter((_, index) => claims[index]?.cwd === process.cwd());
+  }
+
+  async #write(namespace: string, claim: Claim, publish: typeof rename): Promise<void> {
+    const draft = join(this.#directory, `${randomUUID()}.tmp`);
+    try {
+      await mkdir(this.#directory, { recursive: true, mode: 0o700 });
+      await writeFile(draft, JSON.stringify(claim), { flush: true });
+    } catch (error) {
+      throw new HerdcallError("config", `Cannot write the state: ${errorMessage(error)}. Choose another --state-dir.`);
+    }
+    await publish(draft, this.#file(namespace)).finally(() => rm(draft, { force: true }));
+  }
+
+  #file(namespace: string): string {
+    return join(this.#directory, `${encodeURIComponent(namespace)}.json`);
+  }
+}
+
+function hasCode(error: unknown, code: string): boolean {
+  return error instanceof Error && "code" in error && error.code === code;
+}

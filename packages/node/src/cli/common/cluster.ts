@@ -1,0 +1,85 @@
+import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, type SessionKey } from "@herdcall/protocol";
+import type { Logger } from "pino";
+import { loadConfig } from "../../config/index.ts";
+import type { Config } from "../../config/types.ts";
+import { runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
+import type { ClusterStatus, NodeStatus } from "@herdcall/core";
+import { type Cluster, openCluster } from "../../app/open-cluster.ts";
+import { resolveStateDir } from "../../system/state-dir.ts";
+import { createLogger } from "../../system/system.ts";
+import type { Location } from "../../app/options.ts";
+import { Claims } from "./claims.ts";
+import type { LocationFlags, ModelFlag, SessionFlags } from "./flags.ts";
+import { namedAgent, sessionKeyOf } from "./input.ts";
+
+/** For commands that a person watches, where a log line would break up the screen. */
+export function quietLogger(): Logger {
+  return createLogger(process.env.HERDCALL_LOG_LEVEL || "error");
+}
+
+export function configOf({ config, stateDir, model }: LocationFlags & ModelFlag): Promise<Config> {
+  return loadConfig({
+    source: config,
+    stateDir: resolveStateDir(stateDir),
+    env: process.env,
+    cwd: process.cwd(),
+    model,
+  });
+}
+
+export function connect({ nats, stateDir, namespace }: Location): Promise<Cluster> {
+  return openCluster({ nats, stateDir, namespace }, quietLogger());
+}
+
+/** Absent for a namespace that no node has set up yet. */
+export function statusOf({ backend }: Cluster): Promise<ClusterStatus | undefined> {
+  return backend.status().catch((error: unknown) => {
+    if (error instanceof HerdcallError && error.code === "unavailable" && backend.connected()) return undefined;
+    throw error;
+  });
+}
+
+/** The status of a namespace on a state directory's server, if that is running. */
+export async function peek(stateDir: string, namespace: string): Promise<ClusterStatus | undefined> {
+  return (await runningEmbeddedServer(stateDir)) && using(await connect({ stateDir, namespace }), statusOf);
+}
+
+/** Joins the nodes that work in this folder, if they have a namespace of their own, and else the usual ones. */
+export async function joinCluster(flags: LocationFlags): Promise<Cluster> {
+  if (flags.nats !== undefined || flags.namespace !== undefined) return connect(flags);
+  const stateDir = resolveStateDir(flags.stateDir);
+  for (const namespace of await new Claims(stateDir).madeHere()) {
+    if ((await peek(stateDir, namespace))?.nodes.length) return connect({ stateDir, namespace });
+  }
+  return connect({ stateDir, namespace: DEFAULT_NAMESPACE });
+}
+
+/** A command with no config of its own goes by the cluster's. */
+export function defaultAgentOf(config: Config, nodes: readonly NodeStatus[]): AgentId {
+  return ((config.file === undefined && nodes[0]) || config.settings).defaultAgent;
+}
+
+/** Runs a command against a session of a cluster that is already up. */
+export async function inSession(
+  flags: SessionFlags,
+  work: (cluster: Cluster, key: SessionKey, nodes: readonly NodeStatus[]) => Promise<void>,
+): Promise<void> {
+  const named = namedAgent(flags);
+  const config = await configOf({ config: flags.config, stateDir: flags.stateDir });
+  await using(await joinCluster(flags), async (cluster) => {
+    const { nodes } = await cluster.backend.status();
+    await work(cluster, sessionKeyOf(flags, named ?? defaultAgentOf(config, nodes)), nodes);
+  });
+}
+
+/** Closes the resource once the work is over, however it ends. */
+export async function using<Resource extends { close(): Promise<void> }, Result>(
+  resource: Resource,
+  work: (resource: Resource) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work(resource);
+  } finally {
+    await resource.close();
+  }
+}

@@ -1,0 +1,23 @@
+import type { Backend, Host, Sessions } from "@herdcall/core";
+import type { Logger } from "pino";
+import type { Config } from "../../config/types.ts";
+
+export interface HttpOptions {
+  /** 0 picks a free port. */
+  readonly port: number;
+  readonly host?: string;
+  readonly token?: string;
+}
+
+/** What a front (HTTP, MCP, chat, the dashboard) is given. */
+export interface NodeContext {
+  readonly nodeId: string;
+  readonly stateDir: string;
+  readonly config: Config;
+  readonly backend: Backend;
+  readonly sessions: Sessions;
+  readonly log: Logger;
+  load(): ReturnType<Host["load"]>;
+  /** Able to write to NATS, and not draining. */
+  ready(): boolean;
+}

@@ -1,0 +1,62 @@
+import { CommandId, parseInput } from "@herdcall/protocol";
+import type { z } from "zod";
+import type { NodeContext } from "../../common/context.ts";
+import type { HttpApp, HttpContext } from "./app.ts";
+import { readJson } from "./body.ts";
+
+/** A request that has passed its endpoint's schemas. */
+export interface Call<Params, Query, Body> {
+  readonly c: HttpContext;
+  readonly node: NodeContext;
+  readonly params: Params;
+  readonly query: Query;
+  readonly body: Body;
+  /** The `Idempotency-Key` of a POST. */
+  readonly id: string | undefined;
+}
+
+export interface Outcome {
+  readonly description: string;
+  readonly json?: z.ZodType;
+  /** The `data` of each server-sent event. */
+  readonly events?: z.ZodType;
+}
+
+/** One route as data. The router and the OpenAPI document are both made from it, so they cannot disagree. */
+export interface Endpoint<
+  Params extends z.ZodObject = z.ZodObject,
+  Query extends z.ZodObject = z.ZodObject,
+  Body extends z.ZodType = z.ZodType,
+> {
+  readonly name: string;
+  readonly method: "get" | "post" | "delete";
+  readonly path: string;
+  readonly summary: string;
+  readonly params?: Params;
+  readonly query?: Query;
+  readonly body?: Body;
+  readonly responses: Readonly<Record<number, Outcome>>;
+  handle(call: Call<z.infer<Params>, z.infer<Query>, z.infer<Body>>): Response | Promise<Response>;
+}
+
+/** Changes nothing at run time. It lets TypeScript infer the handler's argument types from the schemas. */
+export function endpoint<Params extends z.ZodObject, Query extends z.ZodObject, Body extends z.ZodType>(
+  definition: Endpoint<Params, Query, Body>,
+): Endpoint {
+  return definition;
+}
+
+export function mountEndpoint(app: HttpApp, node: NodeContext, definition: Endpoint): void {
+  const { method, path, params, query, body } = definition;
+  app.on(method, path.replaceAll(/\{(\w+)\}/g, ":$1"), async (c) => {
+    const key = method === "post" ? c.env.incoming.headers["idempotency-key"] : undefined;
+    return definition.handle({
+      c,
+      node,
+      params: params ? parseInput(params, c.req.param(), "path") : {},
+      query: query ? parseInput(query, c.req.query(), "query") : {},
+      id: key === undefined ? undefined : parseInput(CommandId, key, "Idempotency-Key"),
+      body: body && parseInput(body, await readJson(c.env.incoming), "body"),
+    });
+  });
+}

@@ -1,0 +1,71 @@
+import { AgentId, Announce, SessionKey, TurnUsage } from "@herdcall/protocol";
+import { z } from "zod";
+import type { Backend, Feed, FeedItem, FeedQuery } from "@herdcall/core";
+import { type Endpoint, endpoint } from "../common/endpoint.ts";
+import { Failure } from "../common/errors.ts";
+import { resumePoint, type ServerEvent, streamEvents } from "../common/sse.ts";
+
+const Query = z.object({
+  after: z.string().max(256).optional().describe("A cursor; for a stream also now. The default is the oldest record."),
+  limit: z.coerce.number().int().min(1).max(1000).optional().describe("The most records in a page"),
+  agentId: AgentId.optional(),
+  requester: SessionKey.optional(),
+});
+
+const AnnounceQuery = Query.extend({
+  erasures: z.stringbool().optional().describe("Reads what is left of each purged run's announce, as it is erased"),
+});
+
+function feedEndpoint(
+  name: string,
+  field: string,
+  summary: string,
+  record: z.ZodType,
+  feedOf: (backend: Backend) => Feed<unknown>,
+): Endpoint {
+  return endpoint({
+    name,
+    method: "get",
+    path: `/v1/${field}`,
+    summary,
+    query: field === "announces" ? AnnounceQuery : Query,
+    responses: {
+      200: {
+        description: "Oldest first: a page, or server-sent events when asked for text/event-stream",
+        json: z.object({ [field]: z.array(record), cursor: z.string() }),
+        events: record,
+      },
+      410: { description: "Records after the cursor have passed retention", json: Failure },
+    },
+    async handle({ c, node, query: { after, limit, ...filter } }) {
+      const feed = feedOf(node.backend);
+      if (c.req.header("Accept")?.toLowerCase().includes("text/event-stream")) {
+        const events = await follow(feed, { ...filter, after: resumePoint(c, after) }, c.env.signal);
+        return streamEvents(c, events, node.log);
+      }
+      const { records, cursor } = await feed.page({ ...filter, after: after || undefined, limit });
+      return c.json({ [field]: records, cursor });
+    },
+  });
+}
+
+/** Like a page, a stream with no cursor starts at the oldest record. */
+async function follow(feed: Feed<unknown>, query: FeedQuery, signal: AbortSignal): Promise<AsyncIterable<ServerEvent>> {
+  if (query.after === "now") return asEvents([], await feed.follow({ ...query, after: undefined, signal }));
+  if (query.after !== undefined) return asEvents([], await feed.follow({ ...query, signal }));
+  const { records, cursor } = await feed.page({ ...query, limit: 1 });
+  const oldest = records.map((record) => ({ record, cursor }));
+  return asEvents(oldest, await feed.follow({ ...query, after: cursor, signal }));
+}
+
+async function* asEvents(
+  first: FeedItem<unknown>[],
+  rest: AsyncIterable<FeedItem<unknown>>,
+): AsyncGenerator<ServerEvent> {
+  for (const items of [first, rest]) for await (const { record, cursor } of items) yield { id: cursor, data: record };
+}
+
+export const feedEndpoints = [
+  feedEndpoint("readAnnounces", "announces", "Read how runs ended", Announce, (backend) => backend.announceFeed),
+  feedEndpoint("readUsage", "usage", "Read what root turns spent", TurnUsage, (backend) => backend.usageFeed),
+];

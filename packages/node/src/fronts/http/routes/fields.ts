@@ -1,0 +1,24 @@
+import type { WaitOptions } from "@herdcall/core";
+import { LIMITS, SessionKey } from "@herdcall/protocol";
+import { z } from "zod";
+import type { HttpContext } from "../common/app.ts";
+
+const MAX_WAIT_SECONDS = 300;
+
+export const KeyParam = z.object({ key: SessionKey.describe("A session key, URL-encoded") });
+
+export const StopBody = z.object({
+  by: z.string().max(LIMITS.labelChars).optional().describe("Who stopped it, for the notes of the announces"),
+});
+
+export const WaitQuery = z.object({
+  wait: z.coerce.number().min(0).optional().describe(`Seconds to wait. More than ${MAX_WAIT_SECONDS} counts as that.`),
+});
+
+export const ResumeQuery = z.object({
+  after: z.string().optional().describe("An event's id, or now. The default replays what is stored."),
+});
+
+export function waitOptions(c: HttpContext, { wait = 0 }: z.infer<typeof WaitQuery>): WaitOptions {
+  return { waitMs: Math.min(wait, MAX_WAIT_SECONDS) * 1000, signal: c.env.signal };
+}

@@ -1,0 +1,119 @@
+import {
+  HerdcallError,
+  LIMITS,
+  LiveEvent,
+  Route,
+  RunId,
+  RunLookup,
+  RunView,
+  SpawnParams,
+  SpawnResult,
+  Steered,
+  Stopped,
+  Text,
+} from "@herdcall/protocol";
+import { z } from "zod";
+import { endpoint } from "../common/endpoint.ts";
+import { numberEvents } from "../common/live-events.ts";
+import { resumePoint, streamEvents } from "../common/sse.ts";
+import { KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
+
+const SPAWN_STATUS = { accepted: 202, forbidden: 403, error: 400 } as const;
+const [Accepted, Forbidden, BadSpawn] = SpawnResult.options;
+
+const TargetParams = KeyParam.extend({
+  target: z.string().max(LIMITS.sessionKeyChars).describe("A run id or its prefix, list index, label, key, or last"),
+});
+
+const RunParam = z.object({ runId: z.string() });
+
+/** Callers need not know the form of a run id, so a malformed one gets a 404 like any other unknown run. */
+function parseRunId(runId: string): RunId {
+  if (RunId.safeParse(runId).success) return runId;
+  throw new HerdcallError("not_found", "There is no such run. Give the whole runId that the spawn returned.");
+}
+
+export const runEndpoints = [
+  endpoint({
+    name: "spawn",
+    method: "post",
+    path: "/v1/sessions/{key}/spawn",
+    summary: "Spawn a sub-agent",
+    params: KeyParam,
+    body: SpawnParams.extend({ route: Route.optional() }),
+    responses: {
+      202: { description: "The spawn is durable", json: Accepted },
+      400: { description: "Bad arguments", json: BadSpawn },
+      403: { description: "Refused by a limit or an allow-list", json: Forbidden },
+    },
+    async handle({ c, node, params, body: { route, ...spawn }, id }) {
+      const result = await node.sessions.spawn(params.key, spawn, { route, id });
+      return c.json(result, SPAWN_STATUS[result.status]);
+    },
+  }),
+  endpoint({
+    name: "listSubagents",
+    method: "get",
+    path: "/v1/sessions/{key}/subagents",
+    summary: "List a session's children",
+    params: KeyParam,
+    responses: { 200: { description: "In spawn order", json: z.object({ runs: z.array(RunView) }) } },
+    async handle({ c, node, params }) {
+      return c.json({ runs: await node.sessions.list(params.key) });
+    },
+  }),
+  endpoint({
+    name: "sendToSubagent",
+    method: "post",
+    path: "/v1/sessions/{key}/subagents/{target}/send",
+    summary: "Give a live child a message at its next step, or an ended one a new run",
+    params: TargetParams,
+    body: z.strictObject({ text: Text, route: Route.optional() }),
+    responses: { 202: { description: "The message is durable", json: Steered } },
+    async handle({ c, node, params, body: { text, route }, id }) {
+      return c.json(await node.sessions.steer(params.key, params.target, text, { route, id }), 202);
+    },
+  }),
+  endpoint({
+    name: "killSubagent",
+    method: "post",
+    path: "/v1/sessions/{key}/subagents/{target}/kill",
+    summary: "Stop one child with its descendants, or each child for the target all",
+    params: TargetParams,
+    body: StopBody,
+    responses: { 200: { description: "The stop is durable", json: Stopped } },
+    async handle({ c, node, params, body, id }) {
+      return c.json(await node.sessions.kill(params.key, params.target, { ...body, id }));
+    },
+  }),
+  endpoint({
+    name: "getRun",
+    method: "get",
+    path: "/v1/runs/{runId}",
+    summary: "Get a run, or wait for it to end",
+    params: RunParam,
+    query: WaitQuery,
+    responses: { 200: { description: "An ended run comes with its announce", json: RunLookup } },
+    async handle({ c, node, params, query }) {
+      return c.json(await node.sessions.run(parseRunId(params.runId), waitOptions(c, query)));
+    },
+  }),
+  endpoint({
+    name: "followRun",
+    method: "get",
+    path: "/v1/runs/{runId}/events",
+    summary: "Follow a run's steps, tool calls and streaming text",
+    params: RunParam,
+    query: ResumeQuery,
+    responses: { 200: { description: "Server-sent events, of which announced is the last", events: LiveEvent } },
+    async handle({ c, node, params, query }) {
+      // Looked up first, so that an unknown run is a 404 and not a broken stream.
+      const { runId } = await node.sessions.run(parseRunId(params.runId));
+      const events = numberEvents(
+        (after) => node.sessions.runEvents(runId, { after, signal: c.env.signal }),
+        resumePoint(c, query.after),
+      );
+      return streamEvents(c, events, node.log);
+    },
+  }),
+];

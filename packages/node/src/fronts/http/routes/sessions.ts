@@ -1,0 +1,130 @@
+import {
+  CommandId,
+  HerdcallError,
+  LiveEvent,
+  Message,
+  Metadata,
+  Route,
+  SessionView,
+  Stopped,
+  Text,
+  TurnResult,
+} from "@herdcall/protocol";
+import { z } from "zod";
+import { endpoint } from "../common/endpoint.ts";
+import { numberEvents } from "../common/live-events.ts";
+import { resumePoint, streamEvents } from "../common/sse.ts";
+import { KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
+
+export const sessionEndpoints = [
+  endpoint({
+    name: "sendMessage",
+    method: "post",
+    path: "/v1/sessions/{key}/messages",
+    summary: "Send a session a message or a slash command",
+    params: KeyParam,
+    body: z.strictObject({
+      text: Text,
+      route: Route.optional(),
+      commands: z.boolean().optional().describe("false keeps text that looks like a slash command as text"),
+      metadata: Metadata.optional(),
+    }),
+    responses: {
+      200: { description: "The reply to a slash command", json: z.object({ reply: z.string() }) },
+      202: { description: "The message is durable", json: z.object({ messageId: z.string() }) },
+    },
+    async handle({ c, node, params, body: { text, ...options }, id }) {
+      const answer = await node.sessions.message(params.key, text, { ...options, id });
+      return c.json(answer, "reply" in answer ? 200 : 202);
+    },
+  }),
+  endpoint({
+    name: "getReply",
+    method: "get",
+    path: "/v1/sessions/{key}/messages/{messageId}",
+    summary: "Get the reply to a message",
+    params: KeyParam.extend({ messageId: CommandId }),
+    query: WaitQuery,
+    responses: { 200: { description: "Empty while the message is unanswered", json: TurnResult } },
+    async handle({ c, node, params, query }) {
+      return c.json(await node.sessions.reply(params.key, params.messageId, waitOptions(c, query)));
+    },
+  }),
+  endpoint({
+    name: "getSession",
+    method: "get",
+    path: "/v1/sessions/{key}",
+    summary: "Inspect a session, or wait until it and its children are done",
+    params: KeyParam,
+    query: WaitQuery,
+    responses: { 200: { description: "The session", json: SessionView } },
+    async handle({ c, node, params, query }) {
+      const session = await node.sessions.inspect(params.key, waitOptions(c, query));
+      if (session) return c.json(session);
+      throw new HerdcallError("not_found", `There is no session ${params.key}. A message or a spawn creates one.`);
+    },
+  }),
+  endpoint({
+    name: "deleteSession",
+    method: "delete",
+    path: "/v1/sessions/{key}",
+    summary: "Stop and archive a session with its subtree",
+    params: KeyParam,
+    query: z.strictObject({
+      purge: z
+        .union([z.stringbool(), z.literal("")])
+        .optional()
+        .describe("true erases the transcripts as well"),
+    }),
+    responses: { 200: { description: "The deletion is durable", json: z.object({}) } },
+    async handle({ c, node, params, query }) {
+      // An empty `purge=` means false. A bare `purge` parses the same way, but its sender probably meant true.
+      if (/[?&]purge(?:&|$)/.test(c.req.url)) {
+        throw new HerdcallError("invalid", "Invalid query: purge needs a value. Write purge=true or purge=false.");
+      }
+      await node.sessions.delete(params.key, { purge: query.purge === true });
+      return c.json({});
+    },
+  }),
+  endpoint({
+    name: "stopSession",
+    method: "post",
+    path: "/v1/sessions/{key}/stop",
+    summary: "Stop a session's turn and every descendant",
+    params: KeyParam,
+    body: StopBody,
+    responses: { 200: { description: "The stop is durable", json: Stopped } },
+    async handle({ c, node, params, body, id }) {
+      return c.json(await node.sessions.stop(params.key, { ...body, id }));
+    },
+  }),
+  endpoint({
+    name: "getHistory",
+    method: "get",
+    path: "/v1/sessions/{key}/history",
+    summary: "Read a session's transcript, live or archived",
+    params: KeyParam,
+    query: z.object({ limit: z.coerce.number().int().positive().optional().describe("Only the last so many") }),
+    responses: { 200: { description: "Oldest first", json: z.object({ messages: z.array(Message) }) } },
+    async handle({ c, node, params, query }) {
+      const messages = (await node.sessions.history(params.key))?.messages ?? [];
+      return c.json({ messages: messages.slice(-(query.limit ?? Infinity)) });
+    },
+  }),
+  endpoint({
+    name: "followSession",
+    method: "get",
+    path: "/v1/sessions/{key}/events",
+    summary: "Follow a session's turns, messages, spawns and streaming text",
+    params: KeyParam,
+    query: ResumeQuery,
+    responses: { 200: { description: "Server-sent events", events: LiveEvent } },
+    handle({ c, node, params, query }) {
+      const events = numberEvents(
+        (after) => node.sessions.events(params.key, { after, signal: c.env.signal }),
+        resumePoint(c, query.after),
+      );
+      return streamEvents(c, events, node.log);
+    },
+  }),
+];
