@@ -28,7 +28,7 @@ const forgeries: Record<string, (seen: any) => unknown> = {
   steersHeard: (seen) => events(seen, "childSteered").forEach(({ steer }) => (steer.text = "Unheard.")),
   postsArrive: (seen) => seen.posts.splice(0),
   sideEffectsOnce: (seen) => seen.calls.push(...seen.calls),
-  committedOnce: (seen) => seen.entries.push(...seen.entries.filter(({ entry }: any) => entry.wake === "none")),
+  committedOnce: (seen) => seen.entries.push(...seen.entries.filter(({ entry }: any) => entry.queue === "none")),
   toolCallsAnswered: (seen) => {
     for (const transcript of seen.end.transcripts) {
       transcript.messages = transcript.messages.filter(({ role }: any) => role !== "toolResult");

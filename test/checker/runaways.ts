@@ -51,7 +51,7 @@ export function* messagesWithinCaps(history: History): Iterable<string> {
     const steps = history
       .events("messageAdded", key)
       .filter(({ message, entry }) => message.role === "assistant" && !history.isLost(entry)).length;
-    const allowances = messages.length + clients.length + history.events("repaired", key).length;
+    const allowances = messages.length + clients.length + history.events("setAside", key).length;
     if (steps > allowances * maxSteps)
       yield `${key} took ${steps} steps for ${allowances} requests of ${maxSteps} each`;
   }

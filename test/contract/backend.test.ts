@@ -1,4 +1,4 @@
-import type { Woken } from "@herdcall/core";
+import type { QueuedEntry } from "@herdcall/core";
 import { connectBackend } from "@herdcall/node/adapters/nats/index";
 import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 import { type NatsTarget, parseNatsTarget } from "@herdcall/node/adapters/nats/wire/target";
@@ -214,12 +214,12 @@ describe("the cluster", () => {
     const namespace = newNamespace();
     const settings = { ...SETTINGS, quotas: { main: 1, subagent: 100 } };
     const nodes = [await node(namespace, settings), await node(namespace, settings)];
-    const takers = nodes.map(() => new Collector<Woken>());
+    const takers = nodes.map(() => new Collector<QueuedEntry>());
     for (const [index, { tickets }] of nodes.entries()) tickets.lane("subagent", takers[index]!);
     const { consumers } = await jetstreamManager(plain);
     await until(async () => expect((await consumers.info(`${namespace}_sub`, "subagent")).num_waiting).toBe(2));
     await Promise.all(
-      Array.from({ length: 20 }, () => commit(nodes[0]!.journal, entry(childKey(), 0, { wake: "subagent" }))),
+      Array.from({ length: 20 }, () => commit(nodes[0]!.journal, entry(childKey(), 0, { queue: "subagent" }))),
     );
     await until(() => expect(takers.flatMap(({ tickets }) => tickets)).toHaveLength(20));
     for (const { tickets } of takers) expect(tickets.length).toBeGreaterThanOrEqual(5);
@@ -229,13 +229,13 @@ describe("the cluster", () => {
     const first = await node();
     const changed = { quotas: { main: 1, subagent: 2 }, announceRetentionDays: 1, configHash: "second" };
     const second = await node(first.namespace, changed);
-    for (const wake of ["subagent", "subagent", "relay", "parked"] as const) {
-      await commit(first.journal, entry(childKey("local"), 0, { wake }));
+    for (const queue of ["subagent", "subagent", "relay", "parked"] as const) {
+      await commit(first.journal, entry(childKey("local"), 0, { queue }));
     }
     const timedOut = childKey("local");
-    const parkedAt = await commit(first.journal, entry(timedOut, 0, { wake: "parked" }));
+    const parkedAt = await commit(first.journal, entry(timedOut, 0, { queue: "parked" }));
     await commit(first.journal, entry(timedOut, parkedAt, { events: [{ type: "turnEnded" }] }));
-    const taker = new Collector<Woken>(1);
+    const taker = new Collector<QueuedEntry>(1);
     first.tickets.lane("subagent", taker);
     await taker.nth(1);
 

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import type { Woken } from "@herdcall/core";
+import type { QueuedEntry } from "@herdcall/core";
 import type { NatsTarget } from "@herdcall/node/adapters/nats/wire/target";
-import type { Wake } from "@herdcall/protocol";
+import type { QueueName } from "@herdcall/protocol";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { afterAll, beforeAll, describe, type TestContext, test } from "vitest";
@@ -41,13 +41,13 @@ function startHolder({ onTestFinished }: TestContext, namespace: string) {
 }
 
 function take(node: NatsNode, queue: "subagent" | "relay", capacity?: number) {
-  const taker = new Collector<Woken>(capacity);
+  const taker = new Collector<QueuedEntry>(capacity);
   if (queue === "relay") node.tickets.relay(taker);
   else node.tickets.lane(queue, taker);
   return taker;
 }
 
-const queue = (node: NatsNode, wake: Wake) => commit(node.journal, entry(childKey(), 0, { wake }));
+const queue = (node: NatsNode, name: QueueName) => commit(node.journal, entry(childKey(), 0, { queue: name }));
 
 describe.concurrent("when a node fails", () => {
   test("after kill -9, a node that joined later gets its ticket", async (context) => {
@@ -165,7 +165,7 @@ describe.concurrent("when NATS fails", () => {
     await nats.servers.find(({ name }) => name === cluster?.leader)!.kill();
 
     // An append whose outcome is unknown is repeated, as an actor would. Only one try can land.
-    const next = entry(childKey(), 0, { wake: "subagent" });
+    const next = entry(childKey(), 0, { queue: "subagent" });
     await until(() => nodes[0]!.journal.append(next), 30_000);
     const later = () => takers.flatMap(({ tickets }) => tickets.slice(1).map(({ work }) => work.stored));
     await until(() => expect(later()).toMatchObject([{ entry: next }]), 30_000);

@@ -17,7 +17,7 @@ export const rootKey = (agentId = "main") => `agent:${agentId}:chat.${randomUUID
 export const childKey = (agentId = "main") => `agent:${agentId}:subagent:${randomUUID()}`;
 
 export function entry(key: SessionKey, prev: number, fields: Partial<Entry> = {}): Entry {
-  return { v: 2, id: randomUUID(), key, prev, at: Date.now(), wake: "none", events: [], effects: [], ...fields };
+  return { v: 2, id: randomUUID(), key, prev, at: Date.now(), queue: "none", events: [], effects: [], ...fields };
 }
 
 export const noted = (note: string): Partial<Entry> => ({ events: [{ type: "noted", note }] });

@@ -1,10 +1,10 @@
 // A node in a process of its own, which holds every ticket that it gets and prints what happens to each.
-import type { Taker, Woken } from "@herdcall/core";
+import type { Taker, QueuedEntry } from "@herdcall/core";
 import { natsNode } from "./worlds.ts";
 
 const [url = "", namespace = ""] = process.argv.slice(2);
 const node = await natsNode({ servers: [url] }, namespace);
-const taker: Taker<Woken> = {
+const taker: Taker<QueuedEntry> = {
   room: () => 10,
   take(ticket) {
     ticket.onLapse(() => console.log("lapsed"));

@@ -37,7 +37,7 @@ export function journalContract(nodes: Nodes) {
     const key = rootKey();
     const first = entry(key, 0);
     const revision = await commit(nodes.a.journal, first);
-    for (const stale of [first, entry(key, 0, { wake: "relay" }), entry(key, revision + 1)]) {
+    for (const stale of [first, entry(key, 0, { queue: "relay" }), entry(key, revision + 1)]) {
       expect(await nodes.b.journal.append(stale)).toEqual({ type: "conflict" });
     }
     expect(await revisionsOf(nodes.a.journal, key)).toEqual([revision]);
@@ -45,8 +45,8 @@ export function journalContract(nodes: Nodes) {
 
   test("among many appends at once, each log has one winner, at the revision it was told", async () => {
     const keys = Array.from({ length: 60 }, () => childKey());
-    // Rivals differ in their wake, and so in their subject. Sent together, they would share a batch.
-    const rivals = (key: string) => (["none", "main"] as const).map((wake) => entry(key, 0, { wake }));
+    // Rivals differ in their queue, and so in their subject. Sent together, they would share a batch.
+    const rivals = (key: string) => (["none", "main"] as const).map((queue) => entry(key, 0, { queue }));
     const race = (node: Nodes["a"], entries: Entry[]) =>
       entries.map(async (next) => ({ next, result: await node.journal.append(next) }));
     const outcomes = await Promise.all([

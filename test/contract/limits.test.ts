@@ -1,4 +1,4 @@
-import type { Woken } from "@herdcall/core";
+import type { QueuedEntry } from "@herdcall/core";
 import { describe, type TestContext, test } from "vitest";
 import { type NatsOptions, startNats } from "../support/nats.ts";
 import { announce, childKey, Collector, commit, entry, noted, readAll, rootKey } from "./fixtures.ts";
@@ -42,9 +42,9 @@ describe.concurrent("on NATS with limits", () => {
     await node.announces.store(announced);
     expect(await node.announces.get(announced.runId)).toEqual(announced);
 
-    const taker = new Collector<Woken>();
+    const taker = new Collector<QueuedEntry>();
     node.tickets.lane("subagent", taker);
-    const queue = () => commit(node.journal, entry(childKey(), 0, { wake: "subagent" }));
+    const queue = () => commit(node.journal, entry(childKey(), 0, { queue: "subagent" }));
     await Promise.all(Array.from({ length: TICKETS }, queue));
     await taker.nth(TICKETS);
     await node.apply({ ...settings, announceRetentionDays: 1, quotas: { main: 1, subagent: 2 } });

@@ -1,4 +1,4 @@
-import type { Cancel, Taker, Timer, Woken } from "@herdcall/core";
+import type { Cancel, Taker, Timer, QueuedEntry } from "@herdcall/core";
 import { logIdOf, makeRunId } from "@herdcall/protocol";
 import { expect, onTestFinished, test } from "vitest";
 import { assigned, childKey, Collector, commit, entry, LARGE_TEXT, noted, rootKey, until } from "./fixtures.ts";
@@ -19,20 +19,20 @@ export function ticketsContract(nodes: Nodes) {
     return Object.assign(taker, { cancel });
   }
   const lane = (node: TestNode, capacity?: number) =>
-    collect<Woken>((taker) => node.tickets.lane("subagent", taker), capacity);
-  const revisions = (taker: Collector<Woken>) => taker.tickets.map(({ work }) => work.stored.revision);
+    collect<QueuedEntry>((taker) => node.tickets.lane("subagent", taker), capacity);
+  const revisions = (taker: Collector<QueuedEntry>) => taker.tickets.map(({ work }) => work.stored.revision);
 
   async function queueTurns(count: number) {
     const queued = [];
     while (queued.length < count)
-      queued.push(await commit(nodes.a.journal, entry(childKey(), 0, { wake: "subagent" })));
+      queued.push(await commit(nodes.a.journal, entry(childKey(), 0, { queue: "subagent" })));
     return queued;
   }
 
   /** Sends a ticket through another queue, by when one that was wrongly on its way would have come too. */
   async function roundTrip(node: TestNode) {
-    const main = collect<Woken>((taker) => node.tickets.lane("main", taker));
-    await commit(nodes.a.journal, entry(rootKey(), 0, { wake: "main" }));
+    const main = collect<QueuedEntry>((taker) => node.tickets.lane("main", taker));
+    await commit(nodes.a.journal, entry(rootKey(), 0, { queue: "main" }));
     (await main.nth(1)).ack();
     main.cancel();
   }
@@ -42,7 +42,7 @@ export function ticketsContract(nodes: Nodes) {
     const key = childKey();
     const runId = makeRunId("abcdefghijkl", "agent:main:main");
     const turn = entry(key, await commit(nodes.a.journal, entry(key, 0)), {
-      wake: "subagent",
+      queue: "subagent",
       ...assigned(key, runId),
     });
     const revision = await commit(nodes.a.journal, turn);
@@ -57,7 +57,7 @@ export function ticketsContract(nodes: Nodes) {
     const key = childKey();
     const runId = makeRunId("abcdefghijkl", "agent:main:main");
     const events = [{ type: "opened", sessionId: "session" } as const, ...assigned(key, runId).events!];
-    const turn = entry(key, 0, { wake: "subagent", events, effects: [{ type: "damage" } as never] });
+    const turn = entry(key, 0, { queue: "subagent", events, effects: [{ type: "damage" } as never] });
     const spec = expect.objectContaining({ runId, sessionKey: key });
     const standIn = expect.objectContaining({ key, events: [events[0], { ...events[1], spec }] });
     const revision = await commit(nodes.a.journal, turn);
@@ -65,10 +65,10 @@ export function ticketsContract(nodes: Nodes) {
   });
 
   test("the relay gets the entries of roots and of sub-agents, of any size", async () => {
-    const taker = collect<Woken>((one) => nodes.b.tickets.relay(one));
+    const taker = collect<QueuedEntry>((one) => nodes.b.tickets.relay(one));
     const entries = [
-      entry(rootKey(), 0, { wake: "relay" }),
-      entry(childKey(), 0, { wake: "relay", ...noted(LARGE_TEXT) }),
+      entry(rootKey(), 0, { queue: "relay" }),
+      entry(childKey(), 0, { queue: "relay", ...noted(LARGE_TEXT) }),
     ];
     for (const [index, next] of entries.entries()) {
       await commit(nodes.a.journal, next);
@@ -77,9 +77,9 @@ export function ticketsContract(nodes: Nodes) {
   });
 
   test("a log is relayed only up to its first unacknowledged ticket", async () => {
-    const taker = collect<Woken>((one) => nodes.b.tickets.relay(one));
+    const taker = collect<QueuedEntry>((one) => nodes.b.tickets.relay(one));
     const key = childKey();
-    const relayed = await commit(nodes.a.journal, entry(key, 0, { wake: "relay" }));
+    const relayed = await commit(nodes.a.journal, entry(key, 0, { queue: "relay" }));
     const last = await commit(nodes.a.journal, entry(key, relayed));
     const ticket = await taker.nth(1);
     expect(await nodes.a.journal.relayedThrough(key)).toBeLessThan(relayed);
@@ -149,9 +149,9 @@ export function ticketsContract(nodes: Nodes) {
     const taker = lane(nodes.b);
     const erase = async (key: string) =>
       nodes.a.journal.truncate(key, await commit(nodes.a.journal, entry(key, await nodes.a.journal.revision(key))));
-    await commit(nodes.a.journal, entry(held, 0, { wake: "subagent" }));
+    await commit(nodes.a.journal, entry(held, 0, { queue: "subagent" }));
     await queueTurns(QUOTAS.subagent - 1);
-    await commit(nodes.a.journal, entry(queued, 0, { wake: "subagent" }));
+    await commit(nodes.a.journal, entry(queued, 0, { queue: "subagent" }));
     const [next] = await queueTurns(1);
     await taker.nth(QUOTAS.subagent);
 
@@ -165,13 +165,13 @@ export function ticketsContract(nodes: Nodes) {
 
   test("parked entries wait for a taker of their agent and lane", async () => {
     const [key, root, other] = [childKey("local"), rootKey("local"), rootKey("remote")];
-    for (const one of [other, root, key]) await commit(nodes.a.journal, entry(one, 0, { wake: "parked" }));
-    const local = collect<Woken>((taker) => nodes.b.tickets.parked("local", "subagent", taker));
-    const remote = collect<Woken>((taker) => nodes.b.tickets.parked("remote", "main", taker));
+    for (const one of [other, root, key]) await commit(nodes.a.journal, entry(one, 0, { queue: "parked" }));
+    const local = collect<QueuedEntry>((taker) => nodes.b.tickets.parked("local", "subagent", taker));
+    const remote = collect<QueuedEntry>((taker) => nodes.b.tickets.parked("remote", "main", taker));
     expect((await local.nth(1)).work.logId).toBe(logIdOf(key));
     expect((await remote.nth(1)).work.logId).toBe(logIdOf(other));
     expect(local.tickets).toHaveLength(1);
-    const roots = collect<Woken>((taker) => nodes.b.tickets.parked("local", "main", taker));
+    const roots = collect<QueuedEntry>((taker) => nodes.b.tickets.parked("local", "main", taker));
     expect((await roots.nth(1)).work.logId).toBe(logIdOf(root));
   });
 
@@ -187,7 +187,7 @@ export function ticketsContract(nodes: Nodes) {
 
   test("a dead node's tickets come back long before their lease ends", async () => {
     const doomed = await nodes.another();
-    const held = new Collector<Woken>();
+    const held = new Collector<QueuedEntry>();
     doomed.tickets.lane("subagent", held);
     const queued = await queueTurns(2);
     await held.nth(2);

@@ -22,7 +22,7 @@ const client = await openCluster({ nats: cluster.nats.url });
 async function writeOldLog(key: string): Promise<void> {
   const events: Entry["events"] = [{ type: "noted", note: "x".repeat(400) }];
   for (let count = 0, prev = 0; count < OLD.entriesEach; count++) {
-    const entry: Entry = { v: 1, id: String(count), key, prev, at: 0, wake: "none", events, effects: [] };
+    const entry: Entry = { v: 1, id: String(count), key, prev, at: 0, queue: "none", events, effects: [] };
     const result = await client.backend.journal.append(entry);
     if (result.type === "committed") prev = result.revision;
   }

@@ -92,7 +92,7 @@ export class Fleet {
         this.#troubled.add(node);
         return kind === "drain" ? this.#drain(node, durationMs) : this.#isolate(kind, node, durationMs);
       case "repeat": {
-        const tickets = world.stored.filter(({ entry }) => entry.wake !== "none");
+        const tickets = world.stored.filter(({ entry }) => entry.queue !== "none");
         for (const { entry, revision } of dice.some(tickets.slice(-8), 0.5)) cluster.repeat(entry.key, revision);
         return world.fault({ kind }, 0);
       }

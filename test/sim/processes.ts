@@ -6,7 +6,7 @@ import {
   startHost,
   type System,
   type Ticket,
-  type Woken,
+  type QueuedEntry,
 } from "@herdcall/core";
 import { createSeededIds, type Hop, type MemoryConnection } from "@herdcall/core/testkit";
 import type { AgentId } from "@herdcall/protocol";
@@ -72,7 +72,7 @@ export class Node extends Process {
     world.seen.hosts.set(this.id, agents);
     world.trace?.add(this.id, `starts, hosting ${agents.join(", ") || "nothing"}`);
     const { journal, tickets, bus, announces, archive } = this.connection;
-    const noted = (ticket: Ticket<Woken>): Ticket<Woken> => {
+    const noted = (ticket: Ticket<QueuedEntry>): Ticket<QueuedEntry> => {
       const { stored } = ticket.work;
       if (stored.type === "entry")
         world.seen.deliveries.push({ ticket: stored.entry.id, node: this.id, at: this.clock.now() });

@@ -25,7 +25,7 @@ test("every promise holds for 400 seeds, which between them meet every fault and
     ["crash", "freeze", "cut", "drain", "full", "damage", "repeat", "chat"],
     ["success", "error", "timeout", "unknown", "depth 5"],
     ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
-    ["charged", "reserved", "checkpointed", "compacted", "repaired", "buried"],
+    ["charged", "reserved", "checkpointed", "compacted", "setAside", "buried"],
     NOTES.source.split("|"),
   ].flat();
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);

@@ -46,8 +46,8 @@ function detailOf(item: SessionEvent | Effect): string | undefined {
   }
 }
 
-export function describeEntry({ key, wake, events, effects }: Entry, revision: number): string {
+export function describeEntry({ key, queue, events, effects }: Entry, revision: number): string {
   const list = (items: readonly (SessionEvent | Effect)[]): string =>
     items.map((item) => (detailOf(item) ? `${item.type}(${detailOf(item)})` : item.type)).join(" ");
-  return `@${revision} ${key} [${wake}] ${list(events)}${effects.length > 0 ? ` => ${list(effects)}` : ""}`;
+  return `@${revision} ${key} [${queue}] ${list(events)}${effects.length > 0 ? ` => ${list(effects)}` : ""}`;
 }

@@ -232,7 +232,7 @@ test("a node that learns late of its own start reads on, and makes no call for a
   await herd.until(() => inDoubt);
   const [{ entry }, last] = [herd.cluster.log(run.childSessionKey)[0]!, herd.cluster.log(run.childSessionKey).at(-1)!];
   const events = [{ type: "turnEnded", error: "Stopped.", cutShort: true } as const];
-  await herd.clock.resolve(journal.append({ ...entry, id: "elsewhere", prev: last.revision, wake: "none", events }));
+  await herd.clock.resolve(journal.append({ ...entry, id: "elsewhere", prev: last.revision, queue: "none", events }));
   reconnected.resolve();
   await herd.clock.advance(1000);
   expect(herd.calls).toEqual([]);

@@ -167,7 +167,7 @@ test("a session that opens in the entry that buries the last one outlives the to
     { type: "buried", sessionId: "old", purged: false },
     { type: "opened", sessionId: "new" },
   ] as const;
-  const entry = { v: 1, id: "both", key: ROOT, prev: 0, at: 0, wake: "none" } as const;
+  const entry = { v: 1, id: "both", key: ROOT, prev: 0, at: 0, queue: "none" } as const;
   await herd.clock.resolve(journal.append({ ...entry, events: [...events], effects: [] }));
   await herd.clock.advance(2 * TOMBSTONE_MS);
   expect(await herd.clock.resolve(herd.sessions.history(ROOT))).toMatchObject({ sessionId: "new" });

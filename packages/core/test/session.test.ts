@@ -194,7 +194,7 @@ const scenarios: Scenario[] = [
     name: "a deleted session is sealed only once its children are settled",
     given: [spawn("a"), spawn("b"), reports("a")],
     when: [(stage) => stage.send({ type: "delete" }), say("hi"), reports("b")],
-    lines: ["stop b", "archive", "refused: busy", "announce b error stopped", "archive", "seal"],
+    lines: ["stop b", "archive", "refused: busy", "announce b error stopped", "archive", "finishDeletion"],
   },
 
   {
@@ -350,7 +350,7 @@ test("naming a sub-agent's key does not create it", () => {
   say("hi")(stage);
   spawn("a")(stage);
   expect(stage.lines).toEqual(["refused: not_found", "refused: not_found"]);
-  expect(stage.session.phase).toBe("vacant");
+  expect(stage.session.phase).toBe("absent");
 });
 
 test("each announce says how many siblings remain, and cannot forge the runtime's lines", () => {

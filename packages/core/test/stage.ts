@@ -15,7 +15,7 @@ import type { Step } from "../src/session/decide/steps.ts";
 import { applyEntry } from "../src/session/evolve/index.ts";
 import { propose, wantedQueue } from "../src/session/propose.ts";
 import { Unanswered, withFact } from "../src/session/state/questions.ts";
-import { type OpenSession, type Session, vacantSession } from "../src/session/state/session.ts";
+import { type OpenSession, type Session, absentSession } from "../src/session/state/session.ts";
 import { NO_RUNS } from "../src/common/usage.ts";
 import { type TestSettings, testSettings } from "./settings.ts";
 
@@ -36,7 +36,7 @@ export class Stage {
   #fence = { ticket: "", attempt: 0 };
 
   constructor(settings: TestSettings = {}, key = ROOT) {
-    this.session = vacantSession(key);
+    this.session = absentSession(key);
     this.settings = settings;
   }
 
@@ -65,7 +65,7 @@ export class Stage {
       this.#revision++;
       this.effects.push(...entry.effects);
       this.lines.push(...entry.effects.flatMap((effect) => this.#describe(effect)));
-      if (!["none", "relay"].includes(entry.wake)) this.lines.push(`ticket ${entry.wake}`);
+      if (!["none", "relay"].includes(entry.queue)) this.lines.push(`ticket ${entry.queue}`);
       if (wantedQueue(session)) this.send();
     }
     const [result] = results;
@@ -121,7 +121,7 @@ export class Stage {
       case "abort":
         return [`abort ${effect.holder.node}`];
       case "archive":
-      case "seal":
+      case "finishDeletion":
         return [effect.type];
       default:
         return [];

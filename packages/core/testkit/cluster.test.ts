@@ -8,9 +8,9 @@ function setup() {
   const clock = new VirtualClock();
   const cluster = createMemoryCluster({ clock, quotas: { main: 1, subagent: 1 } });
   const client = cluster.connect("client");
-  const append = async (wake, events = []) => {
+  const append = async (queue, events = []) => {
     const prev = await client.journal.revision(key);
-    return client.journal.append({ v: 1, id: `e${prev}`, key, prev, at: clock.now(), wake, events, effects: [] });
+    return client.journal.append({ v: 1, id: `e${prev}`, key, prev, at: clock.now(), queue, events, effects: [] });
   };
   const worker = (name) => {
     const node = cluster.connect(name);
@@ -101,7 +101,7 @@ test("a request to a frozen server times out, and one to a crashed server is abs
 test("an append can land after its caller has given up", async () => {
   const { clock, cluster } = setup();
   const { journal } = cluster.connect("slow", () => 6000);
-  const append = journal.append({ v: 1, id: "e", key, prev: 0, at: 0, wake: "none", events: [], effects: [] });
+  const append = journal.append({ v: 1, id: "e", key, prev: 0, at: 0, queue: "none", events: [], effects: [] });
   await expect(clock.resolve(append)).rejects.toThrow("did not answer");
   expect(cluster.log(key)).toHaveLength(0);
   await clock.advance(1000);

@@ -9,7 +9,7 @@ import {
   entryOf,
   isTombstone,
   toStored,
-  type Woken,
+  type QueuedEntry,
 } from "../src/ports/index.ts";
 import { type Disk, STORE_FULL } from "./disk.ts";
 import { encode } from "./json.ts";
@@ -21,7 +21,7 @@ import { Topics } from "./topics.ts";
 interface Row {
   readonly revision: Revision;
   readonly expiresAt: number;
-  readonly queue: TicketQueue<Woken> | undefined;
+  readonly queue: TicketQueue<QueuedEntry> | undefined;
   readonly outline: string;
   bytes: Uint8Array;
 }
@@ -119,7 +119,7 @@ export class MemoryJournal {
     const row: Row = {
       revision,
       expiresAt: isTombstone(entry) ? this.#clock.now() + TOMBSTONE_MS : Infinity,
-      queue: this.#tickets.queueFor(entry.key, entry.wake),
+      queue: this.#tickets.queueFor(entry.key, entry.queue),
       outline: outlineOf(entry),
       bytes,
     };

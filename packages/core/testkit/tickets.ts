@@ -1,16 +1,16 @@
-import { type AgentId, agentIdOf, isSubagentKey, type Lane, type SessionKey, type Wake } from "@herdcall/protocol";
-import type { Clock, Tickets, Timer, Woken } from "../src/ports/index.ts";
+import { type AgentId, agentIdOf, isSubagentKey, type Lane, type SessionKey, type QueueName } from "@herdcall/protocol";
+import type { Clock, Tickets, Timer, QueuedEntry } from "../src/ports/index.ts";
 import type { Disk } from "./disk.ts";
 import { encode } from "./json.ts";
 import type { Link } from "./link.ts";
 import { type Leases, TicketQueue } from "./queue.ts";
 
 export class MemoryTickets {
-  readonly lanes: Readonly<Record<Lane, TicketQueue<Woken>>>;
-  readonly relay: TicketQueue<Woken>;
+  readonly lanes: Readonly<Record<Lane, TicketQueue<QueuedEntry>>>;
+  readonly relay: TicketQueue<QueuedEntry>;
   readonly timers: TicketQueue<Timer>;
   /** By `<agentId>/<lane>`. */
-  readonly parked = new Map<string, TicketQueue<Woken>>();
+  readonly parked = new Map<string, TicketQueue<QueuedEntry>>();
   readonly #scheduled = new Set<string>();
   readonly #clock: Clock;
   readonly #disk: Disk;
@@ -28,10 +28,10 @@ export class MemoryTickets {
     this.timers = new TicketQueue(clock, leases);
   }
 
-  queueFor(key: SessionKey, wake: Wake): TicketQueue<Woken> | undefined {
-    if (wake === "none") return undefined;
-    if (wake === "parked") return this.#parkedFor(agentIdOf(key), isSubagentKey(key) ? "subagent" : "main");
-    return wake === "relay" ? this.relay : this.lanes[wake];
+  queueFor(key: SessionKey, queue: QueueName): TicketQueue<QueuedEntry> | undefined {
+    if (queue === "none") return undefined;
+    if (queue === "parked") return this.#parkedFor(agentIdOf(key), isSubagentKey(key) ? "subagent" : "main");
+    return queue === "relay" ? this.relay : this.lanes[queue];
   }
 
   connect(link: Link): Tickets {
@@ -51,7 +51,7 @@ export class MemoryTickets {
     };
   }
 
-  #parkedFor(agentId: AgentId, lane: Lane): TicketQueue<Woken> {
+  #parkedFor(agentId: AgentId, lane: Lane): TicketQueue<QueuedEntry> {
     const name = `${agentId}/${lane}`;
     const queue = this.parked.get(name) ?? new TicketQueue(this.#clock, this.#leases);
     this.parked.set(name, queue);

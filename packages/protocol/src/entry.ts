@@ -37,7 +37,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("answered", { commandId: z.string(), digest: z.string().optional(), reply: z.unknown() }),
   variant("answersStored", { through: z.number() }),
   /** The session has set its work aside, because the entries at these revisions cannot be read. */
-  variant("repaired", { revisions: z.array(z.number()).optional() }),
+  variant("setAside", { revisions: z.array(z.number()).optional() }),
   variant("timerSet", { at: z.number() }),
   variant("timerFired", {}),
 
@@ -110,7 +110,7 @@ export const Effect = z.discriminatedUnion("type", [
   /** Closes a child's session. */
   variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
   /** Finishes the deletion of this session. */
-  variant("seal", { sessionId: z.string() }),
+  variant("finishDeletion", { sessionId: z.string() }),
 ]);
 export type Effect = z.infer<typeof Effect>;
 
@@ -118,8 +118,8 @@ export const Lane = z.enum(["main", "subagent"]);
 export type Lane = z.infer<typeof Lane>;
 
 /** Who must act on an entry. The stored entry is itself their work ticket. */
-export const Wake = z.enum(["none", "relay", "parked", ...Lane.options]);
-export type Wake = z.infer<typeof Wake>;
+export const QueueName = z.enum(["none", "relay", "parked", ...Lane.options]);
+export type QueueName = z.infer<typeof QueueName>;
 
 /** One atomic append to a session's log. */
 export const Entry = z.object({
@@ -130,7 +130,7 @@ export const Entry = z.object({
   /** The revision that this entry follows, or 0 for the first. */
   prev: z.number(),
   at: z.number(),
-  wake: Wake,
+  queue: QueueName,
   events: z.array(SessionEvent),
   effects: z.array(Effect),
 });

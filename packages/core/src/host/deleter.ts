@@ -122,7 +122,7 @@ export class Deleter {
         if (event.type === "buried" && event.sessionId === sessionId) return { ...log, tombstone: revision };
         if (event.type === "closing") Object.assign(log, { purge: event.purge, closedAt: entry.at });
         if (event.type === "buried") log.damaged = [];
-        if (event.type === "repaired")
+        if (event.type === "setAside")
           log.damaged = log.damaged.filter((each) => event.revisions?.includes(each) === false);
       }
       log.transcript = extendTranscript(log.transcript, entry);

@@ -206,7 +206,7 @@ export class Directory implements Router {
     if (!activation || activation.pins > 0 || activation.actor.busy) return;
     const { session } = activation.actor;
     const expectsNothing =
-      session.phase === "vacant" || (session.run && !session.closing && session.children.active.length === 0);
+      session.phase === "absent" || (session.run && !session.closing && session.children.active.length === 0);
     if (expectsNothing) this.#retire(activation);
   }
 

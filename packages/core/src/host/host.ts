@@ -1,5 +1,5 @@
 import { type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
-import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, Woken } from "../ports/index.ts";
+import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, QueuedEntry } from "../ports/index.ts";
 import { SessionService } from "../api/service.ts";
 import { Bell } from "../common/waiting.ts";
 import type { Host, HostOptions, Observer } from "./options.ts";
@@ -74,7 +74,7 @@ export function startHost(given: HostOptions): Host {
   function entryTaker(
     work: TicketName["work"],
     room: () => number,
-    perform: (stored: Readable, ticket: Ticket<Woken>) => Promise<Disposal | void>,
+    perform: (stored: Readable, ticket: Ticket<QueuedEntry>) => Promise<Disposal | void>,
   ): EntryTaker {
     const nameOf = (logId: string, revision: number, session = logId): TicketName => ({
       id: `${logId}/${revision}`,

@@ -1,5 +1,5 @@
 import { type Effect, type Entry, type Report, type SessionKey } from "@herdcall/protocol";
-import { entryOf, type Revision, TOMBSTONE_MS, type Woken } from "../ports/index.ts";
+import { entryOf, type Revision, TOMBSTONE_MS, type QueuedEntry } from "../ports/index.ts";
 import { withLateUsage } from "../session/decide/report.ts";
 import { wholeAnnounce } from "../api/earlier-text.ts";
 import { askHolder } from "../api/holders.ts";
@@ -9,7 +9,7 @@ import type { Directory } from "./directory.ts";
 import { sendPost } from "./posts.ts";
 
 /** These follow the other effects of their entry: a report says that the turn has been aborted. */
-const GOES_LAST: ReadonlySet<Effect["type"]> = new Set(["report", "archive", "seal"]);
+const GOES_LAST: ReadonlySet<Effect["type"]> = new Set(["report", "archive", "finishDeletion"]);
 
 /** Carries out the effects of committed entries. The log is the outbox, so a crash can only repeat them. */
 export class Relay {
@@ -63,7 +63,7 @@ export class Relay {
   }
 
   /** For a ticket whose entry cannot be read. */
-  async setAside({ logId, stored }: Woken): Promise<void> {
+  async setAside({ logId, stored }: QueuedEntry): Promise<void> {
     const key = entryOf(stored)?.key ?? (await this.#host.journal.keyOf(logId));
     if (key) await this.#directory.setAside(key);
     else this.#host.log.error({ logId }, "a log has nothing that can be read, not even whose it is");
@@ -90,7 +90,7 @@ export class Relay {
         return sendPost(this.#host, this.#directory, key, effect);
       case "archive":
         return this.#deleter.closeChild(effect);
-      case "seal":
+      case "finishDeletion":
         return this.#deleter.finish(key, effect.sessionId);
     }
   }

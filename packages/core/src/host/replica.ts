@@ -1,7 +1,7 @@
 import { type Entry, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import { entryOf, type Journal, type Logger, type Revision, type Stored } from "../ports/index.ts";
 import { applyDamage, applyEntry } from "../session/evolve/index.ts";
-import { type Session, vacantSession } from "../session/state/session.ts";
+import { type Session, absentSession } from "../session/state/session.ts";
 
 /** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
 const SNAPSHOT_VERSION = 4;
@@ -16,7 +16,7 @@ interface Snapshot {
 }
 
 export function tellsOfDamage({ events }: Entry): boolean {
-  return events.some(({ type }) => type === "repaired");
+  return events.some(({ type }) => type === "setAside");
 }
 
 function apply(session: Session, stored: Stored): Session {
@@ -36,7 +36,7 @@ export class Replica {
   #entriesPerSnapshot = MIN_ENTRIES_PER_SNAPSHOT;
 
   constructor(key: SessionKey, journal: Journal, log: Logger, useSnapshot: boolean) {
-    this.session = vacantSession(key);
+    this.session = absentSession(key);
     this.#journal = journal;
     this.#log = log;
     this.#useSnapshot = useSnapshot;
@@ -56,7 +56,7 @@ export class Replica {
     await this.#read(onEntry);
     // A log that ends before this revision was erased, and its tombstone has expired.
     if (from > 0 && this.revision === from && (await this.#journal.revision(key)) < from) {
-      this.advance(vacantSession(key), 0);
+      this.advance(absentSession(key), 0);
       await this.#read(onEntry);
     }
   }
@@ -79,7 +79,7 @@ export class Replica {
   }
 
   async #replay(through: Revision): Promise<Session> {
-    let session: Session = vacantSession(this.session.key);
+    let session: Session = absentSession(this.session.key);
     for await (const stored of this.#journal.read(session.key, 0)) {
       if (stored.revision > through) break;
       session = apply(session, stored);

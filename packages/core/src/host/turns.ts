@@ -1,6 +1,6 @@
 import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
 import { z } from "zod";
-import type { Cancel, Stored, Ticket, Woken } from "../ports/index.ts";
+import type { Cancel, Stored, Ticket, QueuedEntry } from "../ports/index.ts";
 import { hasAgentAndModel } from "../session/policy/models.ts";
 import { reportOf } from "../session/decide/report.ts";
 import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state/session.ts";
@@ -76,7 +76,7 @@ export class Turns {
   }
 
   /** Takes turns of this agent from the nodes that pulled them and do not host it. */
-  serveOffers(agentId: string, take: (ticket: Ticket<Woken>) => void): Cancel {
+  serveOffers(agentId: string, take: (ticket: Ticket<QueuedEntry>) => void): Cancel {
     return this.#host.bus.serve(addresses.offer(agentId), (body) => {
       const offer = Offer.safeParse(body).data;
       if (!offer || this.room(laneOf(offer.entry)) === 0) return Promise.resolve({ taken: false });
@@ -99,7 +99,7 @@ export class Turns {
     for (const { abort } of this.#held.values()) abort.abort();
   }
 
-  async take(ticket: Ticket<Woken>, stored: Readable): Promise<Disposal> {
+  async take(ticket: Ticket<QueuedEntry>, stored: Readable): Promise<Disposal> {
     const { entry } = stored;
     if (this.#held.has(entry.id)) return "leave";
     const lane = laneOf(entry);
@@ -121,13 +121,13 @@ export class Turns {
   }
 
   /** Looks at the session, acts, and looks again, until the ticket is over or is someone else's. */
-  async #work(ticket: Ticket<Woken>, stored: Readable, held: Held): Promise<Disposal> {
+  async #work(ticket: Ticket<QueuedEntry>, stored: Readable, held: Held): Promise<Disposal> {
     const { bus, nodeId, hostedAgents } = this.#host;
     const { actor, abort } = held;
     const { id, key } = stored.entry;
     for (;;) {
       const { session } = actor;
-      if (session.phase === "vacant") return "ack";
+      if (session.phase === "absent") return "ack";
       if (!awaitsTicket(session, id)) return this.#finish(session, id, held.turn);
 
       // A leader election can redeliver a healthy turn.
@@ -219,7 +219,7 @@ export class Turns {
     return "ack";
   }
 
-  async #offer({ handle, work }: Ticket<Woken>, { revision, entry }: Readable): Promise<boolean> {
+  async #offer({ handle, work }: Ticket<QueuedEntry>, { revision, entry }: Readable): Promise<boolean> {
     const offer: z.infer<typeof Offer> = { handle, logId: work.logId, revision, entry };
     const response = await this.#host.bus.request(addresses.offer(agentIdOf(entry.key)), offer, ASK_TIMEOUT_MS);
     return response.type === "reply" && OfferAnswer.safeParse(response.body).data?.taken === true;
@@ -227,5 +227,5 @@ export class Turns {
 }
 
 function laneOf(entry: Entry): Lane {
-  return entry.wake === "main" ? "main" : "subagent";
+  return entry.queue === "main" ? "main" : "subagent";
 }

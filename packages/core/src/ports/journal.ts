@@ -22,7 +22,7 @@ export type AppendResult =
 export interface Journal {
   /**
    * Stores the whole entry or none of it, provided that the log is still at `entry.prev`, and makes it a ticket
-   * for `entry.wake`. A tombstone expires after `TOMBSTONE_MS`.
+   * for `entry.queue`. A tombstone expires after `TOMBSTONE_MS`.
    * A rejected promise means that the outcome is unknown, and that the entry may yet land.
    */
   append(entry: Entry): Promise<AppendResult>;

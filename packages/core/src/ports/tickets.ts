@@ -23,7 +23,7 @@ export interface Ticket<Work> {
 }
 
 /** A log entry as work. */
-export interface Woken {
+export interface QueuedEntry {
   readonly logId: LogId;
   readonly stored: Stored;
 }
@@ -40,7 +40,7 @@ export interface Taker<Work> {
   take(ticket: Ticket<Work>): void;
 }
 
-export interface EntryTaker extends Taker<Woken> {
+export interface EntryTaker extends Taker<QueuedEntry> {
   /** Takes a ticket whose entry is stored in chunks that could not be fetched. Without this, the port retries it. */
   takeUnfetched?(ticket: Ticket<{ readonly logId: LogId; readonly revision: Revision }>, error: unknown): void;
 }
@@ -86,7 +86,7 @@ export interface Tickets {
   /** Stores the timer, which `timers` then delivers at or after its time. */
   schedule(timer: Timer): Promise<void>;
   /** Takes over the lease of a lane ticket that another node was delivered. */
-  adopt(handle: string, work: Woken): Ticket<Woken>;
+  adopt(handle: string, work: QueuedEntry): Ticket<QueuedEntry>;
   /** Stops counting a ticket as waiting in the cluster's status. It is still delivered. */
   withdraw(withdrawal: Withdrawal): void;
   /** Has the cluster's status include this node's failures. */

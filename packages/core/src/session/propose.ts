@@ -1,4 +1,4 @@
-import { type Effect, type Entry, type SessionEvent, versionFor, type Wake } from "@herdcall/protocol";
+import { type Effect, type Entry, type SessionEvent, versionFor, type QueueName } from "@herdcall/protocol";
 import type { AnyCommand } from "./decide/commands.ts";
 import { setAside } from "./decide/damage.ts";
 import { nextDeadline } from "./decide/deadlines.ts";
@@ -21,7 +21,7 @@ export interface Proposal {
 }
 
 /** The queue in which the session's turn needs a ticket, if it does. */
-export function wantedQueue(session: Session): Wake | undefined {
+export function wantedQueue(session: Session): QueueName | undefined {
   if (session.phase !== "open") return undefined;
   if (session.turn.phase === "unhosted") return "parked";
   if (session.turn.phase !== "due" && !wantsTurn(session)) return undefined;
@@ -65,9 +65,18 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
     else if (queue) draft.emit({ type: queue === "parked" ? "turnParked" : "turnQueued", ticket: id });
     adopt(draft);
   }
-  const wake = effects.length > 0 ? "relay" : (queue ?? "none");
+  const ticketFor = effects.length > 0 ? "relay" : (queue ?? "none");
   return {
-    entry: { v: versionFor(events, env.format), id, key: session.key, prev, at: env.now, wake, events, effects },
+    entry: {
+      v: versionFor(events, env.format),
+      id,
+      key: session.key,
+      prev,
+      at: env.now,
+      queue: ticketFor,
+      events,
+      effects,
+    },
     session,
     results,
   };

@@ -47,7 +47,7 @@ export function standInFor(outline: string, knownKey: SessionKey | undefined): E
   const items = itemsOf(outline);
   const key = knownKey ?? SessionKey.safeParse(items.find(([kind]) => kind === "o")?.[1]).data;
   if (key === undefined) return undefined;
-  return { v: 1, id: "", key, prev: 0, at: 0, wake: "none", events: eventsOf(items, key), effects: [] };
+  return { v: 1, id: "", key, prev: 0, at: 0, queue: "none", events: eventsOf(items, key), effects: [] };
 }
 
 function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {

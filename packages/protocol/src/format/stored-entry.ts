@@ -5,6 +5,7 @@
 import { type Effect, Entry, type SessionEvent } from "../entry.ts";
 import { FORMAT_VERSION } from "../limits.ts";
 import { compress, decompress } from "./compression.ts";
+import { type Format1Entry, fromFormat1, toFormat1 } from "./format-1.ts";
 
 /** The version that brought an event, for those that format 1 lacks. */
 const EVENT_SINCE: Partial<Record<SessionEvent["type"], Entry["v"]>> = { answersStored: 2 };
@@ -15,7 +16,9 @@ export function versionFor(events: readonly SessionEvent[], agreed: Entry["v"]):
 }
 
 export function encodeEntry(entry: Entry): Buffer {
-  return entry.v === 1 ? Buffer.from(JSON.stringify(entry)) : compress(JSON.stringify(withoutRepeats(entry)));
+  return entry.v === 1
+    ? Buffer.from(JSON.stringify(toFormat1(entry)))
+    : compress(JSON.stringify(withoutRepeats(entry)));
 }
 
 /** `newer`: written in a later format. `damaged`: no version could have written these bytes. */
@@ -23,7 +26,7 @@ export function decodeEntry(bytes: Uint8Array): Entry | "newer" | "damaged" {
   try {
     const stored = JSON.parse(decompress(bytes)) as Stored;
     if (stored.v > FORMAT_VERSION) return "newer";
-    return Entry.parse(stored.v === 1 ? fromFormat1(stored) : withRepeats(stored));
+    return Entry.parse(stored.v === 1 ? fromFormat1(stored as unknown as Format1Entry) : withRepeats(stored));
   } catch {
     return "damaged";
   }
@@ -33,7 +36,7 @@ export function decodeEntry(bytes: Uint8Array): Entry | "newer" | "damaged" {
 interface Stored extends Omit<Entry, "v" | "effects"> {
   readonly v: number;
   /** A number stands for the assignment of the child that the event at that index spawned. */
-  readonly effects: readonly (Effect | { readonly type: "erase" } | number)[];
+  readonly effects: readonly (Effect | number)[];
 }
 
 /** Leaves out what the entry says twice, and long text that it knows another entry to have. */
@@ -63,16 +66,4 @@ function withRepeats(stored: Stored): unknown {
     typeof effect === "number" ? { type: "assign", assignment: stored.events[effect] } : effect,
   );
   return { ...stored, effects };
-}
-
-/** Format 1 purged a deleted session with an effect of its own. Now it is closed again, like any other. */
-function fromFormat1(stored: Stored): unknown {
-  const isErase = (effect: Stored["effects"][number]): boolean => typeof effect === "object" && effect.type === "erase";
-  if (!stored.effects.some(isErase)) return stored;
-  const purge = { type: "archive", sessionKey: stored.key, runId: "", endedAt: 0, purge: true };
-  return {
-    ...stored,
-    events: stored.events.map((event) => (event.type === "buried" ? { ...event, purged: false } : event)),
-    effects: stored.effects.map((effect) => (isErase(effect) ? purge : effect)),
-  };
 }

@@ -20,5 +20,5 @@ export function setAside(draft: Draft): void {
   for (const { spec } of draft.session.children.active) sendAssignment(draft, spec.runId, { again: true });
   resendPosts(draft);
   archiveDue(draft, draft.env.now);
-  draft.emit({ type: "repaired", revisions: [...draft.session.damaged] });
+  draft.emit({ type: "setAside", revisions: [...draft.session.damaged] });
 }

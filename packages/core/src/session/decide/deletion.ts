@@ -1,6 +1,6 @@
 // Every deletion goes the same way, and each stage is in the session's log:
 //
-//   open ──close──▶ closing ──(no child left)──▶ seal ──(transcript saved or erased)──▶ buried
+//   open ──close──▶ closing ──(no child left)──▶ transcript saved or erased ──▶ buried (a tombstone)
 //
 // A closing session stops its work and closes its children. A later request may turn a plain deletion into a purge,
 // and never the reverse. `host/deleter.ts` carries out the effects.
@@ -29,7 +29,7 @@ export function archiveDue(draft: Draft, now: number): void {
   const due = children.ended.filter(({ archiveAt }) => archiveAt !== undefined && (everything || archiveAt <= now));
   archive(draft, due.slice(0, ARCHIVES_PER_ENTRY), closing?.purge ?? false);
   const { active, ended } = draft.session.children;
-  if (closing && active.length + ended.length === 0) draft.order({ type: "seal", sessionId });
+  if (closing && active.length + ended.length === 0) draft.order({ type: "finishDeletion", sessionId });
 }
 
 export function archiveChild(draft: Draft, sessionKey: SessionKey, purge: boolean): void {
@@ -49,7 +49,7 @@ export function close(draft: Draft, purge: boolean): void {
   archiveDue(draft, draft.env.now);
 }
 
-/** Not if a purge was asked for while the transcript was being saved. That has ordered a `seal` of its own. */
+/** Not if a purge was asked for while the transcript was being saved. That has ordered a `finishDeletion` of its own. */
 export function mayBeBuried(session: OpenSession, asked: { sessionId: string; purged: boolean }): boolean {
   const { sessionId, closing, children } = session;
   return (

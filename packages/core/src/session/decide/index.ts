@@ -10,7 +10,7 @@ import { hasAgentAndModel } from "../policy/models.ts";
 import { evolve } from "../evolve/index.ts";
 import { ask } from "../state/questions.ts";
 import { reportAgain } from "./report.ts";
-import { blankSession, type OpenSession, type Session, type VacantSession } from "../state/session.ts";
+import { blankSession, type OpenSession, type Session, type AbsentSession } from "../state/session.ts";
 import { findChild, selectChildren } from "../state/targets.ts";
 import { replyTo, runView, sessionView } from "./views.ts";
 import type { AnyCommand } from "./commands.ts";
@@ -42,7 +42,7 @@ const STARTS_WORK: ReadonlySet<AnyCommand["type"]> = new Set(["message", "spawn"
  */
 export function decide(session: Session, command: AnyCommand, given: Env): Decision {
   const env = command.facts ? { ...given, facts: command.facts } : given;
-  if (session.phase === "vacant") return decideVacant(session, command, env);
+  if (session.phase === "absent") return decideAbsent(session, command, env);
   if (command.type === "bury") {
     const { sessionId, purged } = command;
     if (!mayBeBuried(session, command)) return unchanged(session, { buried: false, purged: false });
@@ -81,7 +81,7 @@ function withSettingsFor({ key }: OpenSession, command: AnyCommand, env: Env): E
   return lacking ? { ...env, settings: ask(env, { type: "newerSettings", ...lacking }) ?? env.settings } : env;
 }
 
-function decideVacant(session: VacantSession, command: AnyCommand, env: Env): Decision {
+function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): Decision {
   const { key, buried } = session;
   const open = (sessionId: string): Decision => {
     const decision = decide(blankSession(key, sessionId), command, env);

@@ -19,7 +19,7 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...outbox,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
   // The lost entry may have said that the timer fired.
-  repaired: (session, { revisions }) => ({
+  setAside: (session, { revisions }) => ({
     ...session,
     damaged: session.damaged.filter((revision) => revisions?.includes(revision) === false),
     timerAt: undefined,
@@ -43,7 +43,7 @@ export function evolve(session: Session, event: SessionEvent, at: number): Sessi
   const { key } = session;
   if (event.type === "opened") return blankSession(key, event.sessionId);
   if (event.type === "buried") {
-    return { phase: "vacant", key, buried: { sessionId: event.sessionId, purged: event.purged } };
+    return { phase: "absent", key, buried: { sessionId: event.sessionId, purged: event.purged } };
   }
   return session.phase === "open" ? evolveOpen(session, event, at) : session;
 }

@@ -24,10 +24,10 @@ import { EMPTY_INBOX, type Inbox } from "./inbox.ts";
 import type { Repeats } from "./repeats.ts";
 
 /** A session's state is the fold of its log. It is immutable, and plain JSON so that it can be a snapshot. */
-export type Session = VacantSession | OpenSession;
+export type Session = AbsentSession | OpenSession;
 
-export interface VacantSession {
-  readonly phase: "vacant";
+export interface AbsentSession {
+  readonly phase: "absent";
   readonly key: SessionKey;
   /** The session that the key last had, while its tombstone lasts. */
   readonly buried?: { readonly sessionId: string; readonly purged: boolean };
@@ -44,7 +44,7 @@ export interface OpenSession {
   /** A sub-agent's current or last run. A root has none. */
   readonly run?: Run;
 
-  readonly turn: Turn;
+  readonly turn: TurnState;
   /** Counts the starts of turns. With the ticket, it fences off a holder that has been replaced. */
   readonly attempt: number;
   /** The holder of the last turn that was cut short, which may not know yet. */
@@ -70,7 +70,7 @@ export interface OpenSession {
 }
 
 /** `work` is present from the turn's first start, and survives its changes of node. */
-export type Turn =
+export type TurnState =
   | { readonly phase: "idle" }
   /** Needs a lane ticket again, now that its agent has a host. */
   | { readonly phase: "due"; readonly work?: Work }
@@ -188,8 +188,8 @@ export interface PendingPost extends Post {
   readonly retryAt?: number;
 }
 
-export function vacantSession(key: SessionKey): VacantSession {
-  return { phase: "vacant", key };
+export function absentSession(key: SessionKey): AbsentSession {
+  return { phase: "absent", key };
 }
 
 export function blankSession(key: SessionKey, sessionId: string): OpenSession {
@@ -231,7 +231,7 @@ export const UNSTARTED_RUN: Omit<RunRecord, "spec" | "generation"> = {
   charges: {},
 };
 
-export function workOf(turn: Turn): Work | undefined {
+export function workOf(turn: TurnState): Work | undefined {
   return turn.phase === "idle" ? undefined : turn.work;
 }
 

@@ -85,7 +85,7 @@ function setUp() {
     async function commit(node: Awaited<ReturnType<typeof startNode>> | undefined, events: SessionEvent[]) {
       const prev = await store.journal.revision(key);
       const all: SessionEvent[] = opened ? events : [{ type: "opened", sessionId }, ...events];
-      const entry: Entry = { v: 1, id: `e${prev}`, key, prev, at: 1000, wake: "none", events: all, effects: [] };
+      const entry: Entry = { v: 1, id: `e${prev}`, key, prev, at: 1000, queue: "none", events: all, effects: [] };
       opened = true;
       const result = await store.journal.append(entry);
       if (result.type !== "committed") throw new Error(result.type);

@@ -1,4 +1,14 @@
-import type { Cancel, EntryTaker, HeldFailure, Taker, Ticket, Tickets, Timer, Withdrawal, Woken } from "@herdcall/core";
+import type {
+  Cancel,
+  EntryTaker,
+  HeldFailure,
+  Taker,
+  Ticket,
+  Tickets,
+  Timer,
+  Withdrawal,
+  QueuedEntry,
+} from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError, type Lane, type LogId } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
 import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "../wire/names.ts";
@@ -89,7 +99,7 @@ export class NatsTickets implements Tickets {
     return this.#schedules.set(timer);
   }
 
-  adopt(handle: string, work: Woken): Ticket<Woken> {
+  adopt(handle: string, work: QueuedEntry): Ticket<QueuedEntry> {
     const queue = laneQueue(this.#namespace, logKindOf(work.logId) === "root" ? "main" : "subagent");
     if (parseHandle(handle)?.stream !== queue.stream) {
       throw new HerdcallError("invalid", "The offered ticket does not belong to a lane of this namespace.");
@@ -173,7 +183,7 @@ export class NatsTickets implements Tickets {
     this.#stopping.add(stopping);
   }
 
-  readonly #decodeEntry: Decode<Woken> = (message, lease) => {
+  readonly #decodeEntry: Decode<QueuedEntry> = (message, lease) => {
     const { subject, data } = message;
     const logId = logIdIn(message);
     const revision = revisionOf(lease);

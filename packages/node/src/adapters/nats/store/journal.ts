@@ -43,7 +43,7 @@ interface Log {
   readonly filter: string;
 }
 
-/** Logs under `<namespace>.log.<root|sub>.<wake>.<logId>`. A revision is a stream sequence. */
+/** Logs under `<namespace>.log.<root|sub>.<queue>.<logId>`. A revision is a stream sequence. */
 export class NatsJournal implements Journal {
   readonly recent = new RecentEntries();
   readonly #api: Api;
@@ -68,16 +68,16 @@ export class NatsJournal implements Journal {
     if (outline) headers[OUTLINE_HEADER] = outline;
     if (isTombstone(entry)) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
 
-    const wake = entry.wake === "parked" ? PARKED_PREFIX + agentIdOf(entry.key) : entry.wake;
-    const subject = this.#subject(wake, log.id);
-    if (entry.wake === "parked") {
+    const queue = entry.queue === "parked" ? PARKED_PREFIX + agentIdOf(entry.key) : entry.queue;
+    const subject = this.#subject(queue, log.id);
+    if (entry.queue === "parked") {
       // The queue counts the turn in `status` even if the agent has never had a host.
       await Promise.all(parkedQueues(this.#api.namespace, agentIdOf(entry.key)).map((q) => this.#consumers.ensure(q)));
     }
     const body = encodeEntry(entry);
     if (!this.#blobs.fitsOneChunk(body, outline.length))
       return this.#appendLarge(log, entry.prev, { subject, body, headers });
-    if (entry.wake !== "none") this.recent.add(subject, entry, body);
+    if (entry.queue !== "none") this.recent.add(subject, entry, body);
     return log.stream.write({ subject, body, headers });
   }
 
@@ -167,8 +167,8 @@ export class NatsJournal implements Journal {
     return { id, stream: this.#streams[logKindOf(id)], filter: this.#subject("*", id) };
   }
 
-  #subject(wake: string, id: LogId): string {
-    return logSubject(this.#api.namespace, logKindOf(id), wake, id);
+  #subject(queue: string, id: LogId): string {
+    return logSubject(this.#api.namespace, logKindOf(id), queue, id);
   }
 
   /** The blob's name holds the revision that the entry follows, by which `truncate` tells old blobs from new. */

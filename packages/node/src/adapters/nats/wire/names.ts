@@ -50,15 +50,15 @@ export const SHORT_LEASE_MS = 5000;
 export const PARKED_PREFIX = "parked_";
 
 /**
- * `wake` names the queue that delivers the entry. It comes before the log id, so that a queue's filter is a prefix.
+ * The name of the queue that delivers the entry comes before the log id, so that a queue's filter is a prefix.
  * After each purge the server counts every queue's backlog again, and it would otherwise visit every log in the stream.
  */
-export function logSubject(namespace: string, kind: LogKind, wake: string, logId: LogId): string {
-  return `${namespace}.log.${kind}.${wake}.${logId}`;
+export function logSubject(namespace: string, kind: LogKind, queue: string, logId: LogId): string {
+  return `${namespace}.log.${kind}.${queue}.${logId}`;
 }
 
-function logQueue(namespace: string, kind: LogKind, wake: string, leaseMs: number): Queue {
-  return { stream: streamName(namespace, kind), name: wake, filter: logSubject(namespace, kind, wake, "*"), leaseMs };
+function logQueue(namespace: string, kind: LogKind, queue: string, leaseMs: number): Queue {
+  return { stream: streamName(namespace, kind), name: queue, filter: logSubject(namespace, kind, queue, "*"), leaseMs };
 }
 
 export function laneQueue(namespace: string, lane: Lane): Queue {
