@@ -1,4 +1,4 @@
-import { type AgentSettings, matchesGlob, type Settings } from "@herdcall/core";
+import { type AgentSettings, chooseModel, type Settings } from "@herdcall/core";
 import type { AgentId, ModelChoice, Thinking } from "@herdcall/protocol";
 import type { Config } from "../../../config/types.ts";
 import { resolveAccess } from "../auth.ts";
@@ -27,15 +27,14 @@ export async function targetsOf(config: Config, agents: readonly AgentSettings[]
 }
 
 function usesOf(settings: Settings, agent: AgentSettings): Omit<Target, "agents">[] {
-  const allowed = (model: string): boolean => agent.allowModels?.some((glob) => matchesGlob(glob, model)) ?? true;
-  const uses = (choice: ModelChoice | undefined, thinking: Thinking | undefined): Omit<Target, "agents">[] =>
-    choice ? [choice.primary, ...choice.fallbacks].filter(allowed).map((model) => ({ model, thinking })) : [];
-  const forChildren = [agent.subagents.model, settings.subagents.model, agent.model].find(
-    (choice) => choice && allowed(choice.primary),
-  );
+  const uses = (candidates: (ModelChoice | undefined)[], thinking: Thinking | undefined): Omit<Target, "agents">[] => {
+    const choice = chooseModel(settings, agent, candidates);
+    return choice ? [choice.primary, ...choice.fallbacks].map((model) => ({ model, thinking })) : [];
+  };
+  const [own, shared] = [agent.subagents, settings.subagents];
   return [
-    ...uses(agent.model, agent.thinking),
-    ...uses(forChildren, agent.subagents.thinking ?? settings.subagents.thinking ?? agent.thinking),
+    ...uses([agent.model], agent.thinking),
+    ...uses([own.model, shared.model, agent.model], own.thinking ?? shared.thinking ?? agent.thinking),
   ];
 }
 

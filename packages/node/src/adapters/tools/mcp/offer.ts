@@ -63,7 +63,8 @@ export function offerMcpTools(
     .flatMap((own) => own.map((named, turn) => ({ named, turn })))
     .toSorted((a, b) => a.turn - b.turn)
     .map(({ named }) => named);
-  const leftOut = new Set(ranked.slice(Math.max(0, MAX_TOOLS - taken.size)));
+  // One place is kept for `read_more`, which core adds when it has cut a result.
+  const leftOut = new Set(ranked.slice(Math.max(0, MAX_TOOLS - 1 - taken.size)));
   if (leftOut.size > 0) {
     const fields = {
       agentId: agent.id,

@@ -44,6 +44,8 @@ const nodeEndpoints = [
           lanes: z.record(z.string(), z.object({ quota: z.number(), running: z.number(), queued: z.number() })),
           parked: z.array(z.object({ agentId: z.string(), count: z.number(), reason: z.string() })),
           relayBacklog: z.number(),
+          failing: z.array(Part),
+          setAside: z.array(Part),
           chatRefusals: z.array(Part),
           store: Part,
         }),
