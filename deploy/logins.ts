@@ -1,6 +1,6 @@
+import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 // Prints nats/logins.conf for a namespace: node deploy/logins.ts [namespace] > deploy/nats/logins.conf
 import { checkNamespace } from "@herdcall/node/adapters/nats/wire/names";
-import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 
 const LOGINS = { node: nodePermissions, client: clientPermissions, reader: announcePermissions };
 

@@ -1,8 +1,8 @@
 import type { QueuedEntry } from "@herdcall/core";
 import { connectBackend } from "@herdcall/node/adapters/nats/index";
 import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
-import { type NatsTarget, parseNatsTarget } from "@herdcall/node/adapters/nats/wire/target";
 import { Connection } from "@herdcall/node/adapters/nats/wire/connection";
+import { type NatsTarget, parseNatsTarget } from "@herdcall/node/adapters/nats/wire/target";
 import { encodeToken, logIdOf } from "@herdcall/protocol";
 import { jetstreamManager } from "@nats-io/jetstream";
 import { connect, type NatsConnection } from "@nats-io/transport-node";

@@ -1,8 +1,8 @@
-import { Watch } from "@herdcall/node/fronts/dashboard/watch";
-import { RunIndex } from "@herdcall/node/fronts/dashboard/run-index";
-import type { RunRow } from "@herdcall/node/fronts/dashboard/wire";
 import type { LogRecord } from "@herdcall/core";
 import type { RunningNode } from "@herdcall/node/app/options";
+import { RunIndex } from "@herdcall/node/fronts/dashboard/run-index";
+import { Watch } from "@herdcall/node/fronts/dashboard/watch";
+import type { RunRow } from "@herdcall/node/fronts/dashboard/wire";
 import { isSubagentKey } from "@herdcall/protocol";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { type Cluster, CONFIG, newSession, startCluster } from "../sdk/harness.ts";

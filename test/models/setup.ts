@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { ModelRequest, ModelResult } from "@herdcall/core";
-import { loadConfig } from "@herdcall/node/config/index";
 import { createModels } from "@herdcall/node/adapters/models/index";
+import { loadConfig } from "@herdcall/node/config/index";
 import type { Message } from "@herdcall/protocol";
 import { onTestFinished } from "vitest";
 

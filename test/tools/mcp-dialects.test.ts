@@ -1,13 +1,13 @@
-import { join } from "node:path";
-import { type Models, textOf } from "@herdcall/node";
-import { startNode } from "@herdcall/node/app/start-node";
-import { resultText } from "@herdcall/node/adapters/tools/mcp/result";
-import { portableSchema } from "@herdcall/node/adapters/tools/mcp/schema";
-import { createMcpHandler } from "@modelcontextprotocol/server";
 import { once } from "node:events";
 import { createServer as createHttpServer } from "node:http";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { type Models, textOf } from "@herdcall/node";
+import { resultText } from "@herdcall/node/adapters/tools/mcp/result";
+import { portableSchema } from "@herdcall/node/adapters/tools/mcp/schema";
+import { startNode } from "@herdcall/node/app/start-node";
+import { createMcpHandler } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test } from "vitest";
 import { behindProxy, startProxy } from "../chat/stubs/proxy.ts";
 import { serve } from "../chat/stubs/server.ts";
@@ -237,9 +237,9 @@ test("too many tools are cut after policy, and not from a small server", async (
     small: await startServer([[tool("one")]]),
   };
   const { offered, warnings } = await open(servers, { tools: { subagents: { allow: ["big__t98"] } } });
-  expect(offered).toHaveLength(115);
+  expect(offered).toHaveLength(114);
   expect(offered).toEqual(expect.arrayContaining(["small__one", "big__t98"]));
-  expect(warnings).toContainEqual(expect.objectContaining({ count: 186 }));
+  expect(warnings).toContainEqual(expect.objectContaining({ count: 187 }));
   expect((await open(servers, { tools: { allow: ["big__t99"] } })).offered).toEqual(["big__t99"]);
 });
 

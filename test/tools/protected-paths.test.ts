@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { findSandbox } from "@herdcall/node/adapters/tools/sandbox";
 import { readProfilesFile } from "@herdcall/node/config/auth-file";
 import { checkConfig, loadConfig } from "@herdcall/node/config/index";
-import { findSandbox } from "@herdcall/node/adapters/tools/sandbox";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { setUp } from "./setup.ts";
 

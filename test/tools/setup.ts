@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Tool, ToolContext, ToolHistory } from "@herdcall/core";
-import { loadConfig } from "@herdcall/node/config/index";
 import { createWorkspaces } from "@herdcall/node/adapters/tools/index";
+import { loadConfig } from "@herdcall/node/config/index";
 import { onTestFinished } from "vitest";
 
 export function context(signal = new AbortController().signal): ToolContext {

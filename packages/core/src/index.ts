@@ -1,6 +1,7 @@
 export type * from "./host/options.ts";
 export * from "./session/policy/glob.ts";
 export * from "./session/policy/tool-policy.ts";
+export { BUILT_IN_TOOLS } from "./common/tool-names.ts";
 export { chooseModel } from "./session/policy/models.ts";
 export * from "./ports/index.ts";
 export type * from "./api/sessions.ts";

@@ -1,7 +1,7 @@
 import { type Block, textOf } from "@herdcall/protocol";
 import { describe, expect, test } from "vitest";
-import type { ModelResult, Outgoing } from "../src/index.ts";
 import { NO_USAGE } from "../src/common/usage.ts";
+import type { ModelResult, Outgoing } from "../src/index.ts";
 import { type Call, delegate, forever, type HerdOptions, startHerd, tool, USAGE, use } from "./herd.ts";
 import { only } from "./settings.ts";
 import { ROOT, THREAD } from "./stage.ts";

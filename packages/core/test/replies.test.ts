@@ -1,7 +1,7 @@
 import type { Block } from "@herdcall/protocol";
 import { expect, test } from "vitest";
-import { readReply } from "../src/index.ts";
 import { NO_USAGE } from "../src/common/usage.ts";
+import { readReply } from "../src/index.ts";
 import { use } from "./herd.ts";
 
 function read(content: string | Block[], change = {}) {

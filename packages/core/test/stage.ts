@@ -9,14 +9,14 @@ import {
   type Route,
   type SpawnParams,
 } from "@herdcall/protocol";
-import { createSeededIds } from "../testkit/index.ts";
+import { NO_RUNS } from "../src/common/usage.ts";
 import type { AnyCommand } from "../src/session/decide/commands.ts";
 import type { Step } from "../src/session/decide/steps.ts";
 import { applyEntry } from "../src/session/evolve/index.ts";
 import { propose, wantedQueue } from "../src/session/propose.ts";
 import { Unanswered, withFact } from "../src/session/state/questions.ts";
 import { type OpenSession, type Session, absentSession } from "../src/session/state/session.ts";
-import { NO_RUNS } from "../src/common/usage.ts";
+import { createSeededIds } from "../testkit/index.ts";
 import { type TestSettings, testSettings } from "./settings.ts";
 
 export const ROOT = "agent:main:main";

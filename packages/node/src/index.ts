@@ -1,9 +1,9 @@
 import type { Tool } from "@herdcall/core";
 import { z } from "zod";
-import { type Client, createClient } from "./client/client.ts";
-import { startNode as startRuntime } from "./app/start-node.ts";
-import type { NodeOptions, RunningNode } from "./app/options.ts";
 import { defineTool, type ToolDefinition } from "./adapters/tools/define-tool.ts";
+import type { NodeOptions, RunningNode } from "./app/options.ts";
+import { startNode as startRuntime } from "./app/start-node.ts";
+import { type Client, createClient } from "./client/client.ts";
 
 export type {
   ModelRequest,

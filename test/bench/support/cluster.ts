@@ -1,8 +1,8 @@
 import { mkdtempDisposable } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Client, connect } from "@herdcall/node/client";
 import type { RunningNode } from "@herdcall/node/app/options";
+import { type Client, connect } from "@herdcall/node/client";
 import { startNats, type TestNats } from "../../support/nats.ts";
 import { type Child, forkChild } from "./child.ts";
 import type { NodeMethods, NodeSetup } from "./node.ts";

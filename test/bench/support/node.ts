@@ -1,7 +1,7 @@
+import type { NodeOptions, RunningNode } from "@herdcall/node/app/options";
 // A node in a process of its own, so that its memory and CPU are its alone.
 import { startNode } from "@herdcall/node/app/start-node";
 import { createLogger } from "@herdcall/node/system/system";
-import type { NodeOptions, RunningNode } from "@herdcall/node/app/options";
 import { serve } from "./child.ts";
 import { instantModels } from "./herd.ts";
 import { noise, repeat, time } from "./measure.ts";

@@ -1,12 +1,12 @@
 import { AssistantMessage, describeIssues, Usage } from "@herdcall/protocol";
 import { backoffMs } from "../common/backoff.ts";
+import type { Prices } from "../common/settings.ts";
+import { NO_USAGE, tokensOf } from "../common/usage.ts";
+import { sleep, unlessAborted } from "../common/waiting.ts";
 import type { Cancel, ModelRequest, ModelResult } from "../ports/index.ts";
 import { estimateTokens, tokensIn } from "../session/state/estimate.ts";
 import type { RunningSession } from "../session/state/session.ts";
-import type { Prices } from "../common/settings.ts";
 import { clip } from "../text/format.ts";
-import { NO_USAGE, tokensOf } from "../common/usage.ts";
-import { sleep, unlessAborted } from "../common/waiting.ts";
 import { LimitReached } from "./limit-reached.ts";
 import { Meter, TOKENS_PER_PRICE } from "./meter.ts";
 import type { BudgetLeft, Turn } from "./turn.ts";

@@ -1,10 +1,10 @@
 import type { Thinking } from "@herdcall/protocol";
+import type { AgentSettings, ToolLayer } from "../common/settings.ts";
+import type { Tool, ToolSpec } from "../ports/index.ts";
 import { allowsModel, chooseModel } from "../session/policy/models.ts";
 import { agentOf } from "../session/policy/spawn.ts";
 import { denyingLayer, layersFor } from "../session/policy/tool-policy.ts";
-import type { Tool, ToolSpec } from "../ports/index.ts";
 import type { OpenSession } from "../session/state/session.ts";
-import type { AgentSettings, ToolLayer } from "../common/settings.ts";
 import { type Role, roleOf, systemPrompt } from "../text/prompts.ts";
 import { readMore } from "./excerpts.ts";
 import { type SessionTool, sessionTools, specOf } from "./session-tools.ts";

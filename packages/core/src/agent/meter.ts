@@ -1,8 +1,8 @@
 import type { Usage } from "@herdcall/protocol";
-import type { ModelProgress, ModelResult } from "../ports/index.ts";
-import { BYTES_PER_TOKEN, tokensInBlocks } from "../session/state/estimate.ts";
 import type { Prices } from "../common/settings.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../common/usage.ts";
+import type { ModelProgress, ModelResult } from "../ports/index.ts";
+import { BYTES_PER_TOKEN, tokensInBlocks } from "../session/state/estimate.ts";
 
 export const TOKENS_PER_PRICE = 1_000_000;
 /** No token is this long, so a count that implies it is one from the start of the stream. */

@@ -1,10 +1,10 @@
 import { type AssistantMessage, errorMessage, parseInput } from "@herdcall/protocol";
 import { z } from "zod";
+import { NO_USAGE } from "../common/usage.ts";
 import type { Runner, RunnerContext } from "../ports/index.ts";
 import type { Step } from "../session/decide/steps.ts";
 import type { RunningSession } from "../session/state/session.ts";
 import { RUNNER } from "../text/reply.ts";
-import { NO_USAGE } from "../common/usage.ts";
 import { LimitReached } from "./limit-reached.ts";
 import type { Turn } from "./turn.ts";
 

@@ -10,11 +10,11 @@ import {
   type Transcript,
 } from "@herdcall/protocol";
 import { z } from "zod";
-import { allowsModel, chooseModel } from "../session/policy/models.ts";
-import { agentOf, spawnableAgents } from "../session/policy/spawn.ts";
-import type { ToolContext, ToolSpec } from "../ports/index.ts";
 import type { RunTree, Sessions } from "../api/sessions.ts";
 import type { Settings } from "../common/settings.ts";
+import type { ToolContext, ToolSpec } from "../ports/index.ts";
+import { allowsModel, chooseModel } from "../session/policy/models.ts";
+import { agentOf, spawnableAgents } from "../session/policy/spawn.ts";
 import { clip } from "../text/format.ts";
 import { logLines } from "../text/listing.ts";
 import type { Role } from "../text/prompts.ts";

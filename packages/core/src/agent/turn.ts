@@ -1,13 +1,13 @@
 import { addresses, agentIdOf, type AgentId, type SessionKey, textOf, type Usage } from "@herdcall/protocol";
-import { messageLedgers } from "../session/policy/message-caps.ts";
-import type { Bus, Cancel, Models, Revision, Runner, System, ToolContext, Workspaces } from "../ports/index.ts";
-import type { Step, TurnCommand } from "../session/decide/steps.ts";
-import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
-import type { Sessions } from "../api/sessions.ts";
 import type { Router } from "../api/router.ts";
+import type { Sessions } from "../api/sessions.ts";
 import type { Settings } from "../common/settings.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../common/usage.ts";
 import { unlessAborted } from "../common/waiting.ts";
+import type { Bus, Cancel, Models, Revision, Runner, System, ToolContext, Workspaces } from "../ports/index.ts";
+import type { Step, TurnCommand } from "../session/decide/steps.ts";
+import { messageLedgers } from "../session/policy/message-caps.ts";
+import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
 import type { Windows } from "./windows.ts";
 
 /** Streamed text goes to watchers in pieces this far apart. */

@@ -1,5 +1,5 @@
-import type { Clock } from "../ports/index.ts";
 import { DEFAULT_CONTEXT_WINDOW, type Settings } from "../common/settings.ts";
+import type { Clock } from "../ports/index.ts";
 
 /** A server may be restarted with a larger window, and it says so only when a prompt overflows. */
 const TRUSTED_MS = 10 * 60_000;

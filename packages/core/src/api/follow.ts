@@ -1,8 +1,8 @@
 import { addresses, type Entry, type LiveEvent, messagesOf, type SessionKey } from "@herdcall/protocol";
-import type { Revision, Store, System } from "../ports/index.ts";
 import { Bell } from "../common/waiting.ts";
-import type { WatchOptions } from "./sessions.ts";
+import type { Revision, Store, System } from "../ports/index.ts";
 import { replyAt, wholeAnnounce } from "./earlier-text.ts";
+import type { WatchOptions } from "./sessions.ts";
 
 /** Hints can be lost, so a waiter also looks this often. */
 export const LOOK_AGAIN_MS = 2000;

@@ -7,8 +7,8 @@ import {
   type Replies,
   type SessionKey,
 } from "@herdcall/protocol";
-import type { Bus, Clock, Response } from "../ports/index.ts";
 import { sleep } from "../common/waiting.ts";
+import type { Bus, Clock, Response } from "../ports/index.ts";
 
 /** How long a session or node may take to answer before it counts as frozen, and another node is asked. */
 export const ASK_TIMEOUT_MS = 1000;

@@ -10,11 +10,11 @@ import {
   type SessionKey,
   type SpawnResult,
 } from "@herdcall/protocol";
-import type { Store, System } from "../ports/index.ts";
 import { Bell } from "../common/waiting.ts";
-import type { WaitOptions, WatchOptions } from "./sessions.ts";
+import type { Store, System } from "../ports/index.ts";
 import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
 import type { Router } from "./router.ts";
+import type { WaitOptions, WatchOptions } from "./sessions.ts";
 
 const MAX_KNOWN_REQUESTERS = 10_000;
 /** How long a look-up waits for the announce of a run that its parent has only just accepted. */

@@ -18,11 +18,15 @@ import {
   type Transcript,
   type TurnResult,
 } from "@herdcall/protocol";
+import { Bell } from "../common/waiting.ts";
 import type { Store, System } from "../ports/index.ts";
-import { AUTO_ID_CHARS, AUTO_ID_PREFIX } from "../session/state/answers.ts";
 import { noSuchSubagent } from "../session/decide/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
-import { Bell } from "../common/waiting.ts";
+import { AUTO_ID_CHARS, AUTO_ID_PREFIX } from "../session/state/answers.ts";
+import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
+import { askHolder } from "./holders.ts";
+import { remoteRouter, type Router } from "./router.ts";
+import { Runs } from "./runs.ts";
 import type {
   MessageOptions,
   Routed,
@@ -33,10 +37,6 @@ import type {
   WaitOptions,
   WatchOptions,
 } from "./sessions.ts";
-import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
-import { askHolder } from "./holders.ts";
-import { remoteRouter, type Router } from "./router.ts";
-import { Runs } from "./runs.ts";
 import { parseSlash, runSlash } from "./slash.ts";
 import { readTranscript } from "./transcripts.ts";
 

@@ -1,13 +1,13 @@
 import { type Entry, errorMessage, FORMAT_VERSION, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import { backoffMs } from "../common/backoff.ts";
+import { sleep } from "../common/waiting.ts";
 import type { Revision, Stored } from "../ports/index.ts";
-import { ANSWERS_PER_MOVE, answersToStore } from "../session/state/answers.ts";
 import type { AnyCommand, AnyReplies } from "../session/decide/commands.ts";
 import { applyEntry } from "../session/evolve/index.ts";
 import { type Proposal, propose, wantedQueue } from "../session/propose.ts";
+import { ANSWERS_PER_MOVE, answersToStore } from "../session/state/answers.ts";
 import { type Question, Unanswered, withFact } from "../session/state/questions.ts";
 import type { Session } from "../session/state/session.ts";
-import { sleep } from "../common/waiting.ts";
 import type { HostOptions } from "./options.ts";
 import { Replica, tellsOfDamage } from "./replica.ts";
 

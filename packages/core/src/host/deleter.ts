@@ -1,9 +1,9 @@
 import { type Effect, HerdcallError, type SessionKey, type Transcript, type UserMessage } from "@herdcall/protocol";
-import { backoffMs } from "../common/backoff.ts";
-import { entryOf, type Revision } from "../ports/index.ts";
 import type { Router } from "../api/router.ts";
 import { extendTranscript, readTranscript } from "../api/transcripts.ts";
+import { backoffMs } from "../common/backoff.ts";
 import { sleep } from "../common/waiting.ts";
+import { entryOf, type Revision } from "../ports/index.ts";
 import type { HostOptions } from "./options.ts";
 
 const DAY_MS = 86_400_000;

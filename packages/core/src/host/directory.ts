@@ -10,12 +10,12 @@ import {
   type Replies,
   type SessionKey,
 } from "@herdcall/protocol";
+import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../api/router.ts";
 import type { Cancel } from "../ports/index.ts";
 import type { Question } from "../session/state/questions.ts";
-import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../api/router.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
-import type { HostOptions } from "./options.ts";
 import { NewerSettings } from "./newer-settings.ts";
+import type { HostOptions } from "./options.ts";
 
 /** A sub-agent's activation that is over sooner than this never pays for a subscription. */
 const ADVERTISE_AFTER_MS = 250;

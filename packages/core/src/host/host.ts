@@ -1,10 +1,10 @@
 import { type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
-import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, QueuedEntry } from "../ports/index.ts";
 import { SessionService } from "../api/service.ts";
 import { Bell } from "../common/waiting.ts";
-import type { Host, HostOptions, Observer } from "./options.ts";
+import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, QueuedEntry } from "../ports/index.ts";
 import { Directory } from "./directory.ts";
 import { Failures, type TicketName } from "./failures.ts";
+import type { Host, HostOptions, Observer } from "./options.ts";
 import { servePosts } from "./posts.ts";
 import { Relay } from "./relay.ts";
 import { type Disposal, Turns } from "./turns.ts";

@@ -2,10 +2,10 @@
 // nodes restarted so far know. So before it refuses one, a node asks those that started after it.
 import { addresses, type AgentId } from "@herdcall/protocol";
 import { z } from "zod";
-import { hasAgentAndModel } from "../session/policy/models.ts";
-import type { Cancel } from "../ports/index.ts";
 import { ASK_TIMEOUT_MS } from "../api/router.ts";
 import type { AgentSettings, ModelFacts, Settings } from "../common/settings.ts";
+import type { Cancel } from "../ports/index.ts";
+import { hasAgentAndModel } from "../session/policy/models.ts";
 import type { HostOptions } from "./options.ts";
 
 const REMEMBERED_NODES = 16;

@@ -1,8 +1,8 @@
 import type { AgentId, Entry, RunSpec, SessionKey } from "@herdcall/protocol";
+import type { AgentPorts } from "../agent/turn.ts";
+import type { Sessions } from "../api/sessions.ts";
 import type { Channel, Revision, Store, Tickets } from "../ports/index.ts";
 import type { Session } from "../session/state/session.ts";
-import type { Sessions } from "../api/sessions.ts";
-import type { AgentPorts } from "../agent/turn.ts";
 
 /** An entry that this node has just committed. */
 export interface Commit {

@@ -1,8 +1,8 @@
 import { addresses, type Effect, errorMessage, PostResult, Route, SessionKey, targetOf } from "@herdcall/protocol";
 import { z } from "zod";
+import type { Router } from "../api/router.ts";
 import { type Cancel, type Channel, type Outgoing, POST_TIMEOUT_MS } from "../ports/index.ts";
 import { foundNoGateway } from "../session/decide/outbox.ts";
-import type { Router } from "../api/router.ts";
 import type { HostOptions } from "./options.ts";
 
 const REPORT_TIMEOUT_MS = 5000;

@@ -1,11 +1,11 @@
 import { type Effect, type Entry, type Report, type SessionKey } from "@herdcall/protocol";
-import { entryOf, type Revision, TOMBSTONE_MS, type QueuedEntry } from "../ports/index.ts";
-import { withLateUsage } from "../session/decide/report.ts";
 import { wholeAnnounce } from "../api/earlier-text.ts";
 import { askHolder } from "../api/holders.ts";
-import type { HostOptions } from "./options.ts";
+import { entryOf, type Revision, TOMBSTONE_MS, type QueuedEntry } from "../ports/index.ts";
+import { withLateUsage } from "../session/decide/report.ts";
 import { Deleter } from "./deleter.ts";
 import type { Directory } from "./directory.ts";
+import type { HostOptions } from "./options.ts";
 import { sendPost } from "./posts.ts";
 
 /** These follow the other effects of their entry: a report says that the turn has been aborted. */

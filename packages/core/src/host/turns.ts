@@ -1,20 +1,20 @@
 import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
 import { z } from "zod";
-import type { Cancel, Stored, Ticket, QueuedEntry } from "../ports/index.ts";
-import { hasAgentAndModel } from "../session/policy/models.ts";
-import { reportOf } from "../session/decide/report.ts";
-import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state/session.ts";
-import type { Sessions } from "../api/sessions.ts";
-import { askHolder, HolderQuestion } from "../api/holders.ts";
-import { ASK_TIMEOUT_MS } from "../api/router.ts";
 import { ANNOUNCES_SHARE } from "../agent/room.ts";
 import { runTurn } from "../agent/run-turn.ts";
 import { Turn } from "../agent/turn.ts";
 import { Windows } from "../agent/windows.ts";
+import { askHolder, HolderQuestion } from "../api/holders.ts";
+import { ASK_TIMEOUT_MS } from "../api/router.ts";
+import type { Sessions } from "../api/sessions.ts";
 import { sleep } from "../common/waiting.ts";
+import type { Cancel, Stored, Ticket, QueuedEntry } from "../ports/index.ts";
+import { reportOf } from "../session/decide/report.ts";
+import { hasAgentAndModel } from "../session/policy/models.ts";
+import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state/session.ts";
 import type { Actor } from "./actor.ts";
-import type { HostOptions } from "./options.ts";
 import type { Directory } from "./directory.ts";
+import type { HostOptions } from "./options.ts";
 
 /** How long a node keeps a ticket whose model it does not know, before another may have it. */
 const UNKNOWN_MODEL_PAUSE_MS = 250;

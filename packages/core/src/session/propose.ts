@@ -4,8 +4,8 @@ import { setAside } from "./decide/damage.ts";
 import { nextDeadline } from "./decide/deadlines.ts";
 import { Draft, type Env } from "./decide/draft.ts";
 import { decide } from "./decide/index.ts";
-import type { Session } from "./state/session.ts";
 import { wantsTurn } from "./decide/views.ts";
+import type { Session } from "./state/session.ts";
 
 const ENTRY_ID_CHARS = 16;
 

@@ -1,5 +1,5 @@
 import { type AssistantMessage, textOf, toolCallsOf } from "@herdcall/protocol";
-import { BUILT_IN_TOOLS } from "../session/policy/tool-policy.ts";
+import { BUILT_IN_TOOLS } from "../common/tool-names.ts";
 
 /** Why a reply is no answer. */
 export type Flaw = "blank" | "reasoning" | "cutOff" | "markup";

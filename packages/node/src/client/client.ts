@@ -10,8 +10,8 @@ import {
   type TurnResult,
   type TurnUsage,
 } from "@herdcall/protocol";
-import { withCheckedRoutes } from "../fronts/common/checked-routes.ts";
 import type { Cluster } from "../app/open-cluster.ts";
+import { withCheckedRoutes } from "../fronts/common/checked-routes.ts";
 import { type Abortable, type Run, runHandle } from "./run.ts";
 import { subscribe, type SubscribeOptions, type Subscription } from "./subscription.ts";
 import { Waits } from "./waits.ts";

@@ -1,5 +1,5 @@
-import { HerdcallError } from "@herdcall/protocol";
 import type { Backend } from "@herdcall/core";
+import { HerdcallError } from "@herdcall/protocol";
 import { openCluster } from "../app/open-cluster.ts";
 import type { Location } from "../app/options.ts";
 import { type Client, createClient } from "./client.ts";

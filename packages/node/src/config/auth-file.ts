@@ -3,8 +3,8 @@ import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { describeIssues, errorMessage, HerdcallError } from "@herdcall/protocol";
 import JSON5 from "json5";
 import { z } from "zod";
-import { usualProvider } from "./model-refs.ts";
 import { nearest } from "../common/nearest.ts";
+import { usualProvider } from "./model-refs.ts";
 import { byName, flag, names } from "./values.ts";
 
 const MAX_FILE_BYTES = 1_000_000;

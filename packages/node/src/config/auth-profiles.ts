@@ -1,8 +1,8 @@
 import { HerdcallError } from "@herdcall/protocol";
+import { nearest } from "../common/nearest.ts";
 import { broken, readProfilesFile, type StoredProfile } from "./auth-file.ts";
 import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import { usualProvider } from "./model-refs.ts";
-import { nearest } from "../common/nearest.ts";
 import type { Config } from "./types.ts";
 
 const SECRET_FIELDS = { api_key: ["keyRef", "key"], token: ["tokenRef", "token"], oauth: ["access"] } as const;

@@ -1,8 +1,8 @@
 import type { Api, Model } from "@earendil-works/pi-ai";
 import { DEFAULT_CONTEXT_WINDOW, type ModelFacts, type Prices } from "@herdcall/core";
+import type { Env } from "../system/env.ts";
 import { BUILTIN_PROVIDERS, keyFromEnv } from "./builtin-providers.ts";
 import { newest, SHORT_NAMES, usualId, usualProvider } from "./model-refs.ts";
-import type { Env } from "../system/env.ts";
 import type { ModelConfig, ModelsConfig, ProviderConfig } from "./types.ts";
 
 export interface Catalog {

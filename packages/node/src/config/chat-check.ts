@@ -1,7 +1,7 @@
 import { type AgentId, normalizeAgentId } from "@herdcall/protocol";
+import { CHAT_SERVICES } from "../common/channel-names.ts";
 import { type AccountConfig, accountsOf } from "./chat-accounts.ts";
 import { groupRules, namedGroups, UNSUPPORTED_RULE_KEYS } from "./chat-rules.ts";
-import { CHAT_SERVICES } from "../common/channel-names.ts";
 import type { ChatConfig, ChatRule } from "./chat-schema.ts";
 
 export interface ChatProblems {

@@ -1,14 +1,14 @@
 import { type AgentSettings, matchesGlob, type ModelFacts } from "@herdcall/core";
 import type { ModelChoice } from "@herdcall/protocol";
+import { nearest } from "../common/nearest.ts";
+import type { Env } from "../system/env.ts";
 import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import { type Catalog, createCatalog, defaultModelFromEnv, findProvider } from "./catalog.ts";
 import type { Findings, Path } from "./findings.ts";
 import { profileSuffix } from "./model-refs.ts";
-import { nearest } from "../common/nearest.ts";
 import type { Providers } from "./providers.ts";
 import type { Roster, Scope } from "./roster.ts";
 import type { AgentSection, ModelSection } from "./schema.ts";
-import type { Env } from "../system/env.ts";
 
 export function providerOf(ref: string): string {
   return ref.slice(0, ref.indexOf("/"));

@@ -1,7 +1,7 @@
 import { BUILT_IN_TOOLS, type ToolLayer } from "@herdcall/core";
+import { nearest } from "../common/nearest.ts";
 import { type Findings, isTree, keyOf, type Path } from "./findings.ts";
 import { plainToolName } from "./mcp-tool-name.ts";
-import { nearest } from "../common/nearest.ts";
 import { isComment } from "./values.ts";
 
 /** The keys of a layer of tool policy. */

@@ -7,11 +7,11 @@ import {
   type ToolLayer,
 } from "@herdcall/core";
 import type { AgentId } from "@herdcall/protocol";
+import { nearest } from "../common/nearest.ts";
 import { type Confinement, lastSet } from "./confinement.ts";
 import { type Findings, keyOf, type Path } from "./findings.ts";
 import { plainToolName } from "./mcp-tool-name.ts";
 import type { ModelChoices } from "./model-choices.ts";
-import { nearest } from "../common/nearest.ts";
 import { POLICY_KEYS, restrictionLayers } from "./restrictions.ts";
 import type { Scope } from "./roster.ts";
 import type { ToolsSection } from "./schema.ts";

@@ -1,7 +1,7 @@
 import type { Settings } from "@herdcall/core";
 import type { AgentId, Lane } from "@herdcall/protocol";
-import type { ChatConfig } from "./chat-schema.ts";
 import type { Env } from "../system/env.ts";
+import type { ChatConfig } from "./chat-schema.ts";
 
 /**
  * A credential from the config. It is read only when used, so that a host needs only its own agents' secrets,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Findings, isTree, keyOf, type Path } from "./findings.ts";
 import { nearest } from "../common/nearest.ts";
+import { type Findings, isTree, keyOf, type Path } from "./findings.ts";
 import type { Duplicate } from "./read.ts";
 import { ConfigFile } from "./schema.ts";
 import { Unresolved } from "./secret.ts";

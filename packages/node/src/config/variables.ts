@@ -1,9 +1,9 @@
+import type { Env } from "../system/env.ts";
 import { Findings, isTree, type Path, type Tree } from "./findings.ts";
-import { MAX_NESTING } from "./read.ts";
 import { resolvePath } from "./paths.ts";
+import { MAX_NESTING } from "./read.ts";
 import { lookUp, Reference, type SecretSources } from "./references.ts";
 import { Unresolved } from "./secret.ts";
-import type { Env } from "../system/env.ts";
 import type { Config } from "./types.ts";
 
 interface Context extends SecretSources {

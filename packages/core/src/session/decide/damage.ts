@@ -1,9 +1,9 @@
 import { isSubagentKey } from "@herdcall/protocol";
-import { reportOf, UNREADABLE } from "./report.ts";
 import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { halt, sendAssignment } from "./ending.ts";
 import { resendPosts } from "./outbox.ts";
+import { reportOf, UNREADABLE } from "./report.ts";
 import { giveUp } from "./steps.ts";
 
 /**

@@ -1,6 +1,6 @@
 import type { AgentId, Effect, Entry, SessionEvent } from "@herdcall/protocol";
-import type { Ids } from "../../ports/index.ts";
 import type { Settings } from "../../common/settings.ts";
+import type { Ids } from "../../ports/index.ts";
 import { evolveOpen, type OpenEvent } from "../evolve/index.ts";
 import type { Facts } from "../state/questions.ts";
 import type { OpenSession } from "../state/session.ts";

@@ -1,8 +1,8 @@
 import { agentIdOf, type Outcome, type RunId, type TurnResult } from "@herdcall/protocol";
 import { totalsOf } from "../../common/usage.ts";
-import { reportOf } from "./report.ts";
 import { type ActiveChild, isLive, type Work, workOf } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
+import { reportOf } from "./report.ts";
 
 /** Sends a child all that is wanted of it. */
 export function sendAssignment(draft: Draft, runId: RunId, { again }: { readonly again?: true } = {}): void {

@@ -6,13 +6,11 @@ import {
   normalizeAgentId,
   type SessionEvent,
 } from "@herdcall/protocol";
-import { hasAgentAndModel } from "../policy/models.ts";
 import { evolve } from "../evolve/index.ts";
+import { hasAgentAndModel } from "../policy/models.ts";
 import { ask } from "../state/questions.ts";
-import { reportAgain } from "./report.ts";
 import { blankSession, type OpenSession, type Session, type AbsentSession } from "../state/session.ts";
 import { findChild, selectChildren } from "../state/targets.ts";
-import { replyTo, runView, sessionView } from "./views.ts";
 import type { AnyCommand } from "./commands.ts";
 import { tick } from "./deadlines.ts";
 import { archiveChild, close, mayBeBuried } from "./deletion.ts";
@@ -21,10 +19,12 @@ import { assign, message } from "./inputs.ts";
 import { charge, reserve } from "./ledger.ts";
 import { claimPost, posted, queuePost } from "./outbox.ts";
 import { firstAnswer, rememberedAs } from "./repeated.ts";
+import { reportAgain } from "./report.ts";
 import { spawn, steer } from "./spawning.ts";
 import { park, start, step } from "./steps.ts";
 import { checkBranch, kill, stop } from "./stopping.ts";
 import { report } from "./supervising.ts";
+import { replyTo, runView, sessionView } from "./views.ts";
 
 export interface Decision {
   readonly session: Session;

@@ -8,13 +8,13 @@ import {
   type PublicCommand,
   type Replies,
 } from "@herdcall/protocol";
-import { agentOf } from "../policy/spawn.ts";
 import { taskPrompt, userMessage } from "../../text/prompts.ts";
+import { agentOf } from "../policy/spawn.ts";
 import { tokensIn } from "../state/estimate.ts";
-import { reportAgain, UNREADABLE } from "./report.ts";
 import { sameRoute, workOf } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, stopRun } from "./ending.ts";
+import { reportAgain, UNREADABLE } from "./report.ts";
 
 export function message(draft: Draft, command: Extract<PublicCommand, { type: "message" }>): Replies["message"] {
   const { id, text, route, metadata } = command;

@@ -1,7 +1,7 @@
 import type { PeerCommand, Replies, RunId } from "@herdcall/protocol";
-import { hitMessageCap, ownCaps } from "../policy/message-caps.ts";
 import type { MessageCaps } from "../../common/settings.ts";
 import { formatCost } from "../../text/format.ts";
+import { hitMessageCap, ownCaps } from "../policy/message-caps.ts";
 import { type Charges, isLive } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 

@@ -1,10 +1,10 @@
 import { agentIdOf, type Assignment, type Effect, LIMITS, type Report, type Usage } from "@herdcall/protocol";
+import { lineageOf } from "../../common/lineage.ts";
+import { addModelUsage, addSubtree, totalsOf } from "../../common/usage.ts";
 import { historyReference } from "../../text/announce.ts";
 import { clip } from "../../text/format.ts";
-import { addModelUsage, addSubtree, totalsOf } from "../../common/usage.ts";
-import type { Env } from "./draft.ts";
 import { type OpenSession, type RunPhase, UNSTARTED_RUN } from "../state/session.ts";
-import { lineageOf } from "../../common/lineage.ts";
+import type { Env } from "./draft.ts";
 
 export const UNREADABLE = "An entry of this session's log could not be read.";
 

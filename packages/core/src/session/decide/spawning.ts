@@ -13,16 +13,16 @@ import {
   type SpawnResult,
   type Steer,
 } from "@herdcall/protocol";
+import { lineageOf } from "../../common/lineage.ts";
 import { messageLedgers, spawnRefusal } from "../policy/message-caps.ts";
 import { assertRoomForChild, planSpawn } from "../policy/spawn.ts";
-import { lineageOf } from "../../common/lineage.ts";
 import { ask } from "../state/questions.ts";
-import { UNREADABLE } from "./report.ts";
 import { callIdOf, type EndedChild, type Work, workOf } from "../state/session.ts";
 import { findChild } from "../state/targets.ts";
 import type { Draft } from "./draft.ts";
 import { sendAssignment } from "./ending.ts";
 import { reserve } from "./ledger.ts";
+import { UNREADABLE } from "./report.ts";
 
 type Blueprint = Omit<RunSpec, "runId" | "ancestors" | "ledgers" | "createdAt">;
 

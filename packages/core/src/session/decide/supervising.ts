@@ -1,9 +1,9 @@
 import { type Announce, HerdcallError, type Report } from "@herdcall/protocol";
 import { backoffMs } from "../../common/backoff.ts";
-import { supervise } from "../policy/supervision.ts";
+import { totalsOf } from "../../common/usage.ts";
 import { announceForParent, buildAnnounce } from "../../text/announce.ts";
 import { userMessage } from "../../text/prompts.ts";
-import { totalsOf } from "../../common/usage.ts";
+import { supervise } from "../policy/supervision.ts";
 import type { ActiveChild } from "../state/session.ts";
 import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";

@@ -1,6 +1,6 @@
 import { NO_REPLY, type SpawnParams } from "@herdcall/protocol";
-import { spawnRefusal } from "../policy/message-caps.ts";
 import { POLLING_NOTICE, REPEAT_WARNING } from "../../text/prompts.ts";
+import { spawnRefusal } from "../policy/message-caps.ts";
 import { isRepeatedPoll, STALE_STEPS, withResult } from "../state/repeats.ts";
 import type { OpenSession, Work } from "../state/session.ts";
 import type { Draft } from "./draft.ts";

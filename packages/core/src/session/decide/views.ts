@@ -7,13 +7,13 @@ import {
   type SessionView,
   type TurnResult,
 } from "@herdcall/protocol";
-import { roleOf } from "../../text/prompts.ts";
-import { totalsOf } from "../../common/usage.ts";
-import type { Env } from "./draft.ts";
-import { TASK_EXCERPT_CHARS } from "../evolve/children.ts";
 import { lineageOf } from "../../common/lineage.ts";
+import { totalsOf } from "../../common/usage.ts";
+import { roleOf } from "../../text/prompts.ts";
+import { TASK_EXCERPT_CHARS } from "../evolve/children.ts";
 import { type OpenSession, workOf } from "../state/session.ts";
 import type { Found } from "../state/targets.ts";
+import type { Env } from "./draft.ts";
 
 export function wantsTurn({ turn, run, inbox, children, closing }: OpenSession): boolean {
   if (turn.phase !== "idle" || closing || (run && run.phase !== "active")) return false;

@@ -1,6 +1,6 @@
 import { isStandIn, LIMITS, type RunId, type RunSpec } from "@herdcall/protocol";
-import { addSubtree } from "../../common/usage.ts";
 import { lineageOf } from "../../common/lineage.ts";
+import { addSubtree } from "../../common/usage.ts";
 import type { ActiveChild, Children, EndedChild, OpenSession } from "../state/session.ts";
 import { withTally } from "../state/tallies.ts";
 import { type Evolvers, keepLast, withRun } from "./common.ts";

@@ -8,8 +8,8 @@ import {
   type Usage,
   type UserMessage,
 } from "@herdcall/protocol";
-import { readReply } from "../../text/reply.ts";
 import { addModelUsage, tokensOf } from "../../common/usage.ts";
+import { readReply } from "../../text/reply.ts";
 import { estimateTokens } from "../state/estimate.ts";
 import { inboxOf, withInput } from "../state/inbox.ts";
 import { NO_REPEATS, withResult } from "../state/repeats.ts";

@@ -2,8 +2,8 @@ import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protoc
 import { withAnswer } from "../state/answers.ts";
 import { blankSession, type OpenSession, type Session } from "../state/session.ts";
 import { children } from "./children.ts";
-import { conversation, withCallsPaired } from "./conversation.ts";
 import type { Evolvers } from "./common.ts";
+import { conversation, withCallsPaired } from "./conversation.ts";
 import { outbox } from "./outbox.ts";
 import { run } from "./run.ts";
 import { turn } from "./turn.ts";

@@ -1,9 +1,9 @@
 import { agentIdOf, type RunSpec, type Usage } from "@herdcall/protocol";
+import type { MessageCaps, Settings } from "../../common/settings.ts";
+import { addUsage, NO_USAGE, tokensOf } from "../../common/usage.ts";
+import { formatCost } from "../../text/format.ts";
 import { type OpenSession, workOf } from "../state/session.ts";
 import { tallyOf } from "../state/tallies.ts";
-import type { MessageCaps, Settings } from "../../common/settings.ts";
-import { formatCost } from "../../text/format.ts";
-import { addUsage, NO_USAGE, tokensOf } from "../../common/usage.ts";
 
 /** The caps that `perMessage` sets for a root. */
 export function ownCaps(settings: Settings, key: string): Partial<MessageCaps> {

@@ -11,9 +11,9 @@ import {
   type SpawnParams,
   Thinking,
 } from "@herdcall/protocol";
-import { isLive, type OpenSession } from "../state/session.ts";
 import type { AgentSettings, Settings, SubagentSettings } from "../../common/settings.ts";
 import { oneLine } from "../../text/format.ts";
+import { isLive, type OpenSession } from "../state/session.ts";
 import { messageLedgers } from "./message-caps.ts";
 import { allowsModel, chooseModel } from "./models.ts";
 

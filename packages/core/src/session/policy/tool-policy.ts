@@ -1,11 +1,6 @@
 import type { ToolLayer } from "../../common/settings.ts";
+import { BUILT_IN_TOOLS, FILE_TOOLS, SESSION_TOOLS } from "../../common/tool-names.ts";
 import { matchesGlob } from "./glob.ts";
-
-const FILE_TOOLS = ["read", "write", "edit", "ls", "grep"];
-const SESSION_TOOLS = ["sessions_spawn", "subagents", "sessions_list", "sessions_history", "sessions_send"];
-
-/** Every tool that comes with Herdcall. The rest come from MCP servers or from code. */
-export const BUILT_IN_TOOLS: readonly string[] = [...SESSION_TOOLS, "agents_list", ...FILE_TOOLS, "exec", "web_fetch"];
 
 type Matcher = (tool: string) => boolean;
 

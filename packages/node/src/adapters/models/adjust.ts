@@ -1,8 +1,8 @@
 import { Thinking } from "@herdcall/protocol";
-import { fieldsOf, parseJson, stringOf } from "./response/json.ts";
 import { readOverflow } from "./overflow.ts";
 import { holdersOf } from "./payload.ts";
 import { type Plan, REPLY_SHARE } from "./plan.ts";
+import { fieldsOf, parseJson, stringOf } from "./response/json.ts";
 import type { Quirks } from "./response/quirks.ts";
 import { figureIn, type ServerError } from "./response/server-error.ts";
 

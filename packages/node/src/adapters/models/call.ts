@@ -3,16 +3,16 @@ import type { Config } from "../../config/types.ts";
 import { adjust } from "./adjust.ts";
 import type { Access } from "./auth.ts";
 import { toContent } from "./content.ts";
-import { Draft } from "./response/draft.ts";
-import type { Endpoint } from "./response/endpoint.ts";
 import { ABORTED, findFailure, isCutOff } from "./failure.ts";
 import { planRequest } from "./plan.ts";
-import type { QuirkMemory, Quirks } from "./response/quirks.ts";
 import { Reader } from "./reader.ts";
 import { writeRequest } from "./request.ts";
+import { Draft } from "./response/draft.ts";
+import type { Endpoint } from "./response/endpoint.ts";
+import type { QuirkMemory, Quirks } from "./response/quirks.ts";
+import { Meter } from "./response/usage.ts";
 import { post } from "./transport.ts";
 import { findTruncation } from "./truncation.ts";
-import { Meter } from "./response/usage.ts";
 import { askOllamaWindow, looksLikeOllama } from "./window.ts";
 
 /** A server names one objection at a time. A refused request costs nothing. */

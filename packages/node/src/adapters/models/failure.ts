@@ -2,12 +2,12 @@ import type { AssistantMessage } from "@earendil-works/pi-ai";
 import { isRetryableAssistantError } from "@earendil-works/pi-ai/utils/retry";
 import { type ModelResult, tokensOf } from "@herdcall/core";
 import type { Access } from "./auth.ts";
-import type { Draft } from "./response/draft.ts";
-import type { Endpoint } from "./response/endpoint.ts";
 import { readOverflow } from "./overflow.ts";
 import type { Plan } from "./plan.ts";
 import type { Reader } from "./reader.ts";
 import { summarize } from "./redact.ts";
+import type { Draft } from "./response/draft.ts";
+import type { Endpoint } from "./response/endpoint.ts";
 import { readErrorBody, type ServerError } from "./response/server-error.ts";
 import type { Exchange } from "./transport.ts";
 

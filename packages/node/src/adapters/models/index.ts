@@ -4,10 +4,10 @@ import { describeModel, loadListings } from "../../config/catalog.ts";
 import type { Config } from "../../config/types.ts";
 import { type Access, resolveAccess } from "./auth.ts";
 import { callModel } from "./call.ts";
-import { type Endpoint, resolveEndpoint } from "./response/endpoint.ts";
-import { createQuirkMemory } from "./response/quirks.ts";
 import { summarize } from "./redact.ts";
 import { loadApi } from "./request.ts";
+import { type Endpoint, resolveEndpoint } from "./response/endpoint.ts";
+import { createQuirkMemory } from "./response/quirks.ts";
 
 export async function findEndpoint(config: Config, ref: string): Promise<Endpoint> {
   if (!ref.includes("/"))

@@ -1,8 +1,8 @@
 import { isGemini3OrLaterById } from "@earendil-works/pi-ai/api/google-model-id";
 import type { ModelRequest } from "@herdcall/core";
 import { toolCallsOf } from "@herdcall/protocol";
-import { countOf, fieldsOf, isObject, listOf, stringOf } from "./response/json.ts";
 import type { Plan } from "./plan.ts";
+import { countOf, fieldsOf, isObject, listOf, stringOf } from "./response/json.ts";
 
 type Payload = Record<string, unknown>;
 

@@ -3,9 +3,9 @@ import { normalizeContext } from "@earendil-works/pi-ai/utils/transcript";
 import type { ModelRequest } from "@herdcall/core";
 import type { ModelApi } from "../../config/types.ts";
 import type { Access } from "./auth.ts";
-import { toContext } from "./response/messages.ts";
 import { repairPayload } from "./payload.ts";
 import type { Plan } from "./plan.ts";
+import { toContext } from "./response/messages.ts";
 import type { HttpRequest } from "./transport.ts";
 
 type Stream = (

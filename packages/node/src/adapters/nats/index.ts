@@ -3,9 +3,7 @@ import { Announce, TurnUsage } from "@herdcall/protocol";
 import { clock } from "../../system/system.ts";
 import { NatsBus } from "./bus.ts";
 import { join } from "./membership.ts";
-import { checkNamespace, readerInbox, streamName } from "./wire/names.ts";
 import { applySettings } from "./provision.ts";
-import { Consumers } from "./wire/consumers.ts";
 import { clusterStatus } from "./status.ts";
 import { NatsArchive } from "./store/archive.ts";
 import { Blobs } from "./store/blobs.ts";
@@ -15,12 +13,14 @@ import { readLogs } from "./store/logs.ts";
 import { Readiness } from "./store/readiness.ts";
 import { NatsAnnounces } from "./store/records.ts";
 import { sharedValues } from "./store/shared-values.ts";
-import type { NatsTarget } from "./wire/target.ts";
 import { Api } from "./wire/api.ts";
 import { Connection } from "./wire/connection.ts";
+import { Consumers } from "./wire/consumers.ts";
 import { dial } from "./wire/dial.ts";
 import { Inbox } from "./wire/inbox.ts";
 import { followMajority } from "./wire/majority.ts";
+import { checkNamespace, readerInbox, streamName } from "./wire/names.ts";
+import type { NatsTarget } from "./wire/target.ts";
 
 export interface BackendOptions {
   readonly target: NatsTarget;

@@ -1,14 +1,14 @@
+import type { ClusterSettings, Membership, NodeStatus } from "@herdcall/core";
 import { type AgentId, FORMAT_VERSION, Lane } from "@herdcall/protocol";
+import { setAsideSessions } from "../../common/incidents.ts";
 import { agreeOnFormat } from "./format.ts";
-import { laneQueue } from "./wire/names.ts";
 import { applySettings, provision } from "./provision.ts";
 import { Peers } from "./queues/peers.ts";
 import { NatsTickets, type TicketParts } from "./queues/tickets.ts";
-import { setAsideSessions } from "../../common/incidents.ts";
 import { ROLL_CALL_MS, rollCall, type RollCallReply } from "./status.ts";
 import { sharedValues } from "./store/shared-values.ts";
-import type { ClusterSettings, Membership, NodeStatus } from "@herdcall/core";
 import { encodeJson } from "./wire/json.ts";
+import { laneQueue } from "./wire/names.ts";
 
 export async function join(
   parts: TicketParts,

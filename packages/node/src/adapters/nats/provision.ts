@@ -1,7 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ClusterSettings } from "@herdcall/core";
 import { type AgentId, HerdcallError, Lane } from "@herdcall/protocol";
 import type { StreamConfig, StreamInfo } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
+import { growStreams, INITIAL_STREAM_BYTES } from "./sizing.ts";
+import type { Api } from "./wire/api.ts";
+import type { Consumers } from "./wire/consumers.ts";
+import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./wire/errors.ts";
 import {
   laneQueue,
   type LogKind,
@@ -12,11 +17,6 @@ import {
   streamName,
   timerQueue,
 } from "./wire/names.ts";
-import type { Consumers } from "./wire/consumers.ts";
-import type { ClusterSettings } from "@herdcall/core";
-import { growStreams, INITIAL_STREAM_BYTES } from "./sizing.ts";
-import type { Api } from "./wire/api.ts";
-import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./wire/errors.ts";
 
 /** Where the hash of the applied config is kept: in the metadata of the announce stream. */
 export const CONFIG_HASH = "herdcall.config_hash";

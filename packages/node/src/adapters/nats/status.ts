@@ -1,16 +1,16 @@
 import type { ClusterStatus, HeldFailure, Journal, NodeStatus, SharedValues } from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
-import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./wire/names.ts";
+import { setAsideSessions } from "../../common/incidents.ts";
+import { recentRefusals } from "../../common/refusals.ts";
 import { CONFIG_HASH } from "./provision.ts";
-import type { Consumers } from "./wire/consumers.ts";
 import { failuresSubject, mergeFailures } from "./queues/failing.ts";
 import { countParked } from "./queues/parked.ts";
 import { withdrawnFrom } from "./queues/withdrawals.ts";
-import { setAsideSessions } from "../../common/incidents.ts";
-import { recentRefusals } from "../../common/refusals.ts";
 import type { Api } from "./wire/api.ts";
+import type { Consumers } from "./wire/consumers.ts";
 import { decodeJson } from "./wire/json.ts";
+import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./wire/names.ts";
 import { pingServers } from "./wire/servers.ts";
 
 export interface RollCallReply {

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { ContextFile, Logger } from "@herdcall/core";
 import { errorMessage } from "@herdcall/protocol";
-import { Folder } from "./folder.ts";
 import { head } from "./common/output.ts";
+import { Folder } from "./folder.ts";
 import type { ProtectedPath } from "./protected-paths.ts";
 
 const SUBAGENT_FILES = ["AGENTS.md", "TOOLS.md"];

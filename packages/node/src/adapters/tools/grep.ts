@@ -4,11 +4,11 @@ import type { Tool } from "@herdcall/core";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import pLimit from "p-limit";
 import { z } from "zod";
+import { MAX_OUTPUT_CHARS } from "./common/output.ts";
 import { defineTool } from "./define-tool.ts";
 import { type Folder, withRegularFile } from "./folder.ts";
 import { BinaryFile, MAX_LINE_CHARS, readLines } from "./lines.ts";
 import { Matcher, SlowPattern } from "./matcher.ts";
-import { MAX_OUTPUT_CHARS } from "./common/output.ts";
 
 const MAX_MATCHES = 200;
 const EXCERPT_CHARS = 300;

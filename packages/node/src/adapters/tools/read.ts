@@ -3,10 +3,10 @@ import { join } from "node:path";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
+import { bounded, head, MAX_OUTPUT_CHARS } from "./common/output.ts";
 import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
 import { BinaryFile, readLines } from "./lines.ts";
-import { bounded, head, MAX_OUTPUT_CHARS } from "./common/output.ts";
 
 const DEFAULT_LINES = 2000;
 const MAX_ENTRIES = 1000;

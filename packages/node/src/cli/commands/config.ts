@@ -1,6 +1,6 @@
 import { HerdcallError } from "@herdcall/protocol";
-import { type ConfigReport, checkConfig } from "../../config/index.ts";
 import { clusterSettings } from "../../app/start-node.ts";
+import { type ConfigReport, checkConfig } from "../../config/index.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { configOf, joinCluster, using } from "../common/cluster.ts";
 import type { JsonFlag, LocationFlags } from "../common/flags.ts";

@@ -1,10 +1,10 @@
 import { type AgentSettings, formatCost } from "@herdcall/core";
 import { HerdcallError, normalizeAgentId } from "@herdcall/protocol";
-import type { Config } from "../../config/types.ts";
-import { type Target, targetsOf } from "../../adapters/models/check/targets.ts";
 import type { Check } from "../../adapters/models/check/findings.ts";
 import { checkModel, type ModelReport } from "../../adapters/models/check/index.ts";
+import { type Target, targetsOf } from "../../adapters/models/check/targets.ts";
 import { checkModelAccess, createModels } from "../../adapters/models/index.ts";
+import type { Config } from "../../config/types.ts";
 import { configOf, quietLogger } from "../common/cluster.ts";
 import type { JsonFlag, LocationFlags } from "../common/flags.ts";
 import { count, note, oneLine, print, printJson, table, warn } from "../common/output.ts";

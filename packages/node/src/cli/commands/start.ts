@@ -1,13 +1,13 @@
 import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
 import type { Logger } from "pino";
-import type { Config } from "../../config/types.ts";
-import { tokenPath } from "../../fronts/http/token.ts";
 import { checkModelAccess } from "../../adapters/models/index.ts";
 import { embeddedServer } from "../../adapters/nats-server/index.ts";
+import type { RunningNode } from "../../app/options.ts";
 import { hostedAgents, startNode } from "../../app/start-node.ts";
+import type { Config } from "../../config/types.ts";
+import { tokenPath } from "../../fronts/http/token.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { createLogger } from "../../system/system.ts";
-import type { RunningNode } from "../../app/options.ts";
 import { type Claim, Claims, claimFor, disputedAgent } from "../common/claims.ts";
 import { configOf, peek, using } from "../common/cluster.ts";
 import type { JsonFlag, LocationFlags, ModelFlag } from "../common/flags.ts";

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { NodeStatus } from "@herdcall/core";
 import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
-import type { Config } from "../../config/types.ts";
 import { checkModelAccess } from "../../adapters/models/index.ts";
 import { embeddedServer, runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
-import type { NodeStatus } from "@herdcall/core";
 import type { Cluster } from "../../app/open-cluster.ts";
-import { startNode } from "../../app/start-node.ts";
-import { resolveStateDir } from "../../system/state-dir.ts";
 import type { RunningNode } from "../../app/options.ts";
+import { startNode } from "../../app/start-node.ts";
+import type { Config } from "../../config/types.ts";
+import { resolveStateDir } from "../../system/state-dir.ts";
 import { Claims, claimFor, disputedAgent, ownNamespace } from "./claims.ts";
 import { configOf, connect, defaultAgentOf, peek, quietLogger, statusOf } from "./cluster.ts";
 import type { ModelFlag, SessionFlags } from "./flags.ts";

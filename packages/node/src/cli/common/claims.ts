@@ -1,11 +1,11 @@
 import { hash, randomUUID } from "node:crypto";
 import { link, mkdir, readFile, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import type { NodeStatus } from "@herdcall/core";
 import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
-import type { Config } from "../../config/types.ts";
-import type { NodeStatus } from "@herdcall/core";
 import { workspacePaths } from "../../app/workspace-paths.ts";
+import type { Config } from "../../config/types.ts";
 
 /**
  * Any node of a namespace may take any of its turns, and reads its own workspace for it. So that folders which share

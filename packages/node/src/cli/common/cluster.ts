@@ -1,13 +1,13 @@
+import type { ClusterStatus, NodeStatus } from "@herdcall/core";
 import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, type SessionKey } from "@herdcall/protocol";
 import type { Logger } from "pino";
+import { runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
+import { type Cluster, openCluster } from "../../app/open-cluster.ts";
+import type { Location } from "../../app/options.ts";
 import { loadConfig } from "../../config/index.ts";
 import type { Config } from "../../config/types.ts";
-import { runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
-import type { ClusterStatus, NodeStatus } from "@herdcall/core";
-import { type Cluster, openCluster } from "../../app/open-cluster.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { createLogger } from "../../system/system.ts";
-import type { Location } from "../../app/options.ts";
 import { Claims } from "./claims.ts";
 import type { LocationFlags, ModelFlag, SessionFlags } from "./flags.ts";
 import { namedAgent, sessionKeyOf } from "./input.ts";

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import type { Models } from "@herdcall/core";
 import { HerdcallError, errorMessage } from "@herdcall/protocol";
-import { loadConfig } from "../../config/index.ts";
 import { createModels } from "../../adapters/models/index.ts";
-import { startNode } from "../../app/start-node.ts";
 import type { RunningNode } from "../../app/options.ts";
+import { startNode } from "../../app/start-node.ts";
+import { loadConfig } from "../../config/index.ts";
 import { quietLogger } from "../common/cluster.ts";
 import { type DemoNodeOptions, type FromNode, SCRIPTED_MODEL, type ToNode } from "./messages.ts";
 import { surveyor } from "./surveyor.ts";

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { accountsOf } from "../../config/chat-accounts.ts";
 import { checkChat } from "../../config/chat-check.ts";
 import { ChatConfig } from "../../config/chat-schema.ts";
-import { createReceiver } from "./inbound.ts";
 import type { Incoming } from "./common/types.ts";
+import { createReceiver } from "./inbound.ts";
 
 const inChannel = { id: "1", kind: "channel", chatId: "C1", senderId: "U1", text: "hi", mentioned: true } as const;
 const direct = { kind: "direct", chatId: "D1" } as const;

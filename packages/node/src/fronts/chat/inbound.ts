@@ -2,12 +2,12 @@ import { hash } from "node:crypto";
 import { parseSlash, type Sessions } from "@herdcall/core";
 import { type AgentId, HerdcallError, type Route } from "@herdcall/protocol";
 import type { Logger } from "pino";
+import { createSerializer } from "../../common/serializer.ts";
 import type { AccountConfig } from "../../config/chat-accounts.ts";
 import type { ChatConfig } from "../../config/chat-schema.ts";
-import { createSerializer } from "../../common/serializer.ts";
 import { commandDeniedBy, deniedBy, needsMention } from "./common/access.ts";
-import { boundAgent, isSilenced, sessionKeyFor } from "./routing.ts";
 import type { Receive } from "./common/types.ts";
+import { boundAgent, isSilenced, sessionKeyFor } from "./routing.ts";
 
 export interface InboundOptions {
   readonly account: AccountConfig;

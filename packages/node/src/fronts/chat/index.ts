@@ -1,19 +1,19 @@
 import { once } from "node:events";
 import type { Backend, Channel, Sessions } from "@herdcall/core";
 import { addresses, HerdcallError } from "@herdcall/protocol";
-import type { HttpApp } from "../http/common/app.ts";
 import type { Logger } from "pino";
 import { type AccountConfig, accountsOf } from "../../config/chat-accounts.ts";
 import type { AccessConfig, ChatService } from "../../config/chat-schema.ts";
 import type { Config } from "../../config/types.ts";
 import { fetchFor } from "../../system/proxy.ts";
+import type { HttpApp } from "../http/common/app.ts";
 import { commandSenders, senderLists } from "./common/access.ts";
 import { createChannel } from "./common/channel.ts";
 import { Credentials, MissingCredential } from "./common/credentials.ts";
 import { ChatError } from "./common/errors.ts";
+import type { Bot, BotContext, Sender } from "./common/types.ts";
 import { createReceiver } from "./inbound.ts";
 import { reviewPost } from "./missing-targets.ts";
-import type { Bot, BotContext, Sender } from "./common/types.ts";
 import { createWebhook } from "./webhook.ts";
 
 /** How long a start waits for a service to check a token, and a stop waits for the listeners to finish. */

@@ -2,9 +2,9 @@ import { hash } from "node:crypto";
 import type { SharedValues } from "@herdcall/core";
 import { PostResult, Route, targetOf } from "@herdcall/protocol";
 import { z } from "zod";
+import { intendedChannel } from "../../common/channel-names.ts";
 import { nearest } from "../../common/nearest.ts";
 import { refusals, waitingTargets } from "../../common/refusals.ts";
-import { intendedChannel } from "../../common/channel-names.ts";
 
 /** Far longer than a rolling config change takes to reach its first node. */
 const GIVE_UP_HOURS = 24;

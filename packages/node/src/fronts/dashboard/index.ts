@@ -1,5 +1,5 @@
-import { type HttpApp, type ServerEvent, streamEvents } from "../http/index.ts";
 import type { NodeContext } from "../common/context.ts";
+import { type HttpApp, type ServerEvent, streamEvents } from "../http/index.ts";
 import type { Asset } from "./assets.ts";
 import type { Watch } from "./watch.ts";
 

@@ -1,5 +1,5 @@
-import { agentIdOf, type Announce, type RunSpec, type Usage } from "@herdcall/protocol";
 import { lineageOf, tokensOf, treeIdOf } from "@herdcall/core";
+import { agentIdOf, type Announce, type RunSpec, type Usage } from "@herdcall/protocol";
 import type { Fact } from "../../views/common/facts.ts";
 import type { RunRow, Segment } from "./wire.ts";
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ClusterStatus, LogReader, LogRecord } from "@herdcall/core";
 import { errorMessage, HerdcallError, type RunId, type SessionKey } from "@herdcall/protocol";
 import pLimit from "p-limit";
-import type { ClusterStatus, LogReader, LogRecord } from "@herdcall/core";
-import type { NodeContext } from "../common/context.ts";
 import { factsOf } from "../../views/common/facts.ts";
+import type { NodeContext } from "../common/context.ts";
 import { RunIndex } from "./run-index.ts";
 import type { AnnounceRow, Frame, Overview } from "./wire.ts";
 

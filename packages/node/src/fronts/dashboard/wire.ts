@@ -1,6 +1,6 @@
+import type { ClusterStatus } from "@herdcall/core";
 // What a node sends to the page. The page imports these types, and nothing else, from the node.
 import type { Announce, RunState, RunStatus } from "@herdcall/protocol";
-import type { ClusterStatus } from "@herdcall/core";
 
 /** A stretch of a run's life. It lasts until the next begins, or the run ends. */
 export interface Segment {

@@ -1,8 +1,8 @@
 import { mainSessionKey, parseInput, SessionKey } from "@herdcall/protocol";
 import { createMcpHandler } from "@modelcontextprotocol/server";
+import type { NodeContext } from "../common/context.ts";
 import type { HttpContext } from "../http/common/app.ts";
 import { MAX_BODY_BYTES } from "../http/common/body.ts";
-import type { NodeContext } from "../common/context.ts";
 import { createMcpServer } from "./server.ts";
 
 /** Answers one request of Streamable HTTP. Nothing is kept between requests, so any node can take the next. */

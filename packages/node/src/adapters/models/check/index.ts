@@ -4,6 +4,8 @@ import { type Message, toolCallsOf } from "@herdcall/protocol";
 import { describeModel, loadListings } from "../../../config/catalog.ts";
 import type { Config } from "../../../config/types.ts";
 import { resolveAccess } from "../auth.ts";
+import { findEndpoint } from "../index.ts";
+import { askWindow } from "../window.ts";
 import { CheckCalls, said } from "./calls.ts";
 import {
   type Check,
@@ -22,8 +24,6 @@ import {
 } from "./findings.ts";
 import * as prompts from "./prompts.ts";
 import type { Target } from "./targets.ts";
-import { findEndpoint } from "../index.ts";
-import { askWindow } from "../window.ts";
 
 export interface ModelReport extends Target {
   readonly ok: boolean;

@@ -2,8 +2,8 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { HerdcallError } from "@herdcall/protocol";
 import { baseUrlFromEnv, BUILTIN_PROVIDERS } from "../../../config/builtin-providers.ts";
 import type { ModelEntry } from "../../../config/catalog.ts";
-import type { Env } from "../../../system/env.ts";
 import type { ModelApi } from "../../../config/types.ts";
+import type { Env } from "../../../system/env.ts";
 
 /** Where and how one model is called. */
 export interface Endpoint {

@@ -1,9 +1,9 @@
 import type { Journal } from "@herdcall/core";
 import type { ConsumerInfo } from "@nats-io/jetstream";
-import { LOG_KINDS } from "../wire/names.ts";
 import { decodeEntry } from "../store/entries.ts";
 import { streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
+import { LOG_KINDS } from "../wire/names.ts";
 import { withdrawnFrom } from "./withdrawals.ts";
 
 /** The oldest turns are the first to time out, so only the front of a queue is checked against the logs. */

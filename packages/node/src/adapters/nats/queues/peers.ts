@@ -5,8 +5,8 @@ import type { Api } from "../wire/api.ts";
 import type { Connection } from "../wire/connection.ts";
 import type { Inbox } from "../wire/inbox.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
-import { pingServers, type Server } from "../wire/servers.ts";
 import { type Handle, type Lease, type LeaseObserver, NAK, parseHandle } from "../wire/leases.ts";
+import { pingServers, type Server } from "../wire/servers.ts";
 
 /** What a node broadcasts about the tickets it holds. One that lists nothing is a heartbeat. */
 const Notice = z.object({

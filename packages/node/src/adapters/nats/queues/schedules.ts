@@ -1,10 +1,10 @@
 import type { Cancel, Timer } from "@herdcall/core";
 import { errorMessage, logIdOf } from "@herdcall/protocol";
 import { z } from "zod";
-import { timerQueue } from "../wire/names.ts";
 import { type Stream, streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
+import { timerQueue } from "../wire/names.ts";
 
 const StoredTimer = z.object({ key: z.string(), at: z.number() });
 

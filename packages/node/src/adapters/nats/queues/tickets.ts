@@ -11,16 +11,16 @@ import type {
 } from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError, type Lane, type LogId } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
-import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "../wire/names.ts";
 import { blobOf, type Blobs } from "../store/blobs.ts";
 import { decodeEntry } from "../store/entries.ts";
 import type { NatsJournal } from "../store/journal.ts";
 import type { Api } from "../wire/api.ts";
-import { encodeJson } from "../wire/json.ts";
 import type { Consumers } from "../wire/consumers.ts";
-import { failuresSubject, longestFailing } from "./failing.ts";
+import { encodeJson } from "../wire/json.ts";
 import { type Lease, type LeaseObserver, Leases, parseHandle } from "../wire/leases.ts";
+import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "../wire/names.ts";
 import { Puller } from "../wire/puller.ts";
+import { failuresSubject, longestFailing } from "./failing.ts";
 import { decodeTimer, Schedules } from "./schedules.ts";
 import { markWithdrawn } from "./withdrawals.ts";
 

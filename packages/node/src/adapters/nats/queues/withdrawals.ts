@@ -1,9 +1,9 @@
 import type { Withdrawal } from "@herdcall/core";
 import { agentIdOf, type LogId, logIdOf } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
-import { logKindOf, logSubject, PARKED_PREFIX, streamName } from "../wire/names.ts";
 import { type Stream, streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
+import { logKindOf, logSubject, PARKED_PREFIX, streamName } from "../wire/names.ts";
 
 // A ticket is an entry of a session's log, so it cannot be taken out of its queue when the turn is stopped. It stays
 // until it reaches the front. Meanwhile a marker, an empty message in the blob stream, tells `status` not to count it.

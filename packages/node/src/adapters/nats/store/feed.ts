@@ -3,13 +3,13 @@ import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@he
 import type { Msg } from "@nats-io/transport-node";
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
-import { isToken, type Queue, SHORT_LEASE_MS } from "../wire/names.ts";
-import { consumerConfig } from "../wire/consumers.ts";
-import { type Lease, Leases, parseHandle } from "../wire/leases.ts";
-import { Puller } from "../wire/puller.ts";
 import type { Api } from "../wire/api.ts";
+import { consumerConfig } from "../wire/consumers.ts";
 import { CODES } from "../wire/errors.ts";
 import { decodeJson, isNewer } from "../wire/json.ts";
+import { type Lease, Leases, parseHandle } from "../wire/leases.ts";
+import { isToken, type Queue, SHORT_LEASE_MS } from "../wire/names.ts";
+import { Puller } from "../wire/puller.ts";
 import { Topics } from "../wire/topics.ts";
 import type { Blobs } from "./blobs.ts";
 import { consumerId, type Erasure, erasedBetween, erasureAt, erasureIn, isCopy } from "./erasures.ts";

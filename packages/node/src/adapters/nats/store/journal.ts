@@ -23,10 +23,10 @@ import {
   type SessionKey,
 } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
-import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "../wire/names.ts";
-import type { Consumers } from "../wire/consumers.ts";
 import type { Api } from "../wire/api.ts";
+import type { Consumers } from "../wire/consumers.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
+import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "../wire/names.ts";
 import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
 import { decodeEntry, OUTLINE_HEADER, RecentEntries } from "./entries.ts";

@@ -1,8 +1,8 @@
 import type { LogReader, LogRecord, LogWindow, Revision } from "@herdcall/core";
 import type { SessionKey } from "@herdcall/protocol";
-import { PARKED_PREFIX } from "../wire/names.ts";
-import type { Consumers } from "../wire/consumers.ts";
 import type { Api } from "../wire/api.ts";
+import type { Consumers } from "../wire/consumers.ts";
+import { PARKED_PREFIX } from "../wire/names.ts";
 import type { Blobs } from "./blobs.ts";
 import { decodeEntry } from "./entries.ts";
 import { type Stream, streamOf } from "./stream.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LOG_KINDS, streamName } from "../wire/names.ts";
 import type { Api } from "../wire/api.ts";
 import type { FullStream } from "../wire/connection.ts";
 import { infoIfWritable } from "../wire/majority.ts";
+import { LOG_KINDS, streamName } from "../wire/names.ts";
 import type { Blobs } from "./blobs.ts";
 
 const CHECK_EVERY_MS = 1000;

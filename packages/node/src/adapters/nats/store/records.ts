@@ -8,15 +8,15 @@ import {
   type TurnUsage,
   withoutText,
 } from "@herdcall/protocol";
-import type { Consumers } from "../wire/consumers.ts";
 import type { Api } from "../wire/api.ts";
+import type { Consumers } from "../wire/consumers.ts";
 import { decodeJson, isNewer } from "../wire/json.ts";
 import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
 import { consumerId, erasureAt, erasureIn, noticeWrites } from "./erasures.ts";
 import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
-import { firstWrite, putLarge, tokenOf, unreadable } from "./write-once.ts";
 import { type Stream, streamOf } from "./stream.ts";
+import { firstWrite, putLarge, tokenOf, unreadable } from "./write-once.ts";
 
 const RUNS_ERASED_AT_ONCE = 32;
 

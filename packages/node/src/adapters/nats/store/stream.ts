@@ -2,13 +2,13 @@ import type { AppendResult } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { type ApiError, JetStreamApiError, type StreamInfo, type StreamInfoRequestOptions } from "@nats-io/jetstream";
 import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
-import { type StreamKind, streamName } from "../wire/names.ts";
 import { type Api, persist } from "../wire/api.ts";
 import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
 import { encodeJson } from "../wire/json.ts";
-import type { Write } from "./publishing.ts";
+import { type StreamKind, streamName } from "../wire/names.ts";
 import { writeAlone, GroupCommit } from "./group-commit.ts";
+import type { Write } from "./publishing.ts";
 
 export interface Payload {
   readonly data: Uint8Array;

@@ -1,9 +1,9 @@
 // What announces, usage records and transcripts share: each is stored once, under a subject that holds its id.
 import { hash } from "node:crypto";
 import { HerdcallError } from "@herdcall/protocol";
-import { isToken } from "../wire/names.ts";
 import { storeFull } from "../wire/errors.ts";
 import { encodeJson } from "../wire/json.ts";
+import { isToken } from "../wire/names.ts";
 import type { Blobs } from "./blobs.ts";
 import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import type { Stream } from "./stream.ts";

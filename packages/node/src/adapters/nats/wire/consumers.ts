@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ConsumerConfig, ConsumerInfo } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
-import { type Queue, SHORT_LEASE_MS, streamName } from "./names.ts";
 import type { Api } from "./api.ts";
 import { CODES } from "./errors.ts";
+import { type Queue, SHORT_LEASE_MS, streamName } from "./names.ts";
 
 const UNLIMITED = -1;
 /** The server looks for expired leases 100 ms after their length changes, and then once per lease. */

@@ -1,8 +1,8 @@
 import type { Cancel, Ticket } from "@herdcall/core";
 import { nanos } from "@nats-io/transport-node";
-import type { Queue } from "./names.ts";
 import type { Outgoing } from "./connection.ts";
 import type { Inbox } from "./inbox.ts";
+import type { Queue } from "./names.ts";
 
 /** A delivery's reply subject, which anyone can use to acknowledge or hand back its message. */
 export type Handle = string;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { parseNatsTarget } from "./target.ts";
 import { serverFault } from "./dial.ts";
+import { parseNatsTarget } from "./target.ts";
 
 test.each([
   ["localhost", {}, { servers: ["nats://localhost:4222"] }],

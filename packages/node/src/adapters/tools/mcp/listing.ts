@@ -4,8 +4,8 @@ import { z } from "zod";
 import type { Tree } from "../../../config/findings.ts";
 import { hashedToolName, plainToolName } from "../../../config/mcp-tool-name.ts";
 import type { ToolFilter } from "../../../config/types.ts";
-import { portableSchema } from "./schema.ts";
 import { head } from "../common/output.ts";
+import { portableSchema } from "./schema.ts";
 
 const MAX_DESCRIPTION_CHARS = 2000;
 /** What Anthropic accepts as an argument's name. */

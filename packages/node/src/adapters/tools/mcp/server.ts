@@ -3,12 +3,12 @@ import { HerdcallError } from "@herdcall/protocol";
 import type { CallToolResult, Client, Tool as Definition } from "@modelcontextprotocol/client";
 import { describeError } from "../../../common/describe-error.ts";
 import { isTree } from "../../../config/findings.ts";
-import type { Env } from "../../../system/env.ts";
 import type { McpServerConfig, Secret } from "../../../config/types.ts";
+import type { Env } from "../../../system/env.ts";
 import { fetchFor } from "../../../system/proxy.ts";
+import { bounded } from "../common/output.ts";
 import type { Target } from "./connection.ts";
 import { type ListedTool, readListing, shortened } from "./listing.ts";
-import { bounded } from "../common/output.ts";
 
 const CALL_TIMEOUT_MS = 300_000;
 const MAX_RETRY_DELAY_MS = 60_000;

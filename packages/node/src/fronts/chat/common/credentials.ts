@@ -1,7 +1,7 @@
 import { errorMessage } from "@herdcall/protocol";
-import type { Env } from "../../../system/env.ts";
-import type { Secret } from "../../../config/types.ts";
 import { describeError } from "../../../common/describe-error.ts";
+import type { Secret } from "../../../config/types.ts";
+import type { Env } from "../../../system/env.ts";
 
 /** This node lacks something that a channel needs, so it is not a gateway for that channel. */
 export class MissingCredential extends Error {

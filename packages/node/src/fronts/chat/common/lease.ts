@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import type { SharedValues } from "@herdcall/core";
+import pLimit from "p-limit";
 
 const RENEW_MS = 1500;
 /** Another node takes the lease after watching it go unrenewed for this long. Nodes never compare their clocks. */

@@ -1,5 +1,5 @@
-import pRetry from "p-retry";
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { ChatError } from "./errors.ts";
 import type { BotContext } from "./types.ts";
 

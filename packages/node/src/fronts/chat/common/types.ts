@@ -1,8 +1,8 @@
 import type { Outgoing, SharedValues } from "@herdcall/core";
 import type { Route, SessionKey } from "@herdcall/protocol";
-import type { HttpApp } from "../../http/common/app.ts";
 import type { Logger } from "pino";
 import type { Env } from "../../../system/env.ts";
+import type { HttpApp } from "../../http/common/app.ts";
 import type { Credentials } from "./credentials.ts";
 
 /** A person's message, in the terms that all services share. */

@@ -5,10 +5,10 @@ import {
   WebAPIRateLimitedError,
   type WebClientOptions,
 } from "@slack/web-api";
+import { describeError } from "../../../common/describe-error.ts";
 import type { Env } from "../../../system/env.ts";
 import { fetchFor } from "../../../system/proxy.ts";
 import { REQUEST_TIMEOUT_MS } from "../common/channel.ts";
-import { describeError } from "../../../common/describe-error.ts";
 import { ChatError } from "../common/errors.ts";
 
 const BAD_TOKEN: ReadonlySet<string> = new Set([

@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
-import type { HttpApp } from "../../http/common/app.ts";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
+import type { HttpApp } from "../../http/common/app.ts";
 import type { BotContext } from "../common/types.ts";
 
 const MAX_BODY_BYTES = 1024 * 1024;

@@ -1,8 +1,8 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
 import type { SharedValues } from "@herdcall/core";
 import type { SessionKey } from "@herdcall/protocol";
-import { type Fetch, fetchFor } from "../../../system/proxy.ts";
 import { describeError } from "../../../common/describe-error.ts";
+import { type Fetch, fetchFor } from "../../../system/proxy.ts";
 import { ChatError, isTransientStatus, retryAfterMs } from "../common/errors.ts";
 import type { BotContext } from "../common/types.ts";
 import { NO_PREVIEWS } from "./api.ts";

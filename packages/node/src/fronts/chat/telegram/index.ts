@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { errorMessage, type Route } from "@herdcall/protocol";
 import { Api, GrammyError, HttpError } from "grammy";
+import { describeError } from "../../../common/describe-error.ts";
 import { type AccountConfig, fallbackVariable } from "../../../config/chat-accounts.ts";
 import type { TelegramConfig } from "../../../config/chat-schema.ts";
 import { resolvePath } from "../../../config/paths.ts";
@@ -8,12 +9,11 @@ import { secretOf } from "../../../config/secret.ts";
 import { agentFor } from "../../../system/proxy.ts";
 import { REQUEST_TIMEOUT_MS } from "../common/channel.ts";
 import { type Credentials, MissingCredential } from "../common/credentials.ts";
-import { describeError } from "../../../common/describe-error.ts";
 import { ChatError } from "../common/errors.ts";
-import { renderParts } from "../markup/split.ts";
 import { type Batch, poll } from "../common/poller.ts";
 import { remember } from "../common/remember.ts";
 import type { Bot, BotContext } from "../common/types.ts";
+import { renderParts } from "../markup/split.ts";
 import { telegramFormat, type TelegramMessage } from "./format.ts";
 import { readMessage } from "./updates.ts";
 

@@ -1,6 +1,6 @@
+import type { ClusterStatus } from "@herdcall/core";
 import { formatCount } from "@herdcall/core/format";
 import type { JSX } from "preact";
-import type { ClusterStatus } from "@herdcall/core";
 import type { Line } from "./forest.ts";
 import { cost, count } from "./parts.tsx";
 

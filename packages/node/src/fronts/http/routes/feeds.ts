@@ -1,6 +1,6 @@
+import type { Backend, Feed, FeedItem, FeedQuery } from "@herdcall/core";
 import { AgentId, Announce, SessionKey, TurnUsage } from "@herdcall/protocol";
 import { z } from "zod";
-import type { Backend, Feed, FeedItem, FeedQuery } from "@herdcall/core";
 import { type Endpoint, endpoint } from "../common/endpoint.ts";
 import { Failure } from "../common/errors.ts";
 import { resumePoint, type ServerEvent, streamEvents } from "../common/sse.ts";
