@@ -5,6 +5,7 @@ import {
   parseInput,
   PublicCommand,
   type Replies,
+  Route,
   type RunId,
   type RunLookup,
   type RunView,
@@ -44,17 +45,22 @@ import { readTranscript } from "./transcripts.ts";
 const CASCADE_MS = 30_000;
 const CREATION_MS = 500;
 
+export interface SessionPorts extends Store, System {
+  /** Throws to refuse a route that no node could ever post to. */
+  readonly checkRoute?: (route: Route) => void;
+}
+
 /** The sessions of a cluster, for a process that hosts none. */
-export function createSessions(deps: Store & System): Sessions {
+export function createSessions(deps: SessionPorts): Sessions {
   return new SessionService(deps, remoteRouter(deps.bus, deps.clock));
 }
 
 export class SessionService implements Sessions {
-  readonly #deps: Store & System;
+  readonly #deps: SessionPorts;
   readonly #router: Router;
   readonly #runs: Runs;
 
-  constructor(deps: Store & System, router: Router) {
+  constructor(deps: SessionPorts, router: Router) {
     this.#deps = deps;
     this.#router = router;
     this.#runs = new Runs(deps, router);
@@ -66,6 +72,7 @@ export class SessionService implements Sessions {
     options: MessageOptions = {},
   ): Promise<{ messageId: string } | { reply: string }> {
     const { id = this.#newId(), route, metadata, commands = true } = options;
+    this.#checkRoute(route);
     const slash = commands && parseSlash(parseInput(Text, text, "text"));
     if (slash) {
       const context = { sessions: this, key: checked(key), options: { id, route }, now: this.#deps.clock.now() };
@@ -95,6 +102,7 @@ export class SessionService implements Sessions {
     { id: givenId, route, byModel }: SpawnOptions = {},
   ): Promise<SpawnResult> {
     const id = givenId ?? this.#newId();
+    this.#checkRoute(route);
     try {
       const command = parseInput(PublicCommand, { type: "spawn", id, params, route, byModel }, "spawn");
       if (isSubagentKey(checked(key))) await this.#parentOf(key);
@@ -118,7 +126,13 @@ export class SessionService implements Sessions {
     return this.#seeThrough(key, await this.#send(key, { type: "kill", id, target, by }));
   }
 
-  steer(key: SessionKey, target: string, text: string, { id = this.#newId(), route }: Routed = {}): Promise<Steered> {
+  async steer(
+    key: SessionKey,
+    target: string,
+    text: string,
+    { id = this.#newId(), route }: Routed = {},
+  ): Promise<Steered> {
+    this.#checkRoute(route);
     return this.#send(key, { type: "steer", id, target, text, route });
   }
 
@@ -189,6 +203,12 @@ export class SessionService implements Sessions {
 
   runEvents(runId: RunId, options?: WatchOptions): AsyncIterable<LiveEvent> {
     return this.#runs.events(runId, options);
+  }
+
+  /** A route that is not even well formed is refused with the rest of its command. */
+  #checkRoute(route: Route | undefined): void {
+    const { data } = route ? Route.safeParse(route) : {};
+    if (data) this.#deps.checkRoute?.(data);
   }
 
   #newId(): string {

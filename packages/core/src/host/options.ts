@@ -1,7 +1,8 @@
 import type { AgentId, Entry, RunSpec, SessionKey } from "@herdcall/protocol";
 import type { AgentPorts } from "../agent/turn.ts";
+import type { SessionPorts } from "../api/service.ts";
 import type { Sessions } from "../api/sessions.ts";
-import type { Channel, Revision, Store, Tickets } from "../ports/index.ts";
+import type { Channel, Revision, Tickets } from "../ports/index.ts";
 import type { Session } from "../session/state/session.ts";
 
 /** An entry that this node has just committed. */
@@ -20,7 +21,7 @@ export interface Observer {
   committed?(commit: Commit): void;
 }
 
-export interface HostOptions extends Store, AgentPorts {
+export interface HostOptions extends SessionPorts, AgentPorts {
   /** Unique to this process, and one subject token. */
   readonly nodeId: string;
   /** The agents whose turns this node runs. */

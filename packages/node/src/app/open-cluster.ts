@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { runningEmbeddedServer } from "../adapters/nats-server/embedded.ts";
 import { connectBackend } from "../adapters/nats/index.ts";
 import { type NatsTarget, parseNatsTarget } from "../adapters/nats/wire/target.ts";
+import { checkRoute } from "../common/channel-names.ts";
 import { resolveStateDir } from "../system/state-dir.ts";
 import { createLogger, createSystem } from "../system/system.ts";
 import type { Location } from "./options.ts";
@@ -33,5 +34,9 @@ export async function openCluster(location: Location, log: Logger = createLogger
     throw new HerdcallError("unavailable", message);
   }
   const backend = await connectBackend({ target, namespace: namespaceOf(location), log, name: "herdcall-client" });
-  return { backend, sessions: createSessions({ ...backend, ...createSystem(log) }), close: () => backend.close() };
+  return {
+    backend,
+    sessions: createSessions({ ...backend, ...createSystem(log), checkRoute }),
+    close: () => backend.close(),
+  };
 }

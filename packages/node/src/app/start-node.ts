@@ -5,6 +5,7 @@ import { createModels } from "../adapters/models/index.ts";
 import { embeddedServer } from "../adapters/nats-server/index.ts";
 import { connectBackend } from "../adapters/nats/index.ts";
 import { createWorkspaces } from "../adapters/tools/index.ts";
+import { checkRoute } from "../common/channel-names.ts";
 import { Closers } from "../common/closers.ts";
 import { loadConfig } from "../config/index.ts";
 import type { Config } from "../config/types.ts";
@@ -81,6 +82,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
   const running = startHost({
     ...backend,
     ...createSystem(log),
+    checkRoute,
     nodeId,
     settings: config.settings,
     hostedAgents: agents,

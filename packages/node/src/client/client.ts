@@ -11,7 +11,6 @@ import {
   type TurnUsage,
 } from "@herdcall/protocol";
 import type { Cluster } from "../app/open-cluster.ts";
-import { withCheckedRoutes } from "../fronts/common/checked-routes.ts";
 import { type Abortable, type Run, runHandle } from "./run.ts";
 import { subscribe, type SubscribeOptions, type Subscription } from "./subscription.ts";
 import { Waits } from "./waits.ts";
@@ -50,7 +49,7 @@ export interface Client extends AsyncDisposable {
 
 export function createClient(cluster: Cluster, defaultAgent: () => Promise<string>): Client {
   const { backend } = cluster;
-  const sessions = withCheckedRoutes(cluster.sessions);
+  const { sessions } = cluster;
   const waits = new Waits();
   let mainSession: Promise<SessionKey> | undefined;
 

@@ -1,5 +1,4 @@
 import { Hono, type MiddlewareHandler } from "hono";
-import { withCheckedRoutes } from "../common/checked-routes.ts";
 import type { HttpOptions, NodeContext } from "../common/context.ts";
 import type { HttpApp, HttpEnv } from "./common/app.ts";
 import { mountEndpoint } from "./common/endpoint.ts";
@@ -22,8 +21,7 @@ export interface HttpServer extends Listener {
 /** Adds routes. Those under `/v1` need the token; others are open unless they use `authorize`. */
 export type Extend = (app: HttpApp, authorize: MiddlewareHandler<HttpEnv>) => void;
 
-export async function serveHttp(context: NodeContext, options: HttpOptions, extend?: Extend): Promise<HttpServer> {
-  const node = { ...context, sessions: withCheckedRoutes(context.sessions) };
+export async function serveHttp(node: NodeContext, options: HttpOptions, extend?: Extend): Promise<HttpServer> {
   const host = options.host || "127.0.0.1";
   const token = await resolveToken(options.token || node.config.env.HERDCALL_TOKEN, host, node.stateDir);
   const authorize = requireToken(token);
