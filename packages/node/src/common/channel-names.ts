@@ -3,15 +3,18 @@ import { nearest } from "./nearest.ts";
 
 export const CHAT_SERVICES = ["slack", "telegram", "matrix"] as const;
 
-/**
- * Refuses a misspelt channel, which is certain because no config can add a channel. A webhook or an account that this
- * node lacks may be in another node's config.
- */
+/** The channel that a route's `channel` is a misspelling of, if any. No config can add a channel, so this is certain. */
+export function intendedChannel(written: string): string | undefined {
+  const { name, isSlip } = nearest(written, [...CHAT_SERVICES, "webhook"]);
+  return isSlip && name !== written ? name : undefined;
+}
+
+/** Only a misspelt channel is refused. A webhook or account that this node lacks may be in another node's config. */
 export function checkRoute({ channel }: Route): void {
-  const { name, isSlip } = nearest(channel, [...CHAT_SERVICES, "webhook"]);
-  if (!isSlip || name === channel) return;
+  const intended = intendedChannel(channel);
+  if (!intended) return;
   throw new HerdcallError(
     "invalid",
-    `Invalid route.channel: there is no channel "${channel}". Did you mean "${name}"?`,
+    `Invalid route.channel: there is no channel "${channel}". Did you mean "${intended}"?`,
   );
 }
