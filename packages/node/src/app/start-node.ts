@@ -7,6 +7,7 @@ import { connectBackend } from "../adapters/nats/index.ts";
 import { createWorkspaces } from "../adapters/tools/index.ts";
 import { checkRoute } from "../common/channel-names.ts";
 import { Closers } from "../common/closers.ts";
+import { workspacePaths } from "../config/agent-folders.ts";
 import { loadConfig } from "../config/index.ts";
 import type { Config } from "../config/types.ts";
 import { openChannels } from "../fronts/chat/index.ts";
@@ -19,7 +20,6 @@ import { openTelemetry } from "../views/telemetry/index.ts";
 import { transcriptFiles } from "../views/transcripts/index.ts";
 import { namedTarget, namespaceOf } from "./open-cluster.ts";
 import type { NodeOptions, RunningNode } from "./options.ts";
-import { workspacePaths } from "./workspace-paths.ts";
 
 const DEFAULT_MAX_TURNS = 20_000;
 const DEFAULT_DRAIN_MS = 25_000;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type AgentId, errorMessage, HerdcallError } from "@herdcall/protocol";
-import { onThisHost } from "./agents.ts";
+import { onThisHost } from "./agent-folders.ts";
 import { chooseProfile, type ProfileFiles, providersIn } from "./auth-profiles.ts";
 import { BUILTIN_PROVIDERS } from "./builtin-providers.ts";
 import type { Config } from "./types.ts";

@@ -4,7 +4,7 @@ import { type AgentId, HerdcallError, normalizeAgentId, TEN_YEARS_SECONDS } from
 import { readConfinement } from "./confinement.ts";
 import type { Findings, Path } from "./findings.ts";
 import type { ModelChoices } from "./model-choices.ts";
-import { contains, followLinks, isForeignPath, resolvePath } from "./paths.ts";
+import { isForeignPath, resolvePath } from "./paths.ts";
 import type { Roster, Scope } from "./roster.ts";
 import type { ToolsSection } from "./schema.ts";
 import { Unresolved } from "./secret.ts";
@@ -136,27 +136,4 @@ export function readAgent(
       namedFolders: [workspace, agentDir].filter((dir) => typeof dir === "string"),
     },
   };
-}
-
-/** A path that is named with a variable which this host lacks is another host's. */
-export function onThisHost(path: () => string | undefined): string[] {
-  try {
-    return [path() ?? ""].filter(Boolean);
-  } catch {
-    return [];
-  }
-}
-
-/** A command can replace a link in its workspace, so a folder that is reached through one is looked up only once, now. */
-export function withSettledLinks(agents: readonly AgentConfig[]): AgentConfig[] {
-  const roots = agents.flatMap((agent) => onThisHost(() => followLinks(agent.workspace()).real));
-  const settled = (dir: () => string): (() => string) => {
-    const [found] = onThisHost(dir).map(followLinks);
-    return found?.links.some((link) => roots.some((root) => contains(root, link))) ? () => found.real : dir;
-  };
-  return agents.map((agent) => ({
-    ...agent,
-    workspace: settled(() => agent.workspace()),
-    agentDir: settled(() => agent.agentDir()),
-  }));
 }

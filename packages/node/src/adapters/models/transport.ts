@@ -1,5 +1,6 @@
 import { request as httpRequest, type IncomingHttpHeaders } from "node:http";
 import { request as httpsRequest } from "node:https";
+import { parseRetryAfter } from "../../common/retry-after.ts";
 import type { Env } from "../../system/env.ts";
 import { agentFor } from "../../system/proxy.ts";
 
@@ -101,9 +102,6 @@ function postOnce(
 }
 
 function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
-  const [exact, header] = [headers["retry-after-ms"], headers["retry-after"]];
-  if (exact && Number(exact) >= 0) return Number(exact);
-  if (!header) return undefined;
-  const delayMs = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
-  return Number.isFinite(delayMs) ? Math.max(0, delayMs) : undefined;
+  const exact = headers["retry-after-ms"];
+  return exact && Number(exact) >= 0 ? Number(exact) : parseRetryAfter(headers["retry-after"]);
 }

@@ -4,17 +4,16 @@ import { mkdir, rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "@herdcall/core";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
+import { ignoring } from "../../system/error-codes.ts";
 import type { NatsTarget } from "../nats/wire/target.ts";
 import { type Access, hasRoom, readAccess, type ServerFiles, serverFiles, writeConfig } from "./files.ts";
 import { findNatsServer } from "./find.ts";
+import { exclusively } from "./lock.ts";
 import { freePort } from "./ports.ts";
 import { anyonePresent, createPipe, enter } from "./presence.ts";
 import { kill, launch, serverPid, waitForExit } from "./process.ts";
 
 const SUPERVISE_MS = 1000;
-const LOCK_RETRY_MS = 25;
-/** Whoever holds the lock may be fetching the binary or recovering a large store. */
-const LOCK_WAIT_MS = 600_000;
 
 export interface EmbeddedServer {
   readonly target: NatsTarget;
@@ -125,39 +124,7 @@ async function leave(files: ServerFiles, presence: number, log: Logger): Promise
     await waitForExit(files);
     // Tools that copy a directory tend to choke on pipes.
     await Promise.all([files.users, files.server].map((pipe) => rm(pipe, { force: true })));
-  }).catch((error: unknown) => {
-    // A state directory that has been deleted leaves nothing to tidy.
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
-  });
-}
-
-async function exclusively<Result>(files: ServerFiles, log: Logger, work: () => Promise<Result>): Promise<Result> {
-  const release = await takeLock(files, log);
-  try {
-    return await work();
-  } finally {
-    // Fails only for a lock that was lost, which is logged above.
-    await release().catch(() => {});
-  }
-}
-
-/** The library's own retries would also wait out errors that never pass, such as a deleted directory. */
-async function takeLock(files: ServerFiles, log: Logger): Promise<() => Promise<void>> {
-  const { lock } = await import("proper-lockfile");
-  const deadline = Date.now() + LOCK_WAIT_MS;
-  for (;;) {
-    try {
-      return await lock(files.directory, {
-        lockfilePath: files.lock,
-        stale: 5000,
-        update: 1000,
-        onCompromised: (error) => log.warn({ error: error.message }, "Lost the lock on the embedded NATS server"),
-      });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ELOCKED" || Date.now() > deadline) throw error;
-    }
-    await sleep(LOCK_RETRY_MS);
-  }
+  }).catch(ignoring("ENOENT")); // A state directory that has been deleted leaves nothing to tidy.
 }
 
 function toTarget({ port, authorization }: Access): NatsTarget {

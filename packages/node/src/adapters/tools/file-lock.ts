@@ -6,7 +6,8 @@ import { existsSync } from "node:fs";
 import { type FileHandle, lstat, mkdir, open, readdir, rmdir, unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { ignoring, withPinnedFolder } from "./folder.ts";
+import { ignoring } from "../../system/error-codes.ts";
+import { withPinnedFolder } from "./folder.ts";
 import { stamp } from "./stamp.ts";
 
 const HEARTBEAT_MS = 500;

@@ -142,10 +142,3 @@ export async function withRegularFile<T>(
     await file.close();
   }
 }
-
-/** For `catch`: passes over file errors with these codes. */
-export function ignoring(...codes: string[]): (error: unknown) => undefined {
-  return (error) => {
-    if (!codes.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
-  };
-}

@@ -13,7 +13,8 @@ import {
 } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { contains, linkTarget, uncheckedMarker, USUAL_CONFIG } from "../../config/paths.ts";
-import { type Folder, ignoring } from "./folder.ts";
+import { ignoring } from "../../system/error-codes.ts";
+import { type Folder } from "./folder.ts";
 
 /** A path that must be as it was when the commands that could change it have ended. */
 interface Watch {

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { onThisHost } from "../../config/agents.ts";
+import { onThisHost } from "../../config/agent-folders.ts";
 import { contains, followLinks, resolvePath, USUAL_CONFIG } from "../../config/paths.ts";
 import type { Config } from "../../config/types.ts";
 

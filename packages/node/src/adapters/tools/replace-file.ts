@@ -3,8 +3,9 @@ import { access, lstat, rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { HerdcallError } from "@herdcall/protocol";
 import { createSerializer } from "../../common/serializer.ts";
+import { ignoring } from "../../system/error-codes.ts";
 import { withLock } from "./file-lock.ts";
-import { type Folder, ignoring, lockName } from "./folder.ts";
+import { type Folder, lockName } from "./folder.ts";
 import { stamp } from "./stamp.ts";
 
 const MAX_TRIES = 10;

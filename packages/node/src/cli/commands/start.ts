@@ -1,18 +1,19 @@
+import { once } from "node:events";
 import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { checkModelAccess } from "../../adapters/models/index.ts";
-import { embeddedServer } from "../../adapters/nats-server/index.ts";
 import type { RunningNode } from "../../app/options.ts";
 import { hostedAgents, startNode } from "../../app/start-node.ts";
 import type { Config } from "../../config/types.ts";
 import { tokenPath } from "../../fronts/http/token.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { createLogger } from "../../system/system.ts";
-import { type Claim, Claims, claimFor, disputedAgent } from "../common/claims.ts";
-import { configOf, peek, using } from "../common/cluster.ts";
+import { claimFor } from "../common/claims.ts";
+import { configOf } from "../common/cluster.ts";
 import type { JsonFlag, LocationFlags, ModelFlag } from "../common/flags.ts";
+import { withClaim } from "../common/namespace.ts";
 import { print, printJson } from "../common/output.ts";
-import { interrupted, untilAborted } from "../common/process.ts";
+import { interrupted } from "../common/process.ts";
 
 interface StartFlags extends LocationFlags, ModelFlag, JsonFlag {
   readonly port: number;
@@ -51,7 +52,7 @@ export async function start(flags: StartFlags): Promise<void> {
   const url = node.http?.url;
   if (flags.json) printJson({ url, nodeId: node.nodeId, pid: process.pid, agents });
   else print(banner(node, agents));
-  await untilAborted(signal);
+  if (!signal.aborted) await once(signal, "abort");
   logger.info({ drainSeconds: flags.drainSeconds }, "Draining. A second signal exits at once");
   await node.close({ drainMs: flags.drainSeconds * 1000 });
 }
@@ -64,37 +65,6 @@ async function checkAgents(config: Config, agents: readonly AgentId[], log: Logg
   );
   if (failures[0] && failures.length === agents.length) throw new HerdcallError("config", failures[0].error);
   for (const failure of failures) log.warn(failure, "This agent's runs will fail on this node");
-}
-
-/** Claims the namespace for our workspaces, unless that would give this node turns that are meant for another folder. */
-async function withClaim(
-  stateDir: string,
-  namespace: string,
-  ours: Claim,
-  log: Logger,
-  launch: () => Promise<RunningNode>,
-): Promise<RunningNode> {
-  const claims = new Claims(stateDir);
-  const standing = await claims.stake(namespace, ours);
-  const take = async (): Promise<RunningNode> => {
-    await claims.replace(namespace, { ...ours, workspaces: { ...standing.workspaces, ...ours.workspaces } });
-    return launch();
-  };
-  const agentId = disputedAgent(ours, standing);
-  if (agentId === undefined) return take();
-
-  return using(await embeddedServer({ stateDir, log }), async () => {
-    const status = await peek(stateDir, namespace);
-    const unfinished = Object.values(status?.lanes ?? {}).some(({ running, queued }) => running + queued > 0);
-    // From the same place, a different workspace is an edit of the config, and meant.
-    if (!status?.nodes.length && (!unfinished || standing.cwd === ours.cwd)) return take();
-    throw new HerdcallError(
-      "conflict",
-      `In ${stateDir}, agent ${agentId} has ${status?.nodes.length ? "a live node" : "unfinished runs"} in ` +
-        `${standing.workspaces[agentId]}, and this node would carry on its work in ${ours.workspaces[agentId]}. ` +
-        `Start it from ${standing.cwd}, or pass another --state-dir or --namespace.`,
-    );
-  });
 }
 
 /** Output that is not a terminal ends up in logs, so only a terminal gets the token, and only a generated one. */

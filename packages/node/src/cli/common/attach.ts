@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { NodeStatus } from "@herdcall/core";
-import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, errorMessage } from "@herdcall/protocol";
+import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
 import { checkModelAccess } from "../../adapters/models/index.ts";
 import { embeddedServer, runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
 import type { Cluster } from "../../app/open-cluster.ts";
 import type { RunningNode } from "../../app/options.ts";
 import { startNode } from "../../app/start-node.ts";
+import { Closers } from "../../common/closers.ts";
 import type { Config } from "../../config/types.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
-import { Claims, claimFor, disputedAgent, ownNamespace } from "./claims.ts";
-import { configOf, connect, defaultAgentOf, peek, quietLogger, statusOf } from "./cluster.ts";
+import { claimFor, disputedAgent } from "./claims.ts";
+import { configOf, connect, defaultAgentOf, hostOf, quietLogger, statusOf } from "./cluster.ts";
 import type { ModelFlag, SessionFlags } from "./flags.ts";
 import { namedAgent } from "./input.ts";
+import { folderNamespace } from "./namespace.ts";
 import { count, note, serverNotes, warn } from "./output.ts";
 import { exitOnNextSignal } from "./process.ts";
 
@@ -37,21 +39,17 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
   // With nobody to join, say what is missing before anything is fetched, started or claimed.
   if (embedded && !(await runningEmbeddedServer(stateDir))) await checkHostable(config, named);
 
-  const cleanup: (() => Promise<void>)[] = [];
-  const close = async (): Promise<void> => {
-    for (let step = cleanup.pop(); step; step = cleanup.pop()) await step();
-  };
+  const opened = new Closers();
+  const close = (): Promise<void> => opened.close();
   try {
-    if (embedded) {
-      const server = await embeddedServer({ stateDir, log: serverNotes });
-      cleanup.push(() => server.close());
-    }
+    if (embedded) opened.own(await embeddedServer({ stateDir, log: serverNotes }));
     const namespace = flags.namespace ?? (embedded ? await folderNamespace(flags, config, stateDir) : undefined);
-    const cluster = await connect({ ...flags, namespace });
-    cleanup.push(() => cluster.close());
+    const cluster = opened.own(await connect({ ...flags, namespace }));
     const { nodes = [] } = (await statusOf(cluster)) ?? {};
     const agentId = named ?? defaultAgentOf(config, nodes);
 
+    // `standBy` may still be starting a node when closing begins, so the node's place in the order is reserved now.
+    const ownNode = opened.own(new Closers());
     const host = async (live: readonly NodeStatus[]): Promise<void> => {
       await checkHostable(config, agentId);
       const agents = [...config.agents.values()]
@@ -60,14 +58,14 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
       const { config: file, model, nats } = flags;
       const logger = quietLogger();
       const node = await startNode({ config: file, model, nats, stateDir, namespace, agents, channels: false, logger });
-      cleanup.push(() => leave(node));
+      ownNode.defer(() => leave(node));
     };
 
     const other = hostOf(nodes, agentId);
     if (other === undefined) await host(nodes);
     else {
       describeHost(other, agentId, flags, config);
-      if (!disputedAgent(claimFor(config, [agentId], false), other)) cleanup.push(standBy(cluster, agentId, host));
+      if (!disputedAgent(claimFor(config, [agentId], false), other)) opened.defer(standBy(cluster, agentId, host));
     }
     return { backend: cluster.backend, sessions: cluster.sessions, agentId, config, close };
   } catch (error) {
@@ -76,33 +74,12 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
   }
 }
 
-async function folderNamespace(flags: AttachFlags, config: Config, stateDir: string): Promise<string> {
-  const claims = new Claims(stateDir);
-  const ours = claimFor(config, config.agents.keys(), false);
-  const { nodes = [] } = (await peek(stateDir, DEFAULT_NAMESPACE)) ?? {};
-  if (nodes.some((node) => disputedAgent(ours, node))) {
-    // To name the state directory of a running service is to ask for that service.
-    const service = (await claims.read(DEFAULT_NAMESPACE))?.service ?? true;
-    if (service && flags.stateDir !== undefined) return DEFAULT_NAMESPACE;
-  } else {
-    const standing = await claims.stake(DEFAULT_NAMESPACE, ours);
-    if (!disputedAgent(ours, standing) || hostOf(nodes, config.settings.defaultAgent)) return DEFAULT_NAMESPACE;
-  }
-  const namespace = ownNamespace(ours);
-  await claims.replace(namespace, ours);
-  return namespace;
-}
-
 async function checkHostable(config: Config, agentId = config.settings.defaultAgent): Promise<void> {
   if (!config.agents.has(agentId)) {
     const known = [...config.agents.keys()].join(", ");
     throw new HerdcallError("config", `There is no agent "${agentId}". Pass one of these to --agent: ${known}.`);
   }
   await checkModelAccess(config, agentId);
-}
-
-function hostOf(nodes: readonly NodeStatus[], agentId: AgentId): NodeStatus | undefined {
-  return nodes.find((node) => !node.draining && node.agents.includes(agentId));
 }
 
 function describeHost(host: NodeStatus, agentId: AgentId, flags: AttachFlags, config: Config): void {

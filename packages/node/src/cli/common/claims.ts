@@ -4,8 +4,9 @@ import { basename, join } from "node:path";
 import type { NodeStatus } from "@herdcall/core";
 import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
-import { workspacePaths } from "../../app/workspace-paths.ts";
+import { workspacePaths } from "../../config/agent-folders.ts";
 import type { Config } from "../../config/types.ts";
+import { hasCode, ignoring } from "../../system/error-codes.ts";
 
 /**
  * Any node of a namespace may take any of its turns, and reads its own workspace for it. So that folders which share
@@ -55,9 +56,7 @@ export class Claims {
 
   /** Returns the claim that stands: this one, unless an earlier one disputes it. */
   async stake(namespace: string, claim: Claim): Promise<Claim> {
-    await this.#write(namespace, claim, link).catch((error: unknown) => {
-      if (!hasCode(error, "EEXIST")) throw error;
-    });
+    await this.#write(namespace, claim, link).catch(ignoring("EEXIST"));
     const standing = (await this.read(namespace)) ?? claim;
     const addsAgents = Object.keys(claim.workspaces).some((id) => !Object.hasOwn(standing.workspaces, id));
     if (addsAgents && !disputedAgent(claim, standing)) {
@@ -92,8 +91,4 @@ export class Claims {
   #file(namespace: string): string {
     return join(this.#directory, `${encodeURIComponent(namespace)}.json`);
   }
-}
-
-function hasCode(error: unknown, code: string): boolean {
-  return error instanceof Error && "code" in error && error.code === code;
 }

@@ -3,13 +3,13 @@ import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, type SessionKey } from 
 import type { Logger } from "pino";
 import { runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
 import { type Cluster, openCluster } from "../../app/open-cluster.ts";
-import type { Location } from "../../app/options.ts";
+import type { Location, NodeOptions } from "../../app/options.ts";
 import { loadConfig } from "../../config/index.ts";
 import type { Config } from "../../config/types.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { createLogger } from "../../system/system.ts";
 import { Claims } from "./claims.ts";
-import type { LocationFlags, ModelFlag, SessionFlags } from "./flags.ts";
+import type { LocationFlags, SessionFlags } from "./flags.ts";
 import { namedAgent, sessionKeyOf } from "./input.ts";
 
 /** For commands that a person watches, where a log line would break up the screen. */
@@ -17,7 +17,11 @@ export function quietLogger(): Logger {
   return createLogger(process.env.HERDCALL_LOG_LEVEL || "error");
 }
 
-export function configOf({ config, stateDir, model }: LocationFlags & ModelFlag): Promise<Config> {
+export function configOf({
+  config,
+  stateDir,
+  model,
+}: Pick<NodeOptions, "config" | "stateDir" | "model">): Promise<Config> {
   return loadConfig({
     source: config,
     stateDir: resolveStateDir(stateDir),
@@ -57,6 +61,10 @@ export async function joinCluster(flags: LocationFlags): Promise<Cluster> {
 /** A command with no config of its own goes by the cluster's. */
 export function defaultAgentOf(config: Config, nodes: readonly NodeStatus[]): AgentId {
   return ((config.file === undefined && nodes[0]) || config.settings).defaultAgent;
+}
+
+export function hostOf(nodes: readonly NodeStatus[], agentId: AgentId): NodeStatus | undefined {
+  return nodes.find((node) => !node.draining && node.agents.includes(agentId));
 }
 
 /** Runs a command against a session of a cluster that is already up. */

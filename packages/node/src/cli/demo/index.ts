@@ -7,10 +7,9 @@ import { type RunTree, type Sessions, formatDuration } from "@herdcall/core";
 import { HerdcallError, type SessionKey } from "@herdcall/protocol";
 import { checkModelAccess } from "../../adapters/models/index.ts";
 import { embeddedServer } from "../../adapters/nats-server/index.ts";
-import { loadConfig } from "../../config/index.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { describeAnnounce } from "../common/announce.ts";
-import { connect, using } from "../common/cluster.ts";
+import { configOf, connect, using } from "../common/cluster.ts";
 import type { LocationFlags, ModelFlag } from "../common/flags.ts";
 import { count, oneLine, paint, plain, serverNotes } from "../common/output.ts";
 import { patiently } from "../common/patience.ts";
@@ -28,7 +27,7 @@ export async function demo(flags: LocationFlags & ModelFlag & { readonly namespa
   const signal = interrupted();
   const stateDir = flags.stateDir === undefined ? await temporaryDirectory() : resolveStateDir(flags.stateDir);
   const { config: source = READ_ONLY, model = SCRIPTED_MODEL, nats, namespace } = flags;
-  const config = await loadConfig({ source, stateDir, model, env: process.env, cwd: process.cwd() });
+  const config = await configOf({ config: source, stateDir, model });
   const agentId = config.settings.defaultAgent;
   if (model !== SCRIPTED_MODEL) await checkModelAccess(config, agentId);
 

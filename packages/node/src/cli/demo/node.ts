@@ -4,8 +4,7 @@ import { HerdcallError, errorMessage } from "@herdcall/protocol";
 import { createModels } from "../../adapters/models/index.ts";
 import type { RunningNode } from "../../app/options.ts";
 import { startNode } from "../../app/start-node.ts";
-import { loadConfig } from "../../config/index.ts";
-import { quietLogger } from "../common/cluster.ts";
+import { configOf, quietLogger } from "../common/cluster.ts";
 import { type DemoNodeOptions, type FromNode, SCRIPTED_MODEL, type ToNode } from "./messages.ts";
 import { surveyor } from "./surveyor.ts";
 
@@ -32,11 +31,7 @@ export async function demoNode(): Promise<void> {
 
   async function launch(given: DemoNodeOptions): Promise<RunningNode> {
     const logger = quietLogger();
-    const { config: source, stateDir, model } = given;
-    const models =
-      model === SCRIPTED_MODEL
-        ? surveyor
-        : createModels(await loadConfig({ source, stateDir, model, env: process.env, cwd: process.cwd() }), logger);
+    const models = given.model === SCRIPTED_MODEL ? surveyor : createModels(await configOf(given), logger);
     return startNode({ ...given, models: pausingMidRun(models), channels: false, logger });
   }
 

@@ -1,5 +1,6 @@
 import type { NodeContext } from "../common/context.ts";
-import { type HttpApp, type ServerEvent, streamEvents } from "../http/index.ts";
+import type { HttpApp } from "../http/common/app.ts";
+import { type ServerEvent, streamEvents } from "../http/common/sse.ts";
 import type { Asset } from "./assets.ts";
 import type { Watch } from "./watch.ts";
 

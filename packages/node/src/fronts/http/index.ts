@@ -8,10 +8,6 @@ import { ENDPOINTS } from "./routes/index.ts";
 import { listen, type Listener } from "./server.ts";
 import { requireToken, resolveToken } from "./token.ts";
 
-export type { HttpApp, HttpContext, HttpEnv } from "./common/app.ts";
-export { type ServerEvent, streamEvents } from "./common/sse.ts";
-export { requireToken, tokenPath } from "./token.ts";
-
 const MCP_PATHS = ["/mcp", "/v1/mcp"];
 
 export interface HttpServer extends Listener {

@@ -3,6 +3,7 @@ import { mkdir, open, opendir, readdir } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
 import { promisify } from "node:util";
 import { type AgentId, LIMITS } from "@herdcall/protocol";
+import { hasCode } from "../../system/error-codes.ts";
 import { type Cursor, ENTRY_END_MAX_BYTES, lastCursor, parseHeader, type Session } from "./lines.ts";
 
 export const FILE_MODE = 0o600;
@@ -26,16 +27,12 @@ export async function* listFiles(stateDir: string): AsyncGenerator<string> {
   }
 }
 
-function isMissing(error: unknown): boolean {
-  return error instanceof Error && "code" in error && (error.code === "ENOENT" || error.code === "ENOTDIR");
-}
-
 /** Gives `undefined` when the file or folder is not there. */
 export async function ifThere<Result>(action: Promise<Result>): Promise<Result | undefined> {
   try {
     return await action;
   } catch (error) {
-    if (isMissing(error)) return undefined;
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
     throw error;
   }
 }
@@ -56,7 +53,7 @@ function reopen(path: string): number | undefined {
   try {
     return fs.openSync(path, fs.constants.O_WRONLY);
   } catch (error) {
-    if (isMissing(error)) return undefined;
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
     throw error;
   }
 }

@@ -18,7 +18,7 @@ export interface Cursor {
   readonly revision: Revision;
 }
 
-export const SessionId = z.string().regex(/^[\w-]{1,128}$/);
+const SessionId = z.string().regex(/^[\w-]{1,128}$/);
 
 const Header = z.object({ type: z.literal("session"), id: SessionId, sessionKey: SessionKey });
 

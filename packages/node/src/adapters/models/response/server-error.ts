@@ -41,7 +41,7 @@ export function readErrorBody(body: string, status: number | undefined): ServerE
   return { status, code: "", message: isPage ? (/<title>([^<]*)/i.exec(raw)?.[1] ?? "a web page") : raw, raw };
 }
 
-export function readError(body: Fields, httpStatus?: number): ServerError {
+function readError(body: Fields, httpStatus?: number): ServerError {
   const error = isObject(body.error) ? body.error : body;
   const metadata = fieldsOf(error.metadata);
   const labels = [

@@ -1,3 +1,5 @@
+import { parseRetryAfter } from "../../../common/retry-after.ts";
+
 /** A longer `Retry-After` is more likely a mistake, and would silence a chat for that long. */
 const MAX_WAIT_MS = 3_600_000;
 
@@ -19,11 +21,9 @@ export class ChatError extends Error {
   }
 }
 
-/** Reads `Retry-After`, which is seconds or a date. */
+/** A wait of 0 counts as none given, so that the usual back-off applies. */
 export function retryAfterMs(response: Response): number | undefined {
-  const header = response.headers.get("retry-after") ?? "";
-  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return ms > 0 ? ms : undefined;
+  return parseRetryAfter(response.headers.get("retry-after")) || undefined;
 }
 
 export function isTransientStatus(status: number): boolean {
