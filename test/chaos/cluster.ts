@@ -7,14 +7,13 @@ import { type Cluster as Client, openCluster } from "@herdcall/node/app/open-clu
 import { decodeEntry, type Announce, type Entry, type Lane } from "@herdcall/protocol";
 import { type JetStreamManager, jetstreamManager } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
+import { Disk } from "../support/disk.ts";
+import { TestLink } from "../support/link.ts";
 import { startNats, type TestNats, type TestServer } from "../support/nats.ts";
-import { Disk } from "./disk.ts";
 import type { Erasure } from "./node.ts";
 import { Machine } from "./nodes.ts";
 import { MAX_DEPTH } from "./plan.ts";
-import { Proxy } from "./proxy.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
-import { Routes } from "./routes.ts";
 
 export const MAX_CHILDREN = 5;
 
@@ -59,7 +58,6 @@ export interface ClusterOptions {
 export interface Cluster {
   readonly directory: string;
   readonly nats: TestNats;
-  readonly routes: Routes | undefined;
   readonly disks: ReadonlyMap<TestServer, Disk>;
   readonly machines: readonly Machine[];
   readonly client: Client;
@@ -77,18 +75,11 @@ function readEntry(body: Buffer): Entry {
   return entry;
 }
 
-/** Restarts the servers, while they are still empty, with the equipment in place. */
-async function equip(
-  stack: AsyncDisposableStack,
-  nats: TestNats,
-  equipment: ClusterOptions["equipment"],
-): Promise<Pick<Cluster, "routes" | "disks">> {
+/** Restarts the servers, while they are still empty, each on a disk that can be filled. */
+async function mountDisks(stack: AsyncDisposableStack, nats: TestNats): Promise<Cluster["disks"]> {
   const disks = new Map<TestServer, Disk>();
-  if (equipment.size === 0) return { routes: undefined, disks };
-
   await Promise.all(nats.servers.map((server) => server.kill()));
-  const routes = equipment.has("routes") ? await Routes.insert(stack, nats.servers) : undefined;
-  for (const server of equipment.has("disks") ? nats.servers : []) {
+  for (const server of nats.servers) {
     const disk = stack.use(await Disk.mount());
     const store = join(server.directory, "jetstream");
     await rm(store, { recursive: true });
@@ -97,7 +88,7 @@ async function equip(
   }
   await Promise.all(nats.servers.map((server) => server.start()));
   await nats.ready();
-  return { routes, disks };
+  return disks;
 }
 
 /** All that it starts is ended by `stack`. */
@@ -106,8 +97,10 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
   const directory = mkdtempSync(join(tmpdir(), "herdcall-chaos-"));
   stack.defer(async () => (keep() ? undefined : rm(directory, { recursive: true, force: true, maxRetries: 10 })));
   const limits = { maxStoreBytes: STORE_BYTES.max_file_store, config: ACCOUNT };
-  const nats = stack.use(await startNats({ servers, advertise: false, ...limits }));
-  const { routes, disks } = await equip(stack, nats, equipment);
+  const nats = stack.use(
+    await startNats({ servers, advertise: false, partitions: equipment.has("routes"), ...limits }),
+  );
+  const disks = equipment.has("disks") ? await mountDisks(stack, nats) : new Map<TestServer, Disk>();
   stack.defer(() => {
     for (const { name, output } of nats.servers) appendFileSync(join(directory, `nats-${name}.log`), output);
   });
@@ -135,7 +128,7 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
       name,
       directory,
       config: configFor(quotas),
-      proxy: await Proxy.start(nats.servers.map(({ port }) => port)),
+      proxy: await TestLink.to(...nats.servers.map(({ port }) => port)),
       beforeErasure,
     });
     machines.push(stack.adopt(machine, (own) => own.close()));
@@ -158,7 +151,7 @@ export async function startCluster(stack: AsyncDisposableStack, options: Cluster
   void logs.sub.follow(following.signal, countSub);
   void announces.follow(following.signal, () => {});
   const client = stack.adopt(await openCluster({ nats: nats.url, namespace: "herdcall" }), (own) => own.close());
-  return { directory, nats, routes, disks, machines, client, manager, logs, announces, counts };
+  return { directory, nats, disks, machines, client, manager, logs, announces, counts };
 }
 
 /** Says whether the condition came true in time. One that throws is not true yet. */

@@ -86,7 +86,8 @@ const slowLink: FaultKind = {
   takes: "machine",
   strike: ({ cluster, machine, dice, during }) =>
     during("cut", [machine.node], async () => {
-      machine.proxy.slowDown({ bitsPerSecond: dice.pick([500_000, 2_000_000]), delayMs: dice.int(10, 150) });
+      machine.proxy.bitsPerSecond = dice.pick([500_000, 2_000_000]);
+      machine.proxy.delayMs = dice.int(10, 150);
       // The node's share of these large messages is what fills the link.
       await writeUntil(cluster, () => false, dice.int(4000, 15_000));
       machine.proxy.heal();
@@ -101,7 +102,7 @@ const partition: FaultKind = {
   takes: "nats",
   needs: "routes",
   async strike({ cluster, machine, dice, during, complain }) {
-    const { nats, machines, routes } = cluster;
+    const { nats, machines } = cluster;
     const leader = await leaderOf(cluster, "herdcall_sub");
     const inUse = nats.servers.find(({ port }) => machine.proxy.leadsTo(port)) ?? leader;
     const server = dice.pick([inUse, inUse, leader]);
@@ -113,15 +114,15 @@ const partition: FaultKind = {
     const cutOff = stranded();
     const watcher = setInterval(() => cutOff.push(...stranded().filter((node) => !cutOff.includes(node))), 25);
     const part = async (): Promise<void> => {
-      for (const proxy of routes!.around(server)) proxy[how]();
+      for (const link of nats.linksOf(server)) link[how]();
       if (briefMs) await sleep(briefMs);
       else if (!(await until(() => stranded().length === 0, ELECTION_MS))) {
         complain(`${stranded().join(", ")} stayed on ${server.name} for ${ELECTION_MS} ms`);
       } else if (!(await writeUntil(cluster, (outcomes) => outcomes.has("stored")))) {
         complain(`the client could not write for ${ELECTION_MS} ms, with two servers in reach`);
       }
-      await routes!.assertNoBypass();
-      for (const proxy of routes!.around(server)) proxy.heal();
+      await nats.assertNoBypass();
+      for (const link of nats.linksOf(server)) link.heal();
       await nats.ready();
     };
     await during("crash", EVERY_NODE, () => during("cut", cutOff, part)).finally(() => clearInterval(watcher));

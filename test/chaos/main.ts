@@ -2,8 +2,8 @@ import { parseArgs } from "node:util";
 import { errorMessage } from "@herdcall/protocol";
 import { z } from "zod";
 import { Dice } from "../sim/dice.ts";
+import { Disk } from "../support/disk.ts";
 import { runChaos } from "./chaos.ts";
-import { Disk } from "./disk.ts";
 import { dealFaults, FAULTS, type FaultName } from "./faults.ts";
 
 const USAGE = `Usage: npm run chaos -- [--runs 10000] [--faults 100] [--seed 1] [--servers 3|1] [--only "<fault>"]

@@ -2,9 +2,9 @@ import { type ChildProcess, fork } from "node:child_process";
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Call } from "../checker/index.ts";
+import type { TestLink } from "../support/link.ts";
 import { readLedger } from "./ledger.ts";
 import type { Erasure, NodeSetup } from "./node.ts";
-import type { Proxy } from "./proxy.ts";
 
 const START_TRIES = 5;
 const COMPILE_CACHE = join(import.meta.dirname, "../../node_modules/.cache/compiled");
@@ -13,7 +13,7 @@ const ERROR_LEVEL = 50;
 export interface MachineOptions {
   readonly name: string;
   readonly directory: string;
-  readonly proxy: Proxy;
+  readonly proxy: TestLink;
   readonly config: NodeSetup["config"];
   beforeErasure(erasure: Erasure, proceed: () => void): void;
 }
@@ -29,7 +29,7 @@ interface Life {
 
 /** A place for one node at a time, with its state directory and its network. */
 export class Machine {
-  readonly proxy: Proxy;
+  readonly proxy: TestLink;
   readonly #options: MachineOptions;
   readonly #lives: Life[] = [];
   #closed = false;
@@ -74,7 +74,7 @@ export class Machine {
   async close(): Promise<void> {
     this.#closed = true;
     if (this.#lives.length > 0) await this.kill();
-    this.proxy.close();
+    this.proxy[Symbol.dispose]();
   }
 
   calls(): Call[] {

@@ -39,6 +39,10 @@ export interface TestNats extends AsyncDisposable {
   ready(): Promise<void>;
   /** Cuts one server off from the others, or with none joins them all again. Needs `partitions`. */
   isolate(server?: TestServer): void;
+  /** The links that join this server to the others. Needs `partitions`. */
+  linksOf(server: TestServer): TestLink[];
+  /** Fails if one server has dialled another directly, since breaking the links would then part nothing. */
+  assertNoBypass(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -157,7 +161,7 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
   const links: { ends: number[]; link: TestLink }[] = [];
   const routesOf = async (from: number) => {
     if (!options.partitions) return routePorts.map((port) => `"nats://127.0.0.1:${port}"`).join(", ");
-    const urls: string[] = [];
+    const urls = [`"nats://127.0.0.1:${routePorts[from]}"`];
     for (const [to, port] of routePorts.entries()) {
       if (to === from) continue;
       const link = await TestLink.to(port);
@@ -168,8 +172,9 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
   };
   const hidden = options.advertise === false ? ", no_advertise: true" : "";
   // Servers also dial the addresses that they learn from each other, which would bypass the links.
+  // So they advertise an address that refuses every connection.
   const deadEnd = options.partitions ? await TestLink.to(routePorts[0]!) : undefined;
-  if (deadEnd) deadEnd.severed = true;
+  deadEnd?.cut();
   const advertised = deadEnd ? `, advertise: "${new URL(deadEnd.url).host}"` : "";
   const store = [
     'store_dir: "."',
@@ -211,8 +216,17 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
     await close();
     throw error;
   }
+  const linksOf = (server?: TestServer) =>
+    links.filter(({ ends }) => ends.some((index) => servers[index] === server)).map(({ link }) => link);
   const isolate = (server?: TestServer) => {
-    for (const { ends, link } of links) link.severed = ends.some((index) => servers[index] === server);
+    for (const { link } of links) link.severed = linksOf(server).includes(link);
+  };
+  const assertNoBypass = async () => {
+    for (const [from, server] of servers.entries()) {
+      const { routes } = (await server.monitor("/routez")) as { routes: { port: number }[] };
+      const to = servers.find((_, index) => index !== from && routes.some(({ port }) => port === routePorts[index]));
+      if (to) throw new Error(`${server.name} has a route to ${to.name} that passes no link.`);
+    }
   };
   const urls = servers.map((server) => server.url);
   return {
@@ -222,6 +236,8 @@ export async function startNats(options: NatsOptions = {}): Promise<TestNats> {
     servers,
     ready,
     isolate,
+    linksOf,
+    assertNoBypass,
     close,
     [Symbol.asyncDispose]: close,
   };

@@ -22,9 +22,11 @@ export class Disk implements Disposable {
   readonly path: string;
   readonly #owner: ChildProcessWithoutNullStreams;
   readonly #answers: AsyncIterator<string>;
+  readonly #bytes: number;
   #failure = "";
 
-  private constructor() {
+  private constructor(bytes: number) {
+    this.#bytes = bytes;
     const mountPoint = tmpdir();
     this.#owner = spawn("unshare", ["--map-root-user", "--mount", "sh", "-c", OWNER_SCRIPT, "sh", mountPoint]);
     this.#owner.on("error", ({ message }) => (this.#failure += message));
@@ -35,8 +37,8 @@ export class Disk implements Disposable {
   }
 
   /** Fails, with the reason, on a system that is not Linux or that forbids user namespaces. */
-  static async mount(): Promise<Disk> {
-    const disk = new Disk();
+  static async mount(bytes = ROOMY_BYTES): Promise<Disk> {
+    const disk = new Disk(bytes);
     try {
       await disk.free();
       return disk;
@@ -53,7 +55,7 @@ export class Disk implements Disposable {
   }
 
   free(): Promise<void> {
-    return this.#resize(ROOMY_BYTES);
+    return this.#resize(this.#bytes);
   }
 
   [Symbol.dispose](): void {
