@@ -130,7 +130,8 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
   };
   const http = options.http && opened.own(await serve(options.http));
   channels?.listen(running.sessions);
-  // HTTP outlasts the drain, so that a load balancer sees `/readyz` fail before the port closes.
+  // Registered again so that it runs first: HTTP stays up during the drain, and a load balancer sees `/readyz` fail
+  // before the port closes.
   opened.defer(drain);
 
   return {

@@ -35,7 +35,7 @@ export async function connect(location: Location = {}): Promise<Client> {
   return createClient(cluster, () => askDefaultAgent(cluster.backend));
 }
 
-/** A client reads no config, so the nodes tell it. */
+/** A client reads no config, so it asks the running nodes for the default agent. */
 async function askDefaultAgent(backend: Backend): Promise<string> {
   const { nodes } = await backend.status();
   const node = nodes.find(({ configDiffers }) => !configDiffers) ?? nodes[0];

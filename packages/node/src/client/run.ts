@@ -3,7 +3,7 @@ import type { Announce, LiveEvent, RunId, SessionKey, Stopped } from "@herdcall/
 import type { Waits } from "./waits.ts";
 
 export interface Abortable {
-  /** Gives up waiting. It stops nothing. */
+  /** Ends the wait. The work itself goes on. */
   readonly signal?: AbortSignal;
 }
 
@@ -16,7 +16,7 @@ interface RunIdentity {
   readonly warning?: string;
 }
 
-/** A handle on a run. The run does not depend on it. */
+/** A handle on a run. The run goes on if the handle is dropped or this process exits. */
 export interface Run extends RunIdentity {
   /** The announce, however the run ends: check its `status`. */
   result(options?: Abortable): Promise<Announce>;

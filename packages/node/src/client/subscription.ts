@@ -15,12 +15,12 @@ export interface Subscription<Record> extends AsyncIterable<Record> {
   readonly cursor: string | undefined;
 }
 
-/** Subscribes at once, and not at the first turn of the loop. */
+/** Subscribes at once, without waiting for the caller to start iterating. */
 export function subscribe<Record>(feed: Feed<Record>, waits: Waits, options?: SubscribeOptions): Subscription<Record> {
   const waiting = waits.begin(options?.signal);
   const opening = feed.follow({ ...options, signal: waiting.signal });
   const ready = opening.then(() => {});
-  // The loop reports the failure to those who never await `ready`.
+  // Avoids an unhandled rejection: a caller who never awaits `ready` gets the same error from the loop.
   ready.catch(() => waiting.end());
   let cursor = options?.after;
   return {

@@ -1,6 +1,6 @@
 import { HerdcallError } from "@herdcall/protocol";
 
-/** A client's open waits and loops, so that closing it ends them. Each costs the same however many there are. */
+/** Tracks a client's open waits and loops, so that closing the client ends them. */
 export class Waits {
   readonly #open = new Set<AbortController>();
   #closed: HerdcallError | undefined;
@@ -22,7 +22,10 @@ export class Waits {
     };
   }
 
-  /** Resolves to what `wait` finds. It may find nothing only when its signal aborts, and then this rejects. */
+  /**
+   * Resolves to what `wait` finds. Rejects with the signal's reason if it aborts, or with `not_found` if nothing is
+   * found.
+   */
   async until<Found>(
     given: AbortSignal | undefined,
     wait: (signal: AbortSignal) => Promise<Found | undefined>,

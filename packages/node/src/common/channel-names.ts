@@ -3,7 +3,9 @@ import { nearest } from "./nearest.ts";
 
 export const CHAT_SERVICES = ["slack", "telegram", "matrix"] as const;
 
-/** The channel that a route's `channel` is a misspelling of, if any. No config can add a channel, so this is certain. */
+/**
+ * The channel that `written` is a misspelling of, if any. The set of channels is fixed, so no config can make it valid.
+ */
 export function intendedChannel(written: string): string | undefined {
   const { name, isSlip } = nearest(written, [...CHAT_SERVICES, "webhook"]);
   return isSlip && name !== written ? name : undefined;

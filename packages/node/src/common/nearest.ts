@@ -4,10 +4,12 @@ function plain(key: string): string {
   return key.toLowerCase().replaceAll(/[\s_-]/g, "");
 }
 
-/** The known name that is most like `word`, and whether it is so like it that `word` is taken for a slip. */
+/**
+ * The known name that is most like `word`. `isSlip` says that it is close enough for `word` to be a misspelling of it.
+ */
 export function nearest(word: string, known: readonly string[]): { name: string; isSlip: boolean } {
   const spellings = known.map(plain);
-  // A word that was cut short is nearer to its whole than to a short key with as few letters in common.
+  // Prefer names that start with the word. By edit distance alone, an abbreviation would match an unrelated short name.
   const begun = plain(word).length > 3 ? spellings.filter((spelling) => spelling.startsWith(plain(word))) : [];
   const best = closest(plain(word), begun.length > 0 ? begun : spellings);
   const swapped = Array.from(plain(word)).toSorted().join("") === Array.from(best).toSorted().join("");

@@ -8,7 +8,9 @@ export const refusals = new Incidents<ChatRefusal>("refusals");
 export const waitingTargets = new Incidents<ChatRefusal>("waitingTargets");
 const WAIT_SHOWN_MS = 5 * 60_000;
 
-/** What waits for a missing webhook or account, and then what was refused for good. */
+/**
+ * For `herdcall status`: messages that wait for a missing webhook or account, then those that were refused for good.
+ */
 export async function recentRefusals(values: SharedValues): Promise<ChatRefusal[]> {
   const [waiting, refused] = await Promise.all([waitingTargets.list(values), refusals.list(values)]);
   return [...waiting.filter(({ at }) => Date.now() - at < WAIT_SHOWN_MS), ...refused];

@@ -2,7 +2,7 @@ import type { AgentId } from "@herdcall/protocol";
 import { contains, followLinks } from "./paths.ts";
 import type { AgentConfig, Config } from "./types.ts";
 
-/** A path that is named with a variable which this host lacks is another host's. */
+/** The path as a list of one, or an empty list if it is unset or needs a variable that this host lacks. */
 export function onThisHost(path: () => string | undefined): string[] {
   try {
     return [path() ?? ""].filter(Boolean);
@@ -18,7 +18,10 @@ export function workspacePaths(config: Config, agents: Iterable<AgentId>): Recor
   return Object.fromEntries([...agents].flatMap(entryOf));
 }
 
-/** A command can replace a link in its workspace, so a folder that is reached through one is looked up only once, now. */
+/**
+ * An agent's command can repoint a symbolic link in its workspace, and so redirect any agent's folder whose path goes
+ * through that link. Such folders are resolved once, now, and keep that real path.
+ */
 export function withSettledLinks(agents: readonly AgentConfig[]): AgentConfig[] {
   const roots = agents.flatMap((agent) => onThisHost(() => followLinks(agent.workspace()).real));
   const settled = (dir: () => string): (() => string) => {

@@ -18,7 +18,7 @@ export function profilesFiles(config: Config, agentId: AgentId): ProfileFiles {
   return { files: isAlone ? [own] : [own, shared], shared };
 }
 
-/** What is wrong with this host's auth profiles as they are now. A call that needs a faulty one fails with the same words. */
+/** The faults in this host's auth profiles, in the words that a model call would fail with. */
 export function checkProfiles(config: Config): string[] {
   const problems: string[] = [];
   const attempt = <Result>(read: () => Result): Result | undefined => {

@@ -8,7 +8,10 @@ import { usualProvider } from "./model-refs.ts";
 import { byName, flag, names } from "./values.ts";
 
 const MAX_FILE_BYTES = 1_000_000;
-/** As milliseconds this is in 1973, and as seconds in the year 5138, so no real date can be read both ways. */
+/**
+ * An expiry below this is in seconds, and otherwise in milliseconds. The number is 1973 in milliseconds and the year
+ * 5138 in seconds, so no real date is ambiguous.
+ */
 const SECONDS_BELOW = 1e11;
 
 const word = z.string().trim().toLowerCase();
@@ -56,7 +59,8 @@ export function readProfilesFile(file: string): ProfilesFile | undefined {
   let bytes: Buffer;
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
-    // While a command runs, an empty folder may stand in for the absent file. See tools/path-guard.ts.
+    // While an agent's command runs, an empty folder may be put here to keep it from creating the file. See
+    // adapters/tools/path-guard.ts.
     if (!stats || (stats.isDirectory() && readdirSync(file).length === 0)) return undefined;
     if (stats.size > MAX_FILE_BYTES) throw new Error("it is larger than 1 MB");
     bytes = readFileSync(file);

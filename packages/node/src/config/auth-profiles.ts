@@ -16,9 +16,9 @@ export interface Profile {
 }
 
 export interface ProfileFiles {
-  /** Those that an agent may use, its own first. */
+  /** The profile files that an agent may use, its own first. */
   readonly files: readonly string[];
-  /** The default agent's, if this host can tell where it is. */
+  /** The default agent's file, if this host can tell where it is. */
   readonly shared?: string;
 }
 
@@ -37,8 +37,8 @@ export function providersIn(file: string): Map<string, string> {
 }
 
 /**
- * The profile to use for a provider, from the first of `files` that has one. Wherever another was plainly meant and
- * cannot be used, it throws a `config` error: going on would spend from another account.
+ * The profile to use for a provider, from the first of `files` that has one. If the profile that the user evidently
+ * meant is missing, misspelt or expired, it throws a `config` error, since picking another would bill another account.
  */
 export function chooseProfile(config: Config, { files, shared }: ProfileFiles, provider: string): Profile | undefined {
   const chooser = new Chooser(config, usualProvider(provider));
@@ -115,7 +115,8 @@ class Chooser {
       else if (isMistake(id) && !ranked.some(({ expires }) => !expires || expires > Date.now())) throw missing(id);
     }
     if (ranked.length === 0) {
-      // Another agent's only profile is plainly the one that it should use.
+      // The order matched nothing in this file. That is an error, unless the order names an inherited profile, or this
+      // is not the default agent's file and it has at most one profile for the provider.
       const [wanted] = order;
       if (wanted !== undefined && own.length > (isShared ? 0 : 1) && !order.some(isInherited)) throw missing(wanted);
     }
@@ -151,7 +152,8 @@ class Chooser {
         file,
         `the profile "${id}" is for "${provider}", which is no provider (did you mean ${this.#provider}?)`,
       );
-    // `lab:ci` and `lab-eu` may well go together, as OpenClaw's `openai:default` and `openai-codex` do.
+    // An id's prefix should agree with its provider. A variant of the provider is allowed: the id `openai:default` may
+    // have the provider `openai-codex`, as in OpenClaw.
     const isAtOdds = isOurs
       ? prefix !== provider && this.#isKnown(prefix) && !isOrdered
       : isOrdered || (prefix === this.#provider && !provider.startsWith(`${prefix}-`));

@@ -4,7 +4,7 @@ import type { ModelApi } from "./types.ts";
 
 /** A provider that works with no config. */
 export interface BuiltinProvider {
-  /** For ids that its catalogue lacks. */
+  /** The API to use for models that are not in its catalogue. */
   readonly api: ModelApi;
   readonly baseUrl: string;
   /** Default: `<ID>_API_KEY`. */

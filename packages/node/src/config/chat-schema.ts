@@ -5,7 +5,7 @@ import { secret, secretOf } from "./secret.ts";
 export type ChatService = (typeof CHAT_SERVICES)[number];
 
 const id = z.union([z.string(), z.number().transform(String)]);
-/** Filled in like secrets, so that a worker needs none of the variables that a gateway does. */
+/** Sender ids are read only when used, like secrets, so a node that serves no chat need not have their variables. */
 const senders = z.array(z.union([z.number().transform((value) => secretOf(String(value))), secret]));
 const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http or https URL" });
 const dmPolicy = z.enum(["pairing", "allowlist", "open", "disabled"]);

@@ -49,7 +49,7 @@ export interface ConfigReport {
   readonly agents: Readonly<Record<AgentId, AgentReport>>;
 }
 
-/** Chat sections keep the keys that we have no use for, so these are the ones that count. */
+/** The chat keys that Herdcall reads. An unset variable under any other key is not worth reporting. */
 const CHAT_KEYS =
   /(?:\.(?:botToken|appToken|accessToken|signingSecret|secret|tokenFile|homeserver|url)|(?:[aA]llowFrom|users)\[\d+\])$/;
 const ROOT_ONLY = ["sessions_send", "agents_list"];
@@ -81,7 +81,10 @@ function reportAgent(agent: AgentSettings, defaults: SubagentSettings): AgentRep
   };
 }
 
-/** Loading leaves these until they are used. Those that a node with no `--agents` would need count as errors. */
+/**
+ * Reports faults that loading lets pass until the value is used, such as an unset variable in a secret. They are errors
+ * if a node started without `--agents` would need the value, and otherwise warnings.
+ */
 function reportDeferred(config: Config, errors: Set<string>, warnings: Set<string>): void {
   const needed = new Set<string>();
   for (const agent of config.agents.values()) {
@@ -103,7 +106,7 @@ function reportDeferred(config: Config, errors: Set<string>, warnings: Set<strin
     { holder: config.mcpServers, vital: true },
   ];
   for (const { holder, vital } of secrets) {
-    // A reference says that the secret is supplied where the node runs, which need not be here.
+    // A `{ source, id }` reference is only a warning: the secret may exist where the node runs, and not on this host.
     for (const { message, reference } of unresolvedIn(holder)) (vital && !reference ? errors : warnings).add(message);
   }
   const { channels, bindings } = config.chat;
@@ -111,7 +114,8 @@ function reportDeferred(config: Config, errors: Set<string>, warnings: Set<strin
     if (config.agents.has(normalizeAgentId(agentId))) continue;
     const service = (match?.channel ?? channel).toLowerCase();
     const key = `bindings[${at}].agentId`;
-    // Loading reports those of the services that are set up. One of a service that we lack can never apply.
+    // Loading has already reported the bindings of configured services. A binding for a service that Herdcall does not
+    // support never applies, so it is only a warning.
     if ([...errors].some((error) => error.includes(key))) continue;
     const problem = `${key}: there is no agent "${agentId}". Use one of: ${[...config.agents.keys()].join(", ")}.`;
     (["", ...CHAT_SERVICES].includes(service) ? errors : warnings).add(`${config.file ?? "config"}: ${problem}`);

@@ -15,7 +15,7 @@ export function lastSet<Section, Value>(
   return scope && value !== undefined ? { value, path: scope.path } : undefined;
 }
 
-/** The values of `tools.exec` keys that ask for nothing beyond our sandbox. */
+/** The values of OpenClaw's `tools.exec` keys that Herdcall can honour. Any other value turns `exec` off. */
 const OPEN_EXEC = {
   security: ["full"],
   ask: ["off", "on-miss"],
@@ -23,7 +23,9 @@ const OPEN_EXEC = {
   host: ["auto", "gateway", "sandbox"],
 } as const;
 
-/** The keys under `tools` that are read here or as policy, and OpenClaw's own that grant rather than restrict. */
+/**
+ * Keys under `tools` that `restrictionLayers` must skip: Herdcall reads them, or in OpenClaw they only grant access.
+ */
 const TOOLS_KEYS = [
   ...POLICY_KEYS,
   "byProvider",

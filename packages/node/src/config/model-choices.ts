@@ -117,7 +117,7 @@ export class ModelChoices {
     return name.replace(/^[^/]*(?=\/)/, (provider) => findProvider(models, provider).provider);
   }
 
-  /** Says where a name is read in a way that its writer may not expect. */
+  /** Reports a model name that is ambiguous, unknown or probably misspelt. */
   #check(written: string, path: Path): void {
     const {
       providers: { models },
@@ -144,7 +144,7 @@ export class ModelChoices {
       );
     } else if (BUILTIN_PROVIDERS.get(provider)?.catalogue) {
       const guess = nearest(id, this.#catalog.idsOf(provider));
-      // Another server at a built-in provider's name has models of its own.
+      // With its own base URL, a built-in provider's name may point at a server that has other models.
       if (hasOwnUrl && !guess.isSlip) return;
       warn(
         `${ref} is not in the catalogue, so it may be retired or misspelt. Did you mean ${provider}/${guess.name}? If it is new, give its contextWindow and cost under models.providers.${provider}.models`,
@@ -155,7 +155,10 @@ export class ModelChoices {
     }
   }
 
-  /** `allowModels` is exact. OpenClaw's lists bound only overrides, so they admit the configured models too. */
+  /**
+   * The models that an agent may use, or nothing if any will do. `allowModels` is the whole list. OpenClaw's
+   * `modelPolicy` and `models` limit only what a spawn may ask for, so the configured models are added to them.
+   */
   #bounds({ path, section }: Scope, model: ModelChoice | undefined): string[] | undefined {
     const { roster, providers, onlyDeclared } = this.#inputs;
     const defaults = roster.defaults.section;

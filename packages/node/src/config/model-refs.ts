@@ -24,7 +24,10 @@ const IDS = new Map(
 
 const CLAUDE = /^(opus|sonnet|haiku|fable|mythos)(?:-(\d+(?:[.-]\d)?))?$/i;
 
-/** Bare names that stand for a model of some kind. Which one differs with OpenClaw's release. */
+/**
+ * Short names such as `opus`, each with the pattern of the models that it may mean. No version is fixed here, since
+ * OpenClaw changes it from release to release.
+ */
 export const SHORT_NAMES: ReadonlyMap<string, RegExp> = new Map([
   ...["opus", "sonnet", "haiku", "fable"].map(
     (family) => [family, new RegExp(`^anthropic/claude-${family}-`)] as const,

@@ -14,7 +14,7 @@ export function resolvePath(base: string, written: string): string {
   );
 }
 
-/** A path such as `C:\work` or `%USERPROFILE%\work`, where it would be taken for a relative one. */
+/** Whether this is a Windows path, such as `C:\work`, on another system, which would take it for a relative one. */
 export function isForeignPath(written: string): boolean {
   return process.platform !== "win32" && /^(?:[a-z]:[\\/]|\\\\|%\w+%)/i.test(written);
 }
@@ -55,10 +55,13 @@ export function followLinks(path: string): { real: string; links: string[] } {
   return { real: walk(sep, path), links };
 }
 
-/** What a start loads from its folder when it is given no config. */
+/** The config file that is loaded from the current folder when none is named. */
 export const USUAL_CONFIG = "herdcall.json5";
 
-/** The file that exists while a command could create this config, and stays if its node is killed meanwhile. */
+/**
+ * The path of a marker file. It exists while an agent's command is running that could create this config. If the node
+ * is killed meanwhile the marker stays, and the config is refused until a person has checked it.
+ */
 export function uncheckedMarker(stateDir: string, config: string): string {
   return resolve(stateDir, "unchecked", hash("sha256", followLinks(dirname(config)).real).slice(0, 16));
 }

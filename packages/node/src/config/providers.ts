@@ -66,7 +66,7 @@ export function readProviders({ models = {} }: ConfigFile, roster: Roster, findi
   const unusable = new Map<string, string>();
   for (const [name, section] of Object.entries(models.providers ?? {})) {
     const provider = readProvider(section, ["models", "providers", name], findings);
-    // With an address of its own it is the user's provider, whatever it is called.
+    // A provider with its own `baseUrl` keeps its name, even if that is another spelling of a built-in provider.
     const id = section.baseUrl === undefined ? usualProvider(name) : name.toLowerCase();
     if (typeof provider === "string") unusable.set(id, provider);
     const listedOnly = { models: (section.models ?? []).map((model) => ({ id: model.id })) };

@@ -134,7 +134,7 @@ function unwrap(value: unknown, path: Path, origins: Map<string, string>): unkno
       Object.entries(value ?? {}).map(([key, item]) => [key, unwrap(item, [...path, key], origins)]),
     );
   }
-  // A section is said to be where its first value is.
+  // A section's `file:line` is that of its first value.
   for (let end = path.length; end > 0 && !origins.has(keyOf(path.slice(0, end))); end--) {
     origins.set(keyOf(path.slice(0, end)), value.origin);
   }

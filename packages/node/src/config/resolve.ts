@@ -34,7 +34,9 @@ function findFile({ source, env, cwd, stateDir }: ConfigOptions): string | undef
   );
 }
 
-/** Does not change with comments, layout or the order of keys, but for that of agents: the first is the default. */
+/**
+ * Ignores comments, layout and the order of keys. The order of `agents.entries` counts, as the first is the default.
+ */
 function hashOf(tree: Tree): string {
   const canonical = JSON.stringify(tree, (key, value: unknown) =>
     isTree(value) && key !== "entries"
@@ -44,7 +46,7 @@ function hashOf(tree: Tree): string {
   return hash("sha256", canonical).slice(0, 16);
 }
 
-/** Gives as much of the config as is sound, beside its faults. Throws only when a file cannot be read at all. */
+/** Returns the valid part of the config, and a list of its faults. Throws only when a file cannot be read at all. */
 export async function resolveConfig(options: ConfigOptions): Promise<{ config: Config; errors: string[] }> {
   const { source, stateDir, cwd, model: override, extraAgents = [] } = options;
   const file = findFile(options);

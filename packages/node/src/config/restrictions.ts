@@ -21,10 +21,13 @@ const SUBJECTS: readonly (readonly [words: string, tools: readonly string[]])[] 
   ["mcp", ["bundle-mcp"]],
 ];
 
-/** Sections that only group settings. Any other that names no tool of ours is about one of OpenClaw's. */
+/**
+ * Section names that only group settings. Any other section that names none of our tools is taken to be about a tool
+ * that only OpenClaw has, and is skipped.
+ */
 const GROUPING =
   /^(?:polic(?:y|ies)|permissions?|security|restrictions?|limits|rules|access|config|settings|options|builtins?|tools)$/i;
-/** Parts of a tool's section that ask for no more than we always do, or are about something that we lack. */
+/** Keys that can be ignored safely: they ask for what Herdcall always does, or concern a feature that it lacks. */
 const HARMLESS =
   /^(?:workspaceOnly|approvalRunningNoticeMs|allow(?:Private|Rfc|Ipv6)\w*|dangerously\w*|applyPatch|apply_patch|search|x_search|firecrawl|onlyMainContent|safeBin\w*|headers|env|reviewer)$/;
 
@@ -55,12 +58,12 @@ function subjectOf(word: string): readonly string[] | undefined {
 
 interface Named {
   readonly tools?: readonly string[];
-  /** The key is nothing but their name, as `shell` is and `allowShell` is not. */
+  /** The key only names the tools: true for `shell`, false for `allowShell`. */
   readonly isName: boolean;
 }
 
 function toolsIn(key: string, servers: readonly string[] = []): Named {
-  // A server called `fetch` does not make `tools.fetch` any less about `web_fetch`.
+  // If an MCP server is called `fetch`, `tools.fetch` applies both to its tools and to `web_fetch`.
   if (servers.includes(key)) return { tools: [...(toolsIn(key).tools ?? []), `${key}__*`], isName: true };
   if (key !== "write" && (key.includes("__") || BUILT_IN_TOOLS.includes(key))) return { tools: [key], isName: true };
   const subjects = wordsOf(key).map(subjectOf);
@@ -68,7 +71,10 @@ function toolsIn(key: string, servers: readonly string[] = []): Named {
   return { tools, isName: subjects.length > 0 && subjects.every(Boolean) };
 }
 
-/** Within a tool's section, a key can only single out some of its tools, as `write` does under `fs`. */
+/**
+ * The tools that a key is about. `around` are those of the enclosing section, which a key can only narrow, as `write`
+ * does under `fs`.
+ */
 function toolsMeant(
   key: string,
   value: unknown,
@@ -88,7 +94,7 @@ function isRule(key: string): boolean {
   return [ASKS, PERMITS, FORBIDS].some((kind) => kind.test(key));
 }
 
-/** Whether a setting holds its tool back. `isName` says that the key is the tool's name, as in `shell: false`. */
+/** Whether a setting restricts its tool. `isName` says that the key is the tool's name, as in `shell: false`. */
 function holdsBack(key: string, value: unknown, isName: boolean): boolean {
   const word = textOf(value);
   const isEmpty = value === "" || ((Array.isArray(value) || isTree(value)) && Object.keys(value).length === 0);
@@ -156,8 +162,8 @@ function toolsOfBareKey(key: string, value: unknown): readonly string[] {
 }
 
 /**
- * Finds the keys that Herdcall does not know but that plainly restrict a tool. It cannot keep to their terms, and to pass
- * over them would leave an agent freer than its operator meant, so each turns its tool off with a warning.
+ * Finds unknown keys that evidently restrict a tool. Herdcall cannot enforce them, and ignoring them would give an
+ * agent more access than its operator meant. So each one turns its tool off, with a warning.
  */
 export function restrictionLayers(section: object | undefined, at: Path, scan: Scan, findings: Findings): ToolLayer[] {
   return [...restrictionsIn(section ?? {}, { path: [], tools: scan.tools }, scan)].map(({ path, tools }) => {

@@ -11,7 +11,7 @@ export const DEFAULTS = { mainLane: 32, subagentLane: 8, announceRetentionDays: 
 export const EXEC_LIMITS = { maxMemoryMb: 4096, maxProcesses: 2048, maxTmpMb: 1024 } as const;
 
 const lane = whole(1, 100_000);
-/** Filled in only on the hosts that use it. */
+/** Paths are read only when used, like secrets, so only the hosts that use one need its variables. */
 const path = secret;
 
 const model = z

@@ -3,8 +3,8 @@ import { z } from "zod";
 import type { Secret } from "./types.ts";
 
 /**
- * Stands in the config tree for a string that this host cannot fill in, as when its variable is not set.
- * A schema that wants a plain string there reports `problem`; `secret` keeps it until the value is used.
+ * Takes the place of a string that this host cannot fill in, as when its variable is not set. Where the schema wants a
+ * plain string, `problem` is reported at once. Where it wants a `secret`, the error waits until `reveal` is called.
  */
 export class Unresolved implements Secret {
   readonly file: string;

@@ -46,7 +46,7 @@ const OTHER_NAMES = new Map(
   }),
 );
 
-/** Warns of the names that are none of ours but look like one, and gives the ones that were plainly meant. */
+/** Warns of names that look like a misspelt built-in tool or group, and returns the correct names. */
 function readSlips(names: readonly string[], path: Path, findings: Findings): string[] {
   const known = [...BUILT_IN_TOOLS, ...TOOL_GROUPS];
   return names.flatMap((written) => {
@@ -65,12 +65,12 @@ function listLayer(policy: Policy | undefined, path: Path, findings: Findings): 
   readSlips(allow, [...path, "allow"], findings);
   const meant = readSlips(deny, [...path, "deny"], findings);
   if (allow.length + deny.length === 0) return [];
-  // A denial may spell an MCP tool as its server does.
+  // `deny` may use an MCP server's own spelling of a tool, so convert it to the name that the model is offered.
   const denied = [...deny, ...meant].map((name) => (name.includes("__") ? plainToolName(name) : name));
   return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny: denied }];
 }
 
-/** A layer below `tools`, where there are lists and no settings for single tools. */
+/** The layers of a nested policy such as `tools.subagents`, which has lists but no settings for single tools. */
 function innerLayers(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
   return [...listLayer(policy, path, findings), ...unknownLayers(policy, path, findings)];
 }

@@ -54,16 +54,16 @@ export interface AgentConfig {
   readonly id: AgentId;
   /** An absolute path. Throws a `config` error when it needs a variable that this host lacks. */
   workspace(): string;
-  /** Holds `auth-profiles.json`. As `workspace`. */
+  /** The folder that holds `auth-profiles.json`. Throws as `workspace` does. */
   agentDir(): string;
   readonly isolatedAuth: boolean;
   /** The workspace and `agentDir` with their links not followed, as far as this host knows them. */
   readonly namedFolders: readonly string[];
   readonly pinned: boolean;
-  /** Hidden from agents whose own workspace merely encloses it. */
+  /** The workspace is hidden from other agents, even if it lies inside one of theirs. */
   readonly privateWorkspace: boolean;
   readonly workspaceAccess: "rw" | "ro" | "none";
-  /** `sandboxed` is off where there is no sandbox; `unsandboxed-fallback` then runs commands bare. */
+  /** On a host with no sandbox, `sandboxed` turns `exec` off, and `unsandboxed-fallback` runs commands without one. */
   readonly exec: "off" | "sandboxed" | "unsandboxed-fallback";
   readonly execLimits: ExecLimits;
 }
@@ -102,10 +102,10 @@ export interface Config {
   readonly file?: string;
   /** Its file, its includes and its files of secrets. Work tools must not see them. */
   readonly files?: readonly string[];
-  /** Of the config as written, before variables are filled in. Nodes compare it to find drift. */
+  /** A hash of the config as written, before variables are filled in. Nodes compare it to see whether theirs differ. */
   readonly hash: string;
   readonly warnings: readonly string[];
-  /** The process's environment over the config's own `env`. */
+  /** The config's `env` and the process's environment together. The process's values win. */
   readonly env: Env;
   readonly settings: Settings;
   readonly quotas: Readonly<Record<Lane, number>>;

@@ -6,7 +6,7 @@ import { ConfigFile } from "./schema.ts";
 import { Unresolved } from "./secret.ts";
 import { isComment } from "./values.ts";
 
-/** Keys whose loss would leave an agent freer than its operator meant. */
+/** Keys that restrict an agent. If one is misspelt or misplaced, that is an error and not a warning. */
 const RESTRICTING =
   /^(?:allow|deny|tools|sandbox|workspaceAccess|allowModels|modelPolicy|isolatedAuth|pinned|profile|security|toolFilter|order)$/;
 /** How people name a tool list when they guess. */
@@ -49,7 +49,8 @@ function* unknownKeys(schema: unknown, value: unknown, path: Path): Generator<Un
   else if (schema instanceof z.ZodArray && Array.isArray(value)) {
     for (const [at, item] of value.entries()) yield* unknownKeys(schema.element, item, [...path, at]);
   } else if (value instanceof Unresolved) {
-    // Zod would take it for an object, and the section would be lost without a word.
+    // An unset variable stands where a section belongs. Zod would accept it as an object, and silently lose the
+    // section.
     if (schema instanceof z.ZodObject) yield { path, value, known: [] };
   } else if (isTree(value)) {
     for (const [key, item] of Object.entries(value)) {
@@ -66,7 +67,7 @@ function restricts(key: string, value: unknown): boolean {
   return typeof value === "object" && Object.entries(value ?? {}).some(([inner, item]) => restricts(inner, item));
 }
 
-/** Where a key of ours belongs, when it is written somewhere near by. */
+/** Where a known key belongs, if it was written at the wrong level. */
 function homeOf(path: Path, value: unknown): string | undefined {
   const [key, above] = [String(path.at(-1)), path.slice(0, -1)];
   if ((above.length > 0 && above[0] !== "agents") || above.includes("models") || above.includes("tools"))
@@ -80,7 +81,7 @@ function homeOf(path: Path, value: unknown): string | undefined {
   return ofOneAgent ? home.replace("agents.defaults", () => keyOf(above.slice(0, 3))) : home;
 }
 
-/** Says what is wrong with a key, unless it is simply not ours. */
+/** Says what is wrong with a misspelt or misplaced key. Returns nothing for a key that Herdcall simply does not use. */
 function diagnose({ path, value, known }: Unknown): { problem: string; fatal: boolean } | undefined {
   const key = String(path.at(-1));
   const home = homeOf(path, value);
@@ -99,7 +100,7 @@ function diagnose({ path, value, known }: Unknown): { problem: string; fatal: bo
 
 const REFUSAL = "It would restrict an agent, so it cannot be passed over";
 
-/** Warns of slips and misplaced keys, and refuses those that would lose a restriction. Returns the rest. */
+/** Reports misspelt and misplaced keys, as errors if a restriction would be lost. Returns the other unknown keys. */
 export function reportUnknownKeys(tree: unknown, findings: Findings): string[] {
   const ignored: string[] = [];
   for (const unknown of unknownKeys(ConfigFile, tree, [])) {
@@ -110,9 +111,9 @@ export function reportUnknownKeys(tree: unknown, findings: Findings): string[] {
     }
     const { problem, fatal } = diagnose(unknown) ?? {};
     if (problem === undefined) {
-      // What providers say of their models beyond our keys is no setting.
+      // Model entries are often copied from a provider's list, with extra fields that are not worth a warning.
       if (path[0] === "models" && path.length > 4) continue;
-      // The chat check names the services that we lack, beside those that we have.
+      // `checkChat` already warns of unsupported chat services.
       if (path[0] === "channels" && path.length === 2) continue;
       ignored.push(keyOf(path));
     } else if (fatal) findings.error(path, `${problem.replace(/(?<!\?)$/, ".")} ${REFUSAL}`);

@@ -6,7 +6,9 @@ function isContainer(value: unknown): value is Record<PropertyKey, unknown> {
   return typeof value === "object" && value !== null && !(value instanceof Unresolved);
 }
 
-/** The part of a path that is written: `model: "x"` is checked as `model.primary`. */
+/**
+ * Follows a path as far as the config has it. The schema reports `model: "x"` at `model.primary`, which is not there.
+ */
 function locate(tree: unknown, path: Path): { found: Path; value: unknown; parent?: Record<PropertyKey, unknown> } {
   let place: ReturnType<typeof locate> = { found: [], value: tree };
   for (const part of path) {

@@ -13,7 +13,7 @@ interface Context extends SecretSources {
 
 /** `${NAME}`, `${env:NAME}` or `${NAME:-default}`. A doubled `$` keeps it as text. */
 const VARIABLE = /\$(\$?)\{(?:env:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
-/** Only as a word or path segment of its own, so that a `$` inside a password is left alone. */
+/** `$NAME` without braces. It must be a whole word or path segment, so that a `$` inside a password is left alone. */
 const WITHOUT_BRACES = /(?:^|[\s/\\])\$([A-Z][A-Z0-9_]{2,})(?=$|[\s/\\:])/;
 
 function valueOf(env: Env, name: string): string | undefined {
@@ -71,8 +71,8 @@ function fill(value: unknown, path: Path, context: Context): unknown {
 }
 
 /**
- * Copies a tree with its variables and secret references filled in, and without the keys that are `null`.
- * The process's variables win over those of the config's `env`, whose values may use the former and earlier ones.
+ * Copies a tree with its variables and secret references filled in, and without the keys that are `null`. The process's
+ * variables win over the config's `env`. A value in `env` may use the process's variables and earlier entries.
  */
 export function fillVariables(
   tree: Tree,

@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 
-/** How long output may trail the program's exit. A process that left the group could hold the pipes for ever. */
+/**
+ * How long to keep reading after the program exits. A process that left the group could hold the pipes open for ever.
+ */
 const DRAIN_MS = 1000;
 
 /**
- * Becomes the program in its arguments, beside a watcher that kills the process group when descriptor 3 closes.
- * The node holds the other end, so that happens however the node dies.
+ * A shell script that starts a background watcher and then execs its arguments. The watcher kills the process group
+ * when descriptor 3 closes. The node holds the other end, so that happens however the node dies.
  */
 const SUPERVISOR = '({ read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 &); exec "$@" 3<&-';
 
@@ -27,7 +29,10 @@ export interface Exit {
   readonly killedBy: NodeJS.Signals | null;
 }
 
-/** Runs a program in a process group that outlives neither it nor the node. Rejects only if it cannot be started. */
+/**
+ * Runs a program in its own process group, which is killed when the program exits or the node dies. Rejects only if the
+ * program cannot be started.
+ */
 export async function runInGroup(argv: readonly string[], options: GroupOptions): Promise<Exit> {
   const { cwd, env, input, signal, onStart, onStdout, onStderr } = options;
   signal.throwIfAborted();
@@ -51,7 +56,7 @@ export async function runInGroup(argv: readonly string[], options: GroupOptions)
   child.once("exit", () => {
     signal.removeEventListener("abort", kill);
     kill();
-    // Timers run before reads, so on a busy node the pipes are given one more turn of the loop.
+    // Node runs timers before I/O, so on a busy node output may still be unread. `setImmediate` lets it be read first.
     drain = setTimeout(() => setImmediate(() => child.stdio.forEach((pipe) => pipe?.destroy())), DRAIN_MS);
   });
   try {

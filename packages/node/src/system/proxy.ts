@@ -26,7 +26,7 @@ export function proxyFor(url: URL, env: Env): Proxy | undefined {
   if (variable === undefined || isExempt(url, env["no_proxy"] || env["NO_PROXY"] || "")) return undefined;
   const value = env[variable]?.trim() ?? "";
   const proxy = URL.parse(value.includes("://") ? value : `http://${value}`);
-  // A path is most likely the rest of a password that holds a slash, whose start would then pass for the host.
+  // An unescaped slash in the password makes the URL parse wrongly: the login becomes the host, and the rest a path.
   if (!proxy || !/^https?:$/.test(proxy.protocol) || proxy.pathname + proxy.search + proxy.hash !== "/") {
     throw new HerdcallError(
       "config",
@@ -59,7 +59,9 @@ function isExempt(url: URL, noProxy: string): boolean {
   });
 }
 
-/** The library would pass a proxy's refusal off as the server's own answer, and wait for a silent proxy for ever. */
+/**
+ * Adds two things to the library: a proxy's refusal is an error, not the server's answer, and a silent proxy times out.
+ */
 class TunnelAgent extends HttpsProxyAgent<string> {
   override async connect(
     request: ClientRequest,
@@ -95,7 +97,9 @@ export function agentFor(url: URL, env: Env): Agent {
 
 const dispatchers = new WeakMap<Env, Dispatcher>();
 
-/** For undici's `fetch` and `WebSocket`. It chooses anew for each origin. There is none if `env` names no proxy. */
+/**
+ * A dispatcher for undici's `fetch` and `WebSocket` that picks the proxy for each origin. Absent if `env` names none.
+ */
 export async function dispatcherFor(env: Env): Promise<Dispatcher | undefined> {
   if (!HTTPS_VARIABLES.some((name) => env[name])) return undefined;
   const undici = await import("undici");

@@ -5,7 +5,7 @@ import { customAlphabet } from "nanoid";
 import { destination, levels, type Logger, pino } from "pino";
 import { escapeJsonLine } from "../common/deceptive-text.ts";
 
-/** Node fires a longer timeout at once. */
+/** The longest delay that `setTimeout` takes. Given more, it fires at once. */
 const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 export const clock: Clock = {

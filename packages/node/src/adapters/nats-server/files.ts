@@ -28,7 +28,7 @@ const Access = z.object({
 });
 export type Access = z.infer<typeof Access>;
 
-/** Absent when the file is missing or damaged. Stored data does not depend on it, so it can be made afresh. */
+/** The server's port and login. Absent when the file is missing or damaged; new ones can then be made with no loss. */
 export async function readAccess(files: ServerFiles): Promise<Access | undefined> {
   try {
     return Access.parse(JSON.parse(await readFile(files.config, "utf8")));
@@ -37,7 +37,7 @@ export async function readAccess(files: ServerFiles): Promise<Access | undefined
   }
 }
 
-/** Enough for the largest batch of writes, or else a tenth of a tiny disk. */
+/** Whether the disk has room for the largest batch of writes. On a tiny disk, a tenth of it is enough. */
 export async function hasRoom(files: ServerFiles): Promise<boolean> {
   const { bavail, blocks, bsize } = await statfs(files.store);
   return bavail * bsize >= Math.min(ROOM_BYTES, (blocks * bsize) / 10);
@@ -52,7 +52,7 @@ export async function writeConfig(files: ServerFiles, { port, authorization }: A
     port,
     // A node on a busy machine may need longer than the default two seconds to log in.
     authorization: { ...authorization, timeout: 30 },
-    // The default limit is a share of the space that is free at the start, and stays when more is freed.
+    // By default the store is limited to a share of the space that was free at the start, even if more is freed later.
     jetstream: { store_dir: ".", sync_interval: "always", max_file_store: Number.MAX_SAFE_INTEGER },
     pid_file: "server.pid",
   };

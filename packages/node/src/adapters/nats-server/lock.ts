@@ -22,7 +22,10 @@ export async function exclusively<Result>(
   }
 }
 
-/** The library's own retries would also wait out errors that never pass, such as a deleted directory. */
+/**
+ * Retries only while another process holds the lock. The library's own retries would also repeat permanent errors, such
+ * as a deleted directory.
+ */
 async function takeLock(files: ServerFiles, log: Logger): Promise<() => Promise<void>> {
   const { lock } = await import("proper-lockfile");
   const deadline = Date.now() + LOCK_WAIT_MS;

@@ -1,5 +1,6 @@
-// Presence is a named pipe that nobody writes to. A process is present while it holds the pipe open for writing,
-// and the kernel ends that however the process dies. Unlike a pid file it cannot go stale.
+// Tells whether any process still uses something, by way of a named pipe that nobody writes to. A process is "present"
+// while it holds the pipe open for writing. The kernel closes it however the process dies, so unlike a pid file it
+// cannot go stale.
 import { execFile } from "node:child_process";
 import { closeSync, constants, existsSync, openSync, readSync, rmSync } from "node:fs";
 import { stat } from "node:fs/promises";
@@ -17,7 +18,7 @@ export function enter(path: string): number {
   return openSync(path, constants.O_RDWR);
 }
 
-/** A descriptor that reaches its end once nobody is present. */
+/** A descriptor that reads end-of-file once nobody is present. */
 export function watch(path: string): number {
   return openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
 }

@@ -16,7 +16,7 @@ const STOP_GRACE_MS = 15_000;
  */
 export const WATCHDOG = 'exec 4<&0; (exec 3>&- >/dev/null 2>&1; read -r _ <&4; kill 0) & exec "$@" </dev/null 4<&-';
 
-/** Starts a server that lives as long as it has users. The caller must already be one. */
+/** Starts a server that exits when no process holds `files.users` open. The caller must already hold it. */
 export async function launch(binary: string, files: ServerFiles): Promise<void> {
   const log = openSync(files.log, "w", 0o600);
   const users = watch(files.users);

@@ -56,8 +56,8 @@ async function privateApt(
 }
 
 /**
- * The address at which this machine reaches Debian's main archive, which may be a mirror or a cache. An address proves
- * nothing, since third parties use the same layout. So the entry must be tied to Debian's keys. No host is contacted.
+ * The address at which this machine reaches Debian's main archive, which may be a mirror or a cache. Third-party
+ * archives look the same, so an apt source counts only if it uses Debian's signing keys. No host is contacted.
  */
 export async function debianMirror(directory: string): Promise<string> {
   const format = "$(REPO_URI)\t$(RELEASE)\t$(FILENAME)\t$(SOURCESENTRY)";
@@ -84,7 +84,10 @@ async function namesDebianKeyring(sourceList: string, uri: string): Promise<bool
     );
 }
 
-/** Anyone can write `Origin: Debian` in a release file, so apt checks the signature of a copy of the one that it has. */
+/**
+ * Anyone can write `Origin: Debian` in a release file. So this copies the file into a local archive, and has apt check
+ * its signature against Debian's keys.
+ */
 async function isSignedByDebian(releaseFile: string, directory: string): Promise<boolean> {
   const release = await readFile(releaseFile, "utf8").catch(() => "");
   if (!/^Origin: Debian\nLabel: Debian$/m.test(release)) return false;

@@ -14,7 +14,9 @@ export interface CommandRunnerOptions {
 const INHERITED = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR"];
 const STDERR_KEPT_CHARS = 64_000;
 const STDERR_SHOWN_CHARS = 2000;
-/** Shorter values are settings, and hiding them would garble the message. */
+/**
+ * Values of `env` are hidden in error messages. Shorter ones are hardly secrets, and hiding them would garble the text.
+ */
 const MIN_SECRET_CHARS = 8;
 
 /** Runs a command-line agent as a sub-agent: the task on stdin, the result on stdout, and failure by exit status. */

@@ -11,7 +11,7 @@ import { describeAnnounce } from "../common/announce.ts";
 import { oneLine, paint, plain, printError } from "../common/output.ts";
 import type { Screen } from "./screen.ts";
 
-/** What may go before a token that a model has put in a code fence or a JSON object. */
+/** A model may wrap a silence token (`NO_REPLY`, `ANNOUNCE_SKIP`) in a code fence or JSON. This matches the opening. */
 const WRAPPER = /^\s*(?:```\w*|\{\s*"\w*)/;
 const SENTENCE_END = /(?<=[\n.!?。…])/;
 
@@ -19,13 +19,13 @@ function lettersOf(text: string): string {
   return text.replaceAll(/[^\p{L}\p{N}]/gu, "").toUpperCase();
 }
 
-/** Whether more text could make this a token for "say nothing", in any dress. */
+/** Whether more text could turn this into a silence token, ignoring case, punctuation and wrapping. */
 function mayBecomeToken(text: string): boolean {
   const letters = lettersOf(text.replace(WRAPPER, ""));
   return [NO_REPLY, ANNOUNCE_SKIP].some((token) => lettersOf(token).startsWith(letters));
 }
 
-/** The part of some streamed text that can be shown now: all but an ending that may turn out to be a token. */
+/** The streamed text that can be shown now. An ending that may turn out to be a silence token is held back. */
 function settledPart(text: string): string {
   if (mayBecomeToken(text)) return "";
   const sentences = text.split(SENTENCE_END);
@@ -37,7 +37,9 @@ function settledPart(text: string): string {
   return sentences.slice(0, from).join("");
 }
 
-/** A reply less its tokens. One that is no answer is shown as it came, as that explains the error that follows. */
+/**
+ * A reply without its silence tokens. An unusable reply is shown unchanged, since it explains the error that follows.
+ */
 function wordsOf(message: AssistantMessage): string {
   const { type, text } = readReply(message);
   return type === "noAnswer" ? textOf(message) : text;
@@ -50,7 +52,8 @@ export function showEvents(screen: Screen, interactive: boolean): (event: LiveEv
   let shown = 0;
 
   function finish(text: string): void {
-    // Deltas can be dropped, and a retried call streams again from its start. The stored text is the true one.
+    // Streamed pieces can be lost, and a retried call streams again from the start. If what is on the screen is not the
+    // start of the stored reply, print that in full on a new line.
     const continues = text.startsWith(streamed.slice(0, shown).trimEnd());
     if (!continues) screen.endLine();
     screen.stream(plain(text.slice(continues ? shown : 0)));
@@ -81,7 +84,7 @@ export function showEvents(screen: Screen, interactive: boolean): (event: LiveEv
   };
 }
 
-/** A script must learn of a failure from the exit code. A person reads it, and types on. */
+/** With piped input, a failure also sets the exit code. At a terminal it is only shown, and the chat goes on. */
 export function showFailure(screen: Screen, interactive: boolean, error: string): void {
   if (interactive) return screen.show(paint("red", plain(error)));
   printError(error);

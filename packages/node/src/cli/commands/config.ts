@@ -38,7 +38,7 @@ function describe({ file, defaultAgent, subagents, agents }: ConfigReport): stri
 export async function apply(flags: LocationFlags & JsonFlag): Promise<void> {
   const config = await configOf(flags);
   const { file, hash, warnings } = config;
-  // Run in the wrong folder, it would otherwise reset a cluster to the defaults.
+  // Without this check, running the command in the wrong folder would reset the cluster to the defaults.
   if (file === undefined)
     throw new HerdcallError("config", "There is no config file to apply. Pass one with --config.");
   warnings.forEach(warn);

@@ -37,7 +37,7 @@ export async function check(name: string | undefined, flags: CheckFlags): Promis
   if (!flags.json) print(summarize(reports));
 }
 
-/** A model that neither the config nor the catalogue has is read as `--model` would read it. */
+/** If neither the config nor the catalogue knows the model, the config is loaded again as if `--model` had named it. */
 async function configKnowing(name: string | undefined, flags: LocationFlags): Promise<Config> {
   const config = await configOf(flags);
   return name === undefined || config.settings.findModel(name) ? config : configOf({ ...flags, model: name });

@@ -42,7 +42,10 @@ export async function run(words: readonly string[], flags: AttachFlags & JsonFla
   });
 }
 
-/** A stop starts no turn, so the last reply would be the one from before the results, and no answer. */
+/**
+ * Reports an error if someone else stopped the sub-agents. A stop starts no new turn, so the session's last reply was
+ * written before any results came, and must not be printed as the answer.
+ */
 async function stoppedFromOutside(sessions: Sessions, runs: readonly RunTree[]): Promise<TurnResult | undefined> {
   const last = runs.toSorted((a, b) => (a.endedAt ?? 0) - (b.endedAt ?? 0)).at(-1);
   if (last?.status !== "error") return undefined;

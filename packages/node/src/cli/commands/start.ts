@@ -57,7 +57,7 @@ export async function start(flags: StartFlags): Promise<void> {
   await node.close({ drainMs: flags.drainSeconds * 1000 });
 }
 
-/** A node that could run none of its agents is of no use. One that could run some only warns of the others. */
+/** Fails if none of the agents can reach its model. If only some cannot, it warns of those. */
 async function checkAgents(config: Config, agents: readonly AgentId[], log: Logger): Promise<void> {
   const checks = await Promise.allSettled(agents.map((id) => checkModelAccess(config, id)));
   const failures = checks.flatMap((check, index) =>
@@ -67,7 +67,7 @@ async function checkAgents(config: Config, agents: readonly AgentId[], log: Logg
   for (const failure of failures) log.warn(failure, "This agent's runs will fail on this node");
 }
 
-/** Output that is not a terminal ends up in logs, so only a terminal gets the token, and only a generated one. */
+/** The token is printed only to a terminal, since other output ends up in logs, and never if the user set it. */
 function banner({ nodeId, http, stateDir, config }: RunningNode, agents: readonly AgentId[]): string {
   const given = Boolean(config.env.HERDCALL_TOKEN);
   const dashboard =

@@ -19,7 +19,8 @@ export async function tap(flags: TapFlags): Promise<void> {
   await using(await joinCluster(flags), async ({ backend }) => {
     const follow = async <Record extends object>(feed: Feed<Record>, describe: (record: Record) => string) => {
       const { durable, after, erasures, limit = Infinity } = flags;
-      // The loop ends by this signal. After a `break`, a durable tap would get its last record again.
+      // `--limit` ends the loop with this signal. A `break` would leave the last record unacknowledged, and a durable
+      // tap would print it again next time.
       const enough = new AbortController();
       const signal = AbortSignal.any([interrupted(), enough.signal]);
       const items = await feed.follow({ agentId, requester, durable, after, erasures, signal });

@@ -3,7 +3,9 @@ import type { Announce } from "@herdcall/protocol";
 import wrapAnsi from "wrap-ansi";
 import { oneLine, paint, plain } from "./output.ts";
 
-/** An announce as a block under its label. The bar keeps a model's lines from passing for ours. */
+/**
+ * An announce as a block under its label. Each line starts with a bar, so a model cannot imitate the CLI's own output.
+ */
 export function describeAnnounce({ label, status, text }: Announce): string {
   const { isTTY, columns } = process.stdout;
   const wrap = (line: string): string =>

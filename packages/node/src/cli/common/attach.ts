@@ -27,8 +27,8 @@ export interface Attachment extends Cluster {
 }
 
 /**
- * Gives `run`, `chat` and `mcp` a cluster in which their agent has a host: a live node if there is one, and else,
- * or once that has gone, a node of this process.
+ * Connects `run`, `chat` and `mcp` to a cluster, and makes sure that some node hosts their agent. If no live node does,
+ * now or later, one is started in this process.
  */
 export async function attach(flags: AttachFlags): Promise<Attachment> {
   const config = await configOf(flags);
@@ -36,7 +36,8 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
   const stateDir = resolveStateDir(flags.stateDir);
   const named = namedAgent(flags);
   const embedded = flags.nats === undefined;
-  // With nobody to join, say what is missing before anything is fetched, started or claimed.
+  // No server is running, so this process must host the agent. Check that it can before downloading or starting
+  // anything.
   if (embedded && !(await runningEmbeddedServer(stateDir))) await checkHostable(config, named);
 
   const opened = new Closers();
@@ -96,7 +97,7 @@ function describeHost(host: NodeStatus, agentId: AgentId, flags: AttachFlags, co
   }
 }
 
-/** Hosts the agent once nobody else does. Returns the function that ends the watch. */
+/** Polls the cluster, and calls `host` once no node hosts the agent. Returns a function that stops the polling. */
 function standBy(
   { backend }: Cluster,
   agentId: AgentId,
@@ -105,7 +106,7 @@ function standBy(
   const ending = new AbortController();
   const watch = async (): Promise<void> => {
     while (await sleep(HOST_CHECK_MS, true, { signal: ending.signal }).catch(() => false)) {
-      // No answer says nothing about the host, so ask again.
+      // A failed request does not mean that the host has gone, so ask again.
       const status = await backend.status().catch(() => undefined);
       if (status && !hostOf(status.nodes, agentId) && !ending.signal.aborted) return host(status.nodes);
     }

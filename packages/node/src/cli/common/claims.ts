@@ -9,8 +9,9 @@ import type { Config } from "../../config/types.ts";
 import { hasCode, ignoring } from "../../system/error-codes.ts";
 
 /**
- * Any node of a namespace may take any of its turns, and reads its own workspace for it. So that folders which share
- * a state directory never get each other's turns, live or left over from a crash, each namespace is claimed for one.
+ * Records which workspaces a namespace belongs to. Any node of a namespace may take any of its turns, and runs it in
+ * its own workspace. Without claims, two project folders that share a state directory would run each other's turns,
+ * including those left over from a crash.
  */
 const Claim = z.object({
   workspaces: z.record(z.string(), z.string()),
@@ -25,7 +26,7 @@ export function claimFor(config: Config, agents: Iterable<AgentId>, service: boo
   return { workspaces: workspacePaths(config, agents), cwd: process.cwd(), service };
 }
 
-/** An agent that a claim or a live node has in another folder than ours. */
+/** The first agent, if any, for which another claim or a live node has a different workspace from ours. */
 export function disputedAgent(ours: Claim, { workspaces = {} }: Pick<NodeStatus, "workspaces">): AgentId | undefined {
   return Object.keys(ours.workspaces).find(
     (id) => Object.hasOwn(workspaces, id) && workspaces[id] !== ours.workspaces[id],
@@ -54,7 +55,10 @@ export class Claims {
     }
   }
 
-  /** Returns the claim that stands: this one, unless an earlier one disputes it. */
+  /**
+   * Stores the claim if the namespace has none, and returns whichever came first. If the two do not conflict, our
+   * agents are added to the stored one.
+   */
   async stake(namespace: string, claim: Claim): Promise<Claim> {
     await this.#write(namespace, claim, link).catch(ignoring("EEXIST"));
     const standing = (await this.read(namespace)) ?? claim;

@@ -58,7 +58,7 @@ export async function joinCluster(flags: LocationFlags): Promise<Cluster> {
   return connect({ stateDir, namespace: DEFAULT_NAMESPACE });
 }
 
-/** A command with no config of its own goes by the cluster's. */
+/** Without a config file, the default agent is that of the running nodes. */
 export function defaultAgentOf(config: Config, nodes: readonly NodeStatus[]): AgentId {
   return ((config.file === undefined && nodes[0]) || config.settings).defaultAgent;
 }

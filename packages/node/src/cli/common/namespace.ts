@@ -14,7 +14,7 @@ export async function folderNamespace(flags: LocationFlags, config: Config, stat
   const ours = claimFor(config, config.agents.keys(), false);
   const { nodes = [] } = (await peek(stateDir, DEFAULT_NAMESPACE)) ?? {};
   if (nodes.some((node) => disputedAgent(ours, node))) {
-    // To name the state directory of a running service is to ask for that service.
+    // If `herdcall start` runs here and the user named its state directory, they mean to use that node.
     const service = (await claims.read(DEFAULT_NAMESPACE))?.service ?? true;
     if (service && flags.stateDir !== undefined) return DEFAULT_NAMESPACE;
   } else {
@@ -26,7 +26,7 @@ export async function folderNamespace(flags: LocationFlags, config: Config, stat
   return namespace;
 }
 
-/** Claims the namespace for our workspaces, unless that would give this node turns that are meant for another folder. */
+/** Claims the namespace for our workspaces and launches the node. Refuses if it would get another folder's turns. */
 export async function withClaim(
   stateDir: string,
   namespace: string,
@@ -46,7 +46,7 @@ export async function withClaim(
   return using(await embeddedServer({ stateDir, log }), async () => {
     const status = await peek(stateDir, namespace);
     const unfinished = Object.values(status?.lanes ?? {}).some(({ running, queued }) => running + queued > 0);
-    // From the same place, a different workspace is an edit of the config, and meant.
+    // If the earlier claim was made from this same folder, the user has changed the workspace in the config on purpose.
     if (!status?.nodes.length && (!unfinished || standing.cwd === ours.cwd)) return take();
     throw new HerdcallError(
       "conflict",

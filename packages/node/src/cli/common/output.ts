@@ -3,7 +3,7 @@ import type { Logger } from "@herdcall/core";
 import * as format from "@herdcall/core/format";
 import { DECEPTIVE, escapeJsonLine } from "../../common/deceptive-text.ts";
 
-/** Tag characters have one honest use, in flags such as Scotland's. */
+/** Emoji flags such as Scotland's are made of tag characters, which `plain` otherwise removes. */
 const FLAG = /(\u{1F3F4}[\u{E0061}-\u{E007A}]{5}\u{E007F})/u;
 
 /** Text from a model or a file, with nothing left in it that a terminal would act on. Tabs and line breaks stay. */
@@ -56,7 +56,9 @@ export function printError(text: string): void {
   process.stderr.write(`${paint("red", "error:", process.stderr)} ${plain(text)}\n`);
 }
 
-/** Says in plain words what the embedded server warns of, such as that its binary is being fetched. */
+/**
+ * Prints the embedded server's warnings, such as that its binary is being fetched, as text instead of JSON log lines.
+ */
 export const serverNotes: Logger = {
   debug() {},
   info() {},

@@ -4,7 +4,9 @@ import { HerdcallError } from "@herdcall/protocol";
 const PATIENCE_MS = 60_000;
 const PAUSE_MS = 250;
 
-/** Repeats a read through a restart of the nodes or of NATS: the work outlives those, so the wait for it should. */
+/**
+ * Retries a read for up to a minute. Runs survive a restart of the nodes or of NATS, so waiting for them should too.
+ */
 export async function patiently<Result>(read: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
   let deadline: number | undefined;
   for (;;) {

@@ -25,7 +25,7 @@ export function interrupted(): AbortSignal {
   return interruption.signal;
 }
 
-/** For a command that is winding down of its own accord, so that one signal is enough to cut that short. */
+/** Makes the next signal exit at once, as a second one would. For a command that is already shutting down. */
 export function exitOnNextSignal(): void {
   first ??= { name: "", at: 0 };
 }
@@ -40,7 +40,7 @@ export function quietOnClosedPipe(): void {
     if (error.code !== "EPIPE") fail(error);
     interruption.abort();
   });
-  // With stderr gone there is nowhere to report that it is.
+  // If stderr itself fails, there is nowhere to report it.
   process.stderr.on("error", () => {});
 }
 

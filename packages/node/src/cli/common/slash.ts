@@ -2,7 +2,7 @@ import { HerdcallError } from "@herdcall/protocol";
 
 const MISTAKE = "⚠️ ";
 
-/** A chat is told of a mistake in a slash command by a reply. A script is told by the exit code. */
+/** A bad slash command comes back as an ordinary reply. This turns it into an error, so that the exit code shows it. */
 export function failOnMistake(reply: string): void {
   if (reply.startsWith(MISTAKE)) throw new HerdcallError("invalid", reply.slice(MISTAKE.length));
 }

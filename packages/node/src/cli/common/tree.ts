@@ -29,7 +29,7 @@ export async function watchTree(
 
 export interface TreeView {
   show(runs: readonly RunTree[], session: SessionView): void;
-  /** Writes lasting text above the tree. */
+  /** Prints text above the tree, where the next redraw does not erase it. */
   log(text: string): void;
   /** Leaves the tree as it was last shown. */
   done(): void;
@@ -37,7 +37,7 @@ export interface TreeView {
 
 type NodeName = (nodeId: string) => string;
 
-/** Redrawn in place on a terminal; elsewhere, a line for each change. Nodes are shown if they can be named. */
+/** Redrawn in place on a terminal; elsewhere, a line for each change. With `nodeName`, each run shows its node. */
 export function treeView(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
   return stream.isTTY && process.env.TERM !== "dumb" ? redrawn(stream, nodeName) : lineByLine(stream, nodeName);
 }

@@ -51,7 +51,7 @@ export class DemoNode {
   }
 
   #tell(message: ToNode): void {
-    // A node that has died shows through `exited`.
+    // A failed send means that the node has died, which `exited` reports.
     this.#child.send(message, () => {});
   }
 }

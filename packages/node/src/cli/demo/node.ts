@@ -8,7 +8,7 @@ import { configOf, quietLogger } from "../common/cluster.ts";
 import { type DemoNodeOptions, type FromNode, SCRIPTED_MODEL, type ToNode } from "./messages.ts";
 import { surveyor } from "./surveyor.ts";
 
-/** One of the demo's two nodes. It ends when the demo lets go of it, or dies. */
+/** One of the demo's two nodes. It ends when the demo's process disconnects from it or dies. */
 export async function demoNode(): Promise<void> {
   if (!process.connected) throw new HerdcallError("invalid", "Only the demo runs this command. Try: herdcall demo");
   const tell = (message: FromNode): void => void process.send?.(message, () => {});

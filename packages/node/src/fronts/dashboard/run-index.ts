@@ -10,7 +10,7 @@ const MAX_ANNOUNCES = 100;
 /** Events that may come long after a run has ended. They change no row, so they are no reason to read the run's log. */
 const HOUSEKEEPING: ReadonlySet<string> = new Set(["closing", "childrenArchived", "timerSet", "timerFired"]);
 
-/** How far a sub-agent's log has been folded. */
+/** How far a sub-agent's log has been read. */
 interface Track {
   revision: Revision;
   at: number;
@@ -20,16 +20,16 @@ interface Track {
 interface Known {
   readonly row: RunRow;
   readonly sessionId: string;
-  /** From the announce. Where the run's own log says otherwise, this counts. */
+  /** The final state, from the announce. It overrides what the run's own log says. */
   ending?: Partial<RunRow>;
 }
 
 /**
- * The latest runs of a cluster, folded from its logs. Each log arrives in order, but a parent's may be ahead of its
- * child's or behind it, and may begin in the middle.
+ * The latest runs of a cluster, built from its logs. Each log arrives in order, but a parent's may be ahead of its
+ * child's or behind it, and reading may begin in the middle of a log.
  */
 export class RunIndex {
-  /** Sub-agent sessions whose logs must be read on their own, because the tail does not have all of them. */
+  /** Sub-agent sessions whose logs must be read separately, because `follow` was not given their earlier entries. */
   readonly missing = new Set<SessionKey>();
   /** Newest first. A change makes a new array. */
   announces: readonly AnnounceRow[] = [];

@@ -53,7 +53,7 @@ function spend(row: RunRow, usage: Usage): void {
   if (usage.costUsd !== undefined) row.costUsd = (row.costUsd ?? 0) + usage.costUsd;
 }
 
-/** Applies a fact from the run's own session. `heardAt` is the time of the entry before this one. */
+/** Updates a row with an event from the run's own session. `heardAt` is the time of the entry before this one. */
 export function advance(row: RunRow, fact: Fact, at: number, heardAt: number): void {
   switch (fact.type) {
     case "restarting":

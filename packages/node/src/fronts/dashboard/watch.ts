@@ -14,7 +14,9 @@ const FRAME_MS = 250;
 const CONCURRENT_LOG_READS = 16;
 const NATS_IS_DOWN = "This node has lost its connection to NATS, and is trying to get it back.";
 
-/** One node's reading of the cluster, shared by the pages that are open on it. It stops when the last one leaves. */
+/**
+ * Follows the cluster's logs and status for all the pages that are open on this node. Stops when the last one leaves.
+ */
 export class Watch {
   readonly #node: NodeContext;
   readonly #stop = new AbortController();
@@ -115,7 +117,10 @@ export class Watch {
     this.#hasSnapshot = true;
   }
 
-  /** Starts from now, before any log is read: what was erased earlier is in no log. */
+  /**
+   * Drops the runs of erased sessions. The first call only notes the position, since earlier erasures left nothing to
+   * read.
+   */
   async #followErasures(): Promise<void> {
     const { changes, cursor } = await this.#node.backend.archive.changes(this.#archiveCursor);
     const erased: string[] = [];
@@ -126,7 +131,10 @@ export class Watch {
     this.#archiveCursor = cursor;
   }
 
-  /** Reads the logs that the tail has only part of. It runs apart from the tail, so that a long log cannot delay that. */
+  /**
+   * Reads the logs whose earlier entries `#tail` did not see. It is a separate loop, so a long log cannot delay new
+   * entries.
+   */
   async #fillGaps(): Promise<void> {
     const keys = [...this.#index.missing];
     this.#index.missing.clear();
@@ -136,7 +144,7 @@ export class Watch {
     });
   }
 
-  /** Adds the live runs that have been silent since before the window, with their parents and siblings. */
+  /** Adds the live runs whose last entry is too old to be in `WINDOW`, with their parents and siblings. */
   async #findOlderRuns(): Promise<void> {
     if (!this.#hasSnapshot || this.#hasOlderRuns || !this.#reader?.partial) return;
     const ticketed = await this.#reader.olderTurns();

@@ -17,7 +17,7 @@ export interface RunRow {
   readonly rootKey: string;
   readonly parentRunId?: string;
   readonly label: string;
-  /** Shared by all that one root turn, or one spawn from outside, set off. */
+  /** The same for all runs that descend from one root turn, or from one spawn by a client. */
   treeId: string;
   model?: string;
   state: RunState;

@@ -12,7 +12,7 @@ interface DialogProps {
   readonly tone: "primary" | "danger";
   readonly error: string | undefined;
   readonly children: ComponentChildren;
-  /** Resolves to whether it is done. */
+  /** Resolves to whether it succeeded, in which case the dialog closes. */
   readonly onSubmit: () => Promise<boolean>;
   readonly onClose: () => void;
 }

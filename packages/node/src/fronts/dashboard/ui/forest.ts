@@ -78,7 +78,10 @@ export function flatten(
   return drawn;
 }
 
-/** What belongs on a line's timeline: its tree, or for a session the latest, and what the session ran meanwhile. */
+/**
+ * The runs on a line's timeline: its tree (for a session, the latest tree), and the session's runs that overlap it in
+ * time.
+ */
 export function timelineOf(line: Line): Line[] {
   let top = line.run ? line : line.children[0];
   while (top?.parent?.run) top = top.parent;

@@ -16,7 +16,7 @@ export interface Cluster {
   readonly broken?: string;
 }
 
-/** A hidden tab lets go of its streams: a browser allows six connections to a host, and the node can rest. */
+/** Hidden tabs close their streams: a browser allows only six connections to a host, and it saves the node work. */
 export function useVisible(): boolean {
   const [visible, setVisible] = useState(!document.hidden);
   useEffect(() => {
@@ -57,7 +57,7 @@ export interface Action {
   post<Reply>(path: string, body: object): Promise<Reply | undefined>;
 }
 
-/** Trying the same request again after a failure reuses its key, since the first try may have landed. */
+/** Retrying a failed request reuses its idempotency key, since the first try may have taken effect. */
 export function useAction(api: Api): Action {
   const [state, setState] = useState<{ busy: boolean; error?: string; request?: string; id?: string }>({ busy: false });
   async function post<Reply>(path: string, body: object): Promise<Reply | undefined> {
@@ -71,7 +71,7 @@ export function useAction(api: Api): Action {
       setState({ busy: false });
       return reply;
     } catch (error) {
-      // A refusal is remembered under its key, so the next try needs a new one.
+      // The node would give the same refusal for the same key, so the next try needs a new one.
       const wasRefused = error instanceof Refusal;
       setState({ busy: false, error: messageOf(error), ...(!wasRefused && { request, id }) });
       return undefined;

@@ -8,7 +8,9 @@ import { Empty, Failure } from "./parts.tsx";
 
 const PAGE_MESSAGES = 100;
 const PREVIEW_CHARS = 2000;
-/** Holding an arrow key passes over many runs, and a busy session adds many messages. */
+/**
+ * The delay before a read, so that holding an arrow key or watching a busy session does not send a flood of requests.
+ */
 const SETTLE_MS = 100;
 const STICKY_PX = 40;
 const SPEAKERS: Record<UserMessage["kind"], string> = {
@@ -22,7 +24,7 @@ const SPEAKERS: Record<UserMessage["kind"], string> = {
 interface Props {
   readonly api: Api;
   readonly sessionKey: string;
-  /** A change has the transcript read again. */
+  /** The transcript is read again whenever this changes. */
   readonly stage: string;
 }
 
