@@ -8,6 +8,8 @@ import { ENDPOINTS } from "./routes/index.ts";
 import { listen, type Listener } from "./server.ts";
 import { requireToken, resolveToken } from "./token.ts";
 
+export { streamEvents } from "./common/sse.ts";
+
 const MCP_PATHS = ["/mcp", "/v1/mcp"];
 
 export interface HttpServer extends Listener {
