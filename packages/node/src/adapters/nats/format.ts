@@ -3,6 +3,10 @@ import { type Entry, FORMAT_VERSION, HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
 
 const KEY = "format";
+/** Holds the time at which a node of the old format was last seen. */
+export const OLD_NODE_SEEN = "old-node-seen";
+/** An old node that is silent for less may be restarting, or cut off. */
+const GONE_AFTER_MS = 300_000;
 const LOOK_AGAIN_MS = 2000;
 
 export interface AgreedFormat {
@@ -12,16 +16,24 @@ export interface AgreedFormat {
 
 /**
  * Finds the format that the cluster writes. During an upgrade that stays the old one, so that the nodes yet to be
- * replaced can serve every session. The first node to see none of those left records the new one, for good.
- * `otherNodes` gives nothing when it is not sure to have heard from them all.
+ * replaced can serve every session. The first node to find those gone records the new one, for good.
  */
 export async function agreeOnFormat(
   values: SharedValues,
-  otherNodes: () => Promise<readonly NodeStatus[] | undefined>,
+  otherNodes: () => Promise<{ nodes: readonly NodeStatus[]; isEveryone: boolean }>,
 ): Promise<AgreedFormat> {
   let agreed: Entry["v"] = 1;
   let timer: NodeJS.Timeout | undefined;
   let isClosed = false;
+
+  async function areOldNodesGone(): Promise<boolean> {
+    const { nodes, isEveryone } = await otherNodes();
+    const { value: seenAt = 0, revision } = await values.get(OLD_NODE_SEEN);
+    if (nodes.every(({ format = 1 }) => format >= FORMAT_VERSION))
+      return isEveryone && Date.now() - z.number().parse(seenAt) > GONE_AFTER_MS;
+    await values.set(OLD_NODE_SEEN, Date.now(), revision).catch(() => undefined);
+    return false;
+  }
 
   async function look(): Promise<void> {
     const { value = 1, revision } = await values.get(KEY);
@@ -31,7 +43,7 @@ export async function agreeOnFormat(
       throw new HerdcallError("config", `The store is in ${versions}. Upgrade this node, or restore a backup.`);
     }
     if (stored < FORMAT_VERSION) {
-      if (!(await otherNodes())?.every(({ format = 1 }) => format >= FORMAT_VERSION)) return;
+      if (!(await areOldNodesGone())) return;
       // If another node has just recorded it, or the store is full, a later look finds out.
       if ((await values.set(KEY, FORMAT_VERSION, revision).catch(() => undefined)) === undefined) return;
     }

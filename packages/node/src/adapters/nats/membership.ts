@@ -33,9 +33,9 @@ export async function join(
   const values = sharedValues(parts.blobs);
   let isJoining = true;
   const format = await agreeOnFormat(values, async () => {
-    if (isJoining) return isAlone ? [] : undefined;
+    if (isJoining && isAlone) return { nodes: [], isEveryone: true };
     const { nodes, isEveryone } = await rollCall(api);
-    return isEveryone ? nodes : undefined;
+    return { nodes, isEveryone: isEveryone && !isJoining };
   }).catch((error: unknown) => {
     peers.close();
     throw error;
