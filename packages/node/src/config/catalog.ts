@@ -150,12 +150,16 @@ export async function createCatalog(models: ModelsConfig, named: readonly string
     return /^ollama\/\S+$/i.test(name) ? asked : undefined;
   }
 
+  function find(written: string): ModelFacts | undefined {
+    const entry = describe(written);
+    return entry && { ref: entry.ref, contextWindow: entry.contextWindow, prices: entry.prices };
+  }
+  // Every step of a run looks its model up, so those that the config names are found in advance.
+  const usual = new Map([...configured, ...mentioned].map((name) => [name, find(name)]));
+
   return {
     describe,
-    find(written) {
-      const entry = describe(written);
-      return entry && { ref: entry.ref, contextWindow: entry.contextWindow, prices: entry.prices };
-    },
+    find: (written) => usual.get(written) ?? find(written),
     idsOf: (provider) => [...listed].filter(([ref]) => ref.startsWith(`${provider}/`)).map(([, { id }]) => id),
   };
 }

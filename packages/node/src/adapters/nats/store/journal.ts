@@ -33,7 +33,7 @@ import { decodeEntry, OUTLINE_HEADER, RecentEntries } from "./entries.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import { type Stream, streamOf } from "./stream.ts";
 
-const SNAPSHOT_COMPRESSION = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
+const SNAPSHOT_COMPRESSION = { params: { [constants.BROTLI_PARAM_QUALITY]: 2 } };
 const SHORT_STRETCH = 8;
 
 interface Log {
