@@ -51,6 +51,15 @@ export function recordsContract(nodes: Nodes) {
     await until(() => expect(heard()).toEqual([large]));
   });
 
+  test("a requester's announces are listed until they are erased", async () => {
+    const requester = rootKey();
+    const all = [announce(requester), announce(requester, { output: LARGE_TEXT }), announce(requester)];
+    for (const one of [...all, announce(rootKey())]) await nodes.a.announces.store(one);
+    await nodes.a.announces.erase([all[0]!.runId]);
+    const kept = all.slice(1).map(({ runId, childSessionKey }) => ({ runId, childSessionKey }));
+    expect(await nodes.b.announces.listFor(requester)).toEqual(kept);
+  });
+
   test("the archive keeps each session of a key once, oldest first, until it is erased", async () => {
     const [key, other] = [rootKey(), childKey()];
     const saved = [transcript(key), transcript(key, LARGE_TEXT), transcript(key)];

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { OLD_NODE_SEEN } from "@herdcall/node/adapters/nats/format";
 import { openCluster } from "@herdcall/node/app/open-cluster";
 import { type Announce, type Message, textOf } from "@herdcall/protocol";
 import { until } from "../chat/gateway.ts";
@@ -59,6 +60,12 @@ void test("a store of the last release opens whole, with runs ended, archived, o
   const [kept, archived] = [await spawn(old, "ended"), await spawn(old, "archived", { cleanup: "delete" })];
   const before = [await ended(old, kept.runId), await ended(old, archived.runId)];
   await until(async () => (await call(old, `${session(root)}/subagents`)).runs.length === 1);
+  // That release's purge left the text of announces.
+  const forgotten = await call(old, `${session("agent:main:purged")}/spawn`, { task: "nest purged" });
+  await ended(old, forgotten.runId);
+  const purge = (node: NodeProcess, key: string) =>
+    call(node, `${session(key)}?purge=true`, undefined, { method: "DELETE" });
+  await purge(old, "agent:main:purged");
   const open = await spawn(old, "nest");
   await model.waitFor((request) => taskOf(request) === "below nest");
   const queued = await spawn(old, "queued");
@@ -77,8 +84,12 @@ void test("a store of the last release opens whole, with runs ended, archived, o
 
   const again = await call(node, `${session(kept.childSessionKey)}/messages`, { text: "once more" });
   assert.equal((await ended(node, again.messageId)).status, "success");
-  await call(node, `${session(root)}?purge=true`, undefined, { method: "DELETE" });
-  for (const { runId } of [kept, archived, open, queued]) assert.equal((await ended(node, runId)).output, "");
+  for (const key of [root, "agent:main:purged"]) await purge(node, key);
+  const { announces } = await call(node, "announces");
+  assert.deepEqual(
+    announces.map(({ output }: Announce) => output),
+    Array.from({ length: 8 }, () => ""),
+  );
   await node.kill();
 });
 
@@ -135,6 +146,12 @@ void test("a node-by-node upgrade under load loses, doubles and refuses nothing"
     assert.equal((await old.kill("SIGTERM")).code, 0);
     inService.set(await start(NEW), new Set());
   }
+  // The last old node might only be restarting, until minutes have passed.
+  await moreRuns();
+  assert.deepEqual(new Set(await formatsOf("agent:main:user-0")), new Set([1]));
+  const { values } = reader.backend;
+  const seen = await values.get(OLD_NODE_SEEN);
+  assert.ok(await values.set(OLD_NODE_SEEN, Number(seen.value) - 300_000, seen.revision));
   await Promise.race([users, until(async () => (await formatsOf("agent:main:user-0")).at(-1) === 2)]);
   await moreRuns();
   isOver = true;

@@ -107,6 +107,18 @@ describe("deleting a sub-agent", () => {
     expect(await herd.history(run.childSessionKey)).toEqual([]);
   });
 
+  test("purges its announce, though its parent has since begun another session", async () => {
+    const herd = startHerd({ script: () => "done" });
+    const run = await herd.spawn("t");
+    await herd.until(() => herd.cluster.announces.has(run.runId));
+    await herd.clock.resolve(herd.sessions.delete(ROOT));
+    const later = await herd.spawn("later");
+    await herd.until(() => herd.cluster.announces.has(later.runId));
+    await herd.clock.resolve(herd.sessions.delete(run.childSessionKey, { purge: true }));
+    expect(herd.cluster.announces.get(run.runId)).toMatchObject({ erased: true, output: "" });
+    expect(herd.cluster.announces.get(later.runId)).toMatchObject({ output: "done" });
+  });
+
   test.each([4000, 20_000])("purges a transcript whose save lands after %i ms", async (lateMs) => {
     const herd = createHerd({ script: () => "done" });
     const stalling = herd.cluster.connect("n1", ({ operation, direction }) =>

@@ -45,6 +45,12 @@ export class MemoryAnnounces {
         });
       },
       get: (runId) => link.call("announces.get", () => encode(this.announces.get(runId))()),
+      listFor: (requester) =>
+        link.call("announces.listFor", () =>
+          [...this.announces.values()]
+            .filter(({ requesterSessionKey, erased }) => requesterSessionKey === requester && !erased)
+            .map(({ runId, childSessionKey }) => ({ runId, childSessionKey })),
+        ),
       watch: (requester, onAnnounce) => this.#watchers.add(requester, link, onAnnounce),
       erase: (runIds) =>
         link.call("announces.erase", () => {

@@ -1,6 +1,6 @@
 import { type Effect, HerdcallError, type SessionKey, type Transcript, type UserMessage } from "@herdcall/protocol";
 import type { Router } from "../api/router.ts";
-import { extendTranscript, readTranscript } from "../api/transcripts.ts";
+import { extendTranscript } from "../api/transcripts.ts";
 import { backoffMs } from "../common/backoff.ts";
 import { sleep } from "../common/waiting.ts";
 import { entryOf, type Revision } from "../ports/index.ts";
@@ -74,19 +74,30 @@ export class Deleter {
     if (tombstone !== undefined) await journal.truncate(key, tombstone);
   }
 
-  /** Erases all that the key's sessions left behind. The transcripts go last, as they are the only list of the rest. */
+  /** Erases all that the key's sessions left behind. The transcripts go last, so that a repeat finds the rest again. */
   async #erase(key: SessionKey, closing: Transcript): Promise<void> {
     const { archive, announces } = this.#ports;
     const transcripts = [...(await archive.load(key)), closing];
+    const parent = transcripts.flatMap(({ ancestors }) => ancestors.at(-1) ?? [])[0];
+    const isTop = parent === undefined || !(await this.#router.send(parent, { type: "inspect" })).session?.purging;
     const results = transcripts.flatMap(announcesIn);
     await this.#purgeChildren([...new Set(results.flatMap(({ childSessionKey }) => childSessionKey ?? []))]);
-    const parent = transcripts.flatMap(({ ancestors }) => ancestors.at(-1) ?? [])[0];
-    const own = parent === undefined ? [] : await this.#announcedTo(parent, key);
+    const toParent = isTop && parent !== undefined ? await announces.listFor(parent) : [];
+    const own = toParent.filter(({ childSessionKey }) => childSessionKey === key);
     await announces.erase([...results, ...own].flatMap(({ runId }) => runId ?? []));
+    if (isTop) await this.#eraseUnlisted(key);
     await archive.erase(
       key,
       transcripts.map(({ sessionId }) => sessionId),
     );
+  }
+
+  /** Searches for the announces that no transcript names, as after a purge in format 1, which erased transcripts only. */
+  async #eraseUnlisted(requester: SessionKey): Promise<void> {
+    const { announces } = this.#ports;
+    const runs = await announces.listFor(requester);
+    for (const child of new Set(runs.map(({ childSessionKey }) => childSessionKey))) await this.#eraseUnlisted(child);
+    await announces.erase(runs.map(({ runId }) => runId));
   }
 
   async #purgeChildren(children: readonly SessionKey[]): Promise<void> {
@@ -100,13 +111,6 @@ export class Deleter {
       });
       await Promise.all(purges);
     }
-  }
-
-  /** A child's own announces, unless its parent is being purged too and will see to them. */
-  async #announcedTo(parent: SessionKey, child: SessionKey): Promise<UserMessage[]> {
-    if ((await this.#router.send(parent, { type: "inspect" })).session?.purging) return [];
-    const transcript = await readTranscript(this.#ports, parent);
-    return transcript ? announcesIn(transcript).filter(({ childSessionKey }) => childSessionKey === child) : [];
   }
 
   async #read(key: SessionKey, sessionId: string, after: Revision = 0): Promise<ClosedLog> {

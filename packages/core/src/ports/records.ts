@@ -1,6 +1,8 @@
 import type { Announce, RunId, SessionKey, Transcript, TurnUsage } from "@herdcall/protocol";
 import type { Cancel } from "./system.ts";
 
+export type AnnouncedRun = Pick<Announce, "runId" | "childSessionKey">;
+
 /** The record of ended runs and root turns, which outlives their sessions. */
 export interface Announces {
   /** Stores the run's announce unless it has one, however long ago that was stored. */
@@ -9,6 +11,8 @@ export interface Announces {
   storeUsage(usage: TurnUsage): Promise<void>;
   /** Never stale. */
   get(runId: RunId): Promise<Announce | undefined>;
+  /** The runs whose announces to this requester still have their text. It searches all announces, so it is slow. */
+  listFor(requester: SessionKey): Promise<AnnouncedRun[]>;
   /** Calls back as announces for this requester are stored. Best effort: pair it with `get`. */
   watch(requester: SessionKey, onAnnounce: (announce: Announce) => void): Cancel;
   /**

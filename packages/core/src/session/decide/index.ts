@@ -102,7 +102,9 @@ function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): De
     case "delete":
     case "close":
       // What earlier sessions of the key left in the archive is erased by opening an empty one, and purging that.
-      return command.purge && !buried?.purged ? open(env.ids.uuid()) : unchanged(session, { gone: true });
+      // A parent asks until its child is gone, so only a user's request repeats a purge that is done.
+      if (command.purge && (command.type === "delete" || !buried?.purged)) return open(env.ids.uuid());
+      return unchanged(session, { gone: true });
     case "bury":
       return unchanged(session, { buried: true, purged: buried?.purged ?? false });
     default:

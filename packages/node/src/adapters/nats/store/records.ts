@@ -1,4 +1,4 @@
-import type { Announces, Cancel } from "@herdcall/core";
+import type { AnnouncedRun, Announces, Cancel } from "@herdcall/core";
 import {
   Announce,
   encodeToken,
@@ -70,6 +70,15 @@ export class NatsAnnounces implements Announces {
     const announce = Announce.safeParse(decodeJson(body)).data;
     if (!announce) throw unreadable(`The announce of run ${runId}`);
     return announce;
+  }
+
+  async listFor(requester: SessionKey): Promise<AnnouncedRun[]> {
+    const runs: AnnouncedRun[] = [];
+    for await (const message of this.#announces.scan(`${this.#namespace}.announced.*.*.${encodeToken(requester)}`, 0)) {
+      const announce = Announce.safeParse(decodeJson(await this.#blobs.bodyOf(message))).data;
+      if (announce && !announce.erased) runs.push({ runId: announce.runId, childSessionKey: announce.childSessionKey });
+    }
+    return runs;
   }
 
   watch(requester: SessionKey, onAnnounce: (announce: Announce) => void): Cancel {
