@@ -12,7 +12,7 @@ import type { HostOptions } from "./options.ts";
 import { Replica, tellsOfDamage } from "./replica.ts";
 
 const COMMANDS_PER_ENTRY = 64;
-/** A command with more text than this closes its entry. */
+/** A command with more text than this is the last of its entry, to keep entries small. */
 const BULKY_CHARS = 32_000;
 const MAILBOX_LIMIT = 10_000;
 /** How long a sender is kept waiting while the journal is out of reach. */
@@ -22,7 +22,7 @@ const JOURNAL_BACKOFF = { firstMs: 25, maxMs: 1000 };
 interface Letter {
   readonly command: AnyCommand;
   readonly deadline: number;
-  /** It only waits for the letters ahead of it, so a stale state would mislead nobody. */
+  /** It only waits for the letters ahead of it and reads no state, so it needs no check for staleness. */
   readonly isMarker: boolean;
   resolve(reply: unknown): void;
   reject(error: unknown): void;
@@ -96,14 +96,14 @@ export class Actor {
       if (this.#mailbox.length >= MAILBOX_LIMIT) {
         throw new HerdcallError("busy", `${MAILBOX_LIMIT} commands already wait for ${this.key}. Slow down.`);
       }
-      // A turn's step is paid for, so it outwaits any outage.
+      // A turn's step has cost money, so it waits out any outage.
       const deadline = command.type === "step" ? Infinity : this.#host.clock.now() + PATIENCE_MS;
       this.#mailbox.push({ command, deadline, isMarker, resolve, reject });
       this.#working ??= Promise.resolve().then(() => this.#work());
     });
   }
 
-  /** Resolves once the state includes this entry. A ticket that follows on from the state saves the read. */
+  /** Resolves once the state includes this entry. If the ticket holds the very next entry, the log is not read. */
   async include({ entry, revision }: Extract<Stored, { type: "entry" }>): Promise<void> {
     if (this.#replica.revision >= revision) return;
     if (!this.busy && entry.prev === this.#replica.revision && !tellsOfDamage(entry)) {
@@ -166,7 +166,7 @@ export class Actor {
   async #advance(): Promise<void> {
     const { journal, clock, ids, settings, transcriptPath } = this.#host;
     const replica = this.#replica;
-    // The log of an assignment is most often new. If it is not, the append finds out.
+    // An assignment mostly starts a new log, so it is not read first. If it exists, the append fails.
     const readsFirst = this.#behind || (replica.revision === 0 && this.#batch[0]?.command.type !== "assign");
     if (readsFirst) await this.#catchUp();
     if (!this.#pending) {
@@ -179,7 +179,7 @@ export class Actor {
     const pending = this.#pending;
     const { entry } = pending.proposal;
     if (!entry) {
-      // Nothing is written, so nothing would show that this activation is stale. It could swallow a stop.
+      // With no append to fail, a stale activation could answer wrongly, say that there is nothing to stop.
       this.#pending = undefined;
       const needsNoCheck = readsFirst || pending.letters.every(({ isMarker }) => isMarker);
       if (needsNoCheck || (await journal.revision(this.key)) === replica.revision) this.#answer(pending);

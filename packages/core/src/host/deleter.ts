@@ -61,7 +61,7 @@ export class Deleter {
     const log = await this.#read(key, sessionId);
     if (log.tombstone !== undefined) return journal.truncate(key, log.tombstone);
     if (log.transcript?.sessionId !== sessionId) return;
-    // That orders the deletion again, once the session has seen to any child that it finds unaccounted for.
+    // The unreadable entry may have spawned a child. The session checks, and then orders the deletion again.
     if (log.damaged.length > 0) return this.#setAside(key);
 
     const relayed = log.effects.length > 0 ? await journal.relayedThrough(key) : 0;

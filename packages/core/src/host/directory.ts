@@ -17,7 +17,7 @@ import { Actor, type ActorHooks } from "./actor.ts";
 import { NewerSettings } from "./newer-settings.ts";
 import type { HostOptions } from "./options.ts";
 
-/** A sub-agent's activation that is over sooner than this never pays for a subscription. */
+/** A sub-agent subscribes to its commands only after this long, which spares short runs the cost. */
 const ADVERTISE_AFTER_MS = 250;
 const IDLE_SWEEP_MS = 15_000;
 const WARN_EVERY_MS = 5000;
@@ -32,7 +32,7 @@ interface Activation {
   unsubscribe?: Cancel;
 }
 
-/** The sessions active on this node. NATS's own routing is the cluster's directory. */
+/** The sessions active on this node. Other nodes find one through its NATS subscription. */
 export class Directory implements Router {
   readonly newerSettings: NewerSettings;
   readonly #host: HostOptions;

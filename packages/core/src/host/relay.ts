@@ -29,7 +29,7 @@ export class Relay {
   }
 
   async carryOut({ key, effects, at }: Entry, revision: Revision): Promise<void> {
-    // The child of so old an assignment may have come and gone, tombstone and all.
+    // After this long the child may have run and been deleted, and its tombstone may have expired.
     const isOld = this.#host.clock.now() - at > TOMBSTONE_MS / 4;
     const perform = async (effect: Effect): Promise<void> => {
       if (isOld && effect.type === "assign") {

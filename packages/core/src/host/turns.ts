@@ -22,7 +22,7 @@ const UNKNOWN_MODEL_PAUSE_MS = 250;
 const Offer = z.object({ handle: z.string(), logId: z.string(), revision: z.number(), entry: Entry });
 const OfferAnswer = z.object({ taken: z.boolean() });
 
-/** What becomes of a ticket. Only the log's word that the turn is over allows an `ack`. */
+/** What becomes of a ticket. It is acknowledged only when the log says that the turn is over. */
 export type Disposal = "ack" | "retry" | "leave";
 
 type Readable = Extract<Stored, { type: "entry" }>;
@@ -159,7 +159,7 @@ export class Turns {
     });
     held.turn = turn;
     held.claimed = true;
-    // Asked beside the start, so that it adds no wait. Stopping a sibling may be what freed this slot.
+    // The tree may be stopping, which may be what freed this slot. Asked during the start, to add no wait.
     const [{ started }, stoppedBy] = await Promise.all([
       actor.submit({
         type: "start",
