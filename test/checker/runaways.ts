@@ -73,7 +73,7 @@ export function* turnsKeepToOneMetadata(history: History): Iterable<string> {
     for (const event of history.log(key)) {
       if (event.type === "received") inputs.set(event.input.id, event.input);
       if (event.type === "silenced") inputs.clear();
-      if (event.type === "turnEnded") first = undefined;
+      if (event.type === "turnEnded" || event.type === "setAside") first = undefined;
       for (const input of event.type === "drained" ? event.ids.flatMap((id) => inputs.get(id) ?? []) : []) {
         if (!input.wakes) continue;
         first ??= input;

@@ -36,7 +36,7 @@ export function* restartsBackOff(history: History): Iterable<string> {
 export function* failuresSpread(history: History): Iterable<string> {
   for (const ended of history.events("childEnded")) {
     const run = history.runs.get(ended.runId);
-    if (!run || run.spec.supervision.onFailure === "continue" || run.announce?.stopped) continue;
+    if (!run || run.lostItsSettings || run.spec.supervision.onFailure === "continue" || run.announce?.stopped) continue;
     if (ended.status !== "error" || !failed(run, Infinity)) continue;
     const log = history.log(run.requester);
     const through = log.slice(0, log.findLastIndex(({ entry }) => entry === ended.entry) + 1);

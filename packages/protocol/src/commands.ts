@@ -99,7 +99,8 @@ export const REPLIES = {
   find: z.object({ run: RunView }),
   reply: TurnResult,
 
-  assign: done,
+  /** The report comes back if the run had already ended. */
+  assign: z.object({ report: Report.optional() }),
   report: done,
   checkBranch: z.object({ active: z.boolean(), stoppedBy: z.string().optional() }),
   reserve: z.object({ refusal: z.string().optional() }),

@@ -72,8 +72,10 @@ export class Relay {
   async #perform(key: SessionKey, effect: Effect): Promise<unknown> {
     const { announces, tickets, bus } = this.#host;
     switch (effect.type) {
-      case "assign":
-        return this.#directory.send(effect.assignment.spec.sessionKey, effect);
+      case "assign": {
+        const { report } = await this.#directory.send(effect.assignment.spec.sessionKey, effect);
+        return report && this.#directory.send(key, { type: "report", report });
+      }
       case "report":
         return this.#directory.send(effect.to, { type: "report", report: effect.report });
       case "queueTurn":

@@ -92,10 +92,7 @@ function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): De
       const { assignment } = command;
       if (!buried) return open(assignment.spec.sessionId);
       const report = assignment.again && reportAgain(blankSession(key, buried.sessionId), assignment, env);
-      // The tombstone is repeated, so that this entry expires too.
-      return report
-        ? { session, events: [{ type: "buried", ...buried }], effects: [report], reply: {} }
-        : unchanged(session, {});
+      return unchanged(session, report ? { report } : {});
     }
     case "inspect":
       return unchanged(session, {});

@@ -31,7 +31,10 @@ export function message(draft: Draft, command: Extract<PublicCommand, { type: "m
 }
 
 /** Brings a child in line with what its parent wants. */
-export function assign(draft: Draft, { spec, generation, notBefore, steers, stoppedBy, again }: Assignment): void {
+export function assign(
+  draft: Draft,
+  { spec, generation, notBefore, steers, stoppedBy, again }: Assignment,
+): Replies["assign"] | void {
   const receive = (id: string, kind: "task" | "message", text: string): void =>
     draft.emit({ type: "received", input: { id, message: userMessage(kind, text, draft.env.now), wakes: true } });
 
@@ -39,7 +42,7 @@ export function assign(draft: Draft, { spec, generation, notBefore, steers, stop
   // Only a parent that has lost an entry can still be waiting for a run that is behind this session.
   const isBehind = generation <= current && (again || draft.session.run?.spec.runId !== spec.runId);
   const report = isBehind && reportAgain(draft.session, { spec, generation }, draft.env);
-  if (report) return draft.order(report);
+  if (report) return { report };
   if (generation < current || draft.session.closing) return;
   if (generation > current) {
     draft.emit({ type: "runAssigned", spec, generation, notBefore });

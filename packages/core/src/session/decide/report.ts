@@ -41,7 +41,7 @@ export function reportAgain(
   session: OpenSession,
   { spec, generation }: Pick<Assignment, "spec" | "generation">,
   env: Pick<Env, "now" | "transcriptPath">,
-): Effect | undefined {
+): Report | undefined {
   // If the session has had a later run, or has been deleted, how this one ended is no longer known.
   const ended: RunPhase = {
     phase: "ended",
@@ -51,5 +51,5 @@ export function reportAgain(
   };
   const run = session.run?.spec.runId === spec.runId ? session.run : { ...UNSTARTED_RUN, spec, generation, ...ended };
   const effect = reportOf({ ...session, run }, env);
-  return effect && { ...effect, report: { ...effect.report, again: true } };
+  return effect && { ...effect.report, again: true };
 }
