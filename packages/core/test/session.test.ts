@@ -451,3 +451,12 @@ test("a root that only spawns keeps its last hundred announces for the model, an
   expect(texts).toHaveLength(1 + LIMITS.quietAnnounces);
   expect(texts.slice(0, 2)).toEqual(["silenced, and still unread", expect.stringContaining('"run1"')]);
 });
+
+test("a parent that has lost a report gets it as the reply, with no entry that could be lost in turn", () => {
+  const { stage, assignment } = childStage({});
+  for (const action of [start(), fail]) action(stage);
+  const before = stage.session;
+  const { report } = stage.send({ type: "assign", assignment: { ...assignment, again: true } });
+  expect(report).toMatchObject({ runId: assignment.spec.runId, outcome: { status: "error" }, again: true });
+  expect(stage.session).toBe(before);
+});
