@@ -82,7 +82,11 @@ export function* steersHeard(history: History): Iterable<string> {
 export function* postsArrive(history: History): Iterable<string> {
   const delivered = Map.groupBy(history.seen.posts, ({ idempotencyKey }) => idempotencyKey);
   const queued = history.events("postQueued");
-  const lost = new Set(queued.filter(({ entry }) => history.isLost(entry)).map(({ post }) => post.id));
+  // A result's post goes by its run's id, and is queued again if the run's end was lost.
+  const lost = new Set([
+    ...queued.filter(({ entry }) => history.isLost(entry)).map(({ post }) => post.id),
+    ...history.events("childEnded").flatMap(({ entry, runId }) => (history.isLost(entry) ? runId : [])),
+  ]);
   for (const { post, key } of queued.filter((each) => !lost.has(each.post.id))) {
     const copies = delivered.get(post.id) ?? [];
     const deleted = history.events("closing", key).length > 0;

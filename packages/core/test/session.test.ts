@@ -1,6 +1,7 @@
 import { type Assignment, LIMITS, type SpawnParams } from "@herdcall/protocol";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { applyDamage, evolve } from "../src/session/evolve/index.ts";
 import type { TestSettings } from "./settings.ts";
 import {
   type Action,
@@ -459,4 +460,22 @@ test("a parent that has lost a report gets it as the reply, with no entry that c
   const { report } = stage.send({ type: "assign", assignment: { ...assignment, again: true } });
   expect(report).toMatchObject({ runId: assignment.spec.runId, outcome: { status: "error" }, again: true });
   expect(stage.session).toBe(before);
+});
+
+test("a session that is being deleted, or is gone, reports a run that it will never start", () => {
+  const { stage, assignment } = childStage({});
+  const later = { ...assignment, spec: { ...assignment.spec, runId: "later" }, generation: 2 };
+  const outcomeOfLater = () => stage.send({ type: "assign", assignment: later }).report?.outcome.status;
+  stage.send({ type: "close", purge: false });
+  expect(outcomeOfLater()).toBe("unknown");
+  expect(stage.send({ type: "bury", sessionId: stage.open.sessionId, purged: false }).buried).toBe(true);
+  expect(outcomeOfLater()).toBe("unknown");
+});
+
+test("a summary that follows a lost entry drops no message", () => {
+  const stage = new Stage();
+  for (const action of [say("first"), start(), say("waiting")]) action(stage);
+  const summary = { role: "user", kind: "summary", content: "Nothing yet.", timestamp: 0 } as const;
+  const after = evolve(applyDamage(stage.session, 9, undefined), { type: "compacted", summary, keep: 1 }, 0);
+  expect(after).toMatchObject({ context: [{ content: "first" }, { content: "waiting" }] });
 });

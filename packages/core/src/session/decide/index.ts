@@ -91,8 +91,7 @@ function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): De
     case "assign": {
       const { assignment } = command;
       if (!buried) return open(assignment.spec.sessionId);
-      const report = assignment.again && reportAgain(blankSession(key, buried.sessionId), assignment, env);
-      return unchanged(session, report ? { report } : {});
+      return unchanged(session, { report: reportAgain(blankSession(key, buried.sessionId), assignment, env) });
     }
     case "inspect":
       return unchanged(session, {});

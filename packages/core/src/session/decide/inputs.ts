@@ -39,9 +39,9 @@ export function assign(
     draft.emit({ type: "received", input: { id, message: userMessage(kind, text, draft.env.now), wakes: true } });
 
   const current = draft.session.run?.generation ?? 0;
-  // Only a parent that has lost an entry can still be waiting for a run that is behind this session.
-  const isBehind = generation <= current && (again || draft.session.run?.spec.runId !== spec.runId);
-  const report = isBehind && reportAgain(draft.session, { spec, generation }, draft.env);
+  // Only a parent that has lost an entry can be waiting for a run that is over, or that this session will never start.
+  const isOver = generation > current ? draft.session.closing : again || draft.session.run?.spec.runId !== spec.runId;
+  const report = isOver && reportAgain(draft.session, { spec, generation }, draft.env);
   if (report) return { report };
   if (generation < current || draft.session.closing) return;
   if (generation > current) {

@@ -125,6 +125,8 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
   spent: (session, { model, usage }) => withSpending(session, model, usage),
 
   compacted: (session, { summary, keep }) => {
+    // After a lost entry the context may differ from the one that was summarised, so `keep` could drop unread messages.
+    if (session.damaged.length > 0) return session;
     const context = [summary, ...session.context.slice(session.context.length - keep)];
     return { ...session, context, contextTokens: estimateTokens(context) };
   },
