@@ -24,6 +24,8 @@ interface ClosedLog {
   closedAt: number;
   /** The unreadable entries that the session has yet to deal with. */
   damaged: Revision[];
+  /** A lost entry has left the session with more to do, and it has yet to order the deletion again. */
+  isPutOff?: boolean;
   last: Revision;
   tombstone?: Revision;
 }
@@ -63,6 +65,7 @@ export class Deleter {
     if (log.transcript?.sessionId !== sessionId) return;
     // The unreadable entry may have spawned a child. The session checks, and then orders the deletion again.
     if (log.damaged.length > 0) return this.#setAside(key);
+    if (log.isPutOff) return;
 
     const relayed = log.effects.length > 0 ? await journal.relayedThrough(key) : 0;
     for (const { revision, effect } of log.effects) if (revision > relayed) await this.#perform(key, effect);
@@ -126,9 +129,11 @@ export class Deleter {
         if (event.type === "buried" && event.sessionId === sessionId) return { ...log, tombstone: revision };
         if (event.type === "closing") Object.assign(log, { purge: event.purge, closedAt: entry.at });
         if (event.type === "buried") log.damaged = [];
-        if (event.type === "setAside")
-          log.damaged = log.damaged.filter((each) => event.revisions?.includes(each) === false);
+        if (event.type !== "setAside") continue;
+        log.damaged = log.damaged.filter((each) => event.revisions?.includes(each) === false);
+        log.isPutOff = true;
       }
+      if (entry.effects.some(({ type }) => type === "finishDeletion")) log.isPutOff = false;
       log.transcript = extendTranscript(log.transcript, entry);
       for (const effect of entry.effects) if (OUTLIVES_LOG.has(effect.type)) log.effects.push({ revision, effect });
     }

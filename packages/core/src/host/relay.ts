@@ -28,7 +28,8 @@ export class Relay {
     );
   }
 
-  async carryOut({ key, effects, at }: Entry, revision: Revision): Promise<void> {
+  async carryOut(entry: Entry, revision: Revision): Promise<void> {
+    const { key, effects, at } = entry;
     // After this long the child may have run and been deleted, and its tombstone may have expired.
     const isOld = this.#host.clock.now() - at > TOMBSTONE_MS / 4;
     const perform = async (effect: Effect): Promise<void> => {
@@ -42,7 +43,7 @@ export class Relay {
       const followsAbort = effect.type === "report" && effects.some(({ type }) => type === "abort");
       await this.#perform(
         key,
-        followsAbort ? { ...effect, report: await this.#withLastCall(key, revision, effect.report) } : effect,
+        followsAbort ? { ...effect, report: await this.#withLastCall(entry, revision, effect.report) } : effect,
       );
     };
     const { first = [], last = [] } = Object.groupBy(effects, ({ type }) => (GOES_LAST.has(type) ? "last" : "first"));
@@ -50,14 +51,15 @@ export class Relay {
     await Promise.all(last.map(perform));
   }
 
-  /** The node that ran an aborted turn logs the bill of its open call after the entry that ended the run. */
-  async #withLastCall(key: SessionKey, after: Revision, report: Report): Promise<Report> {
+  /** The node that ran an aborted turn logs the bill of its open call after the run's end, in that entry or a later one. */
+  async #withLastCall({ key, events }: Entry, revision: Revision, report: Report): Promise<Report> {
+    const later = events.slice(events.findIndex(({ type }) => type === "runEnded") + 1);
+    for await (const stored of this.#host.journal.read(key, revision))
+      if (stored.type === "entry") later.push(...stored.entry.events);
     let billed = report;
-    for await (const stored of this.#host.journal.read(key, after)) {
-      for (const event of stored.type === "entry" ? stored.entry.events : []) {
-        if (event.type === "runAssigned") return billed;
-        if (event.type === "spent") billed = withLateUsage(billed, event.model, event.usage);
-      }
+    for (const event of later) {
+      if (event.type === "runAssigned") break;
+      if (event.type === "spent") billed = withLateUsage(billed, event.model, event.usage);
     }
     return billed;
   }

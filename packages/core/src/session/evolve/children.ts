@@ -61,12 +61,16 @@ export const children: Evolvers<
     })),
 
   childEnded: (session, { runId, status, startedAt, node, totals, subtree, transcriptPath }, endedAt) => {
-    const { active, ended, nextArchiveAt = Infinity } = session.children;
+    const { active, ended, nextArchiveAt } = session.children;
     const child = active.find(({ spec }) => spec.runId === runId);
     if (!child) return session;
     const { index, restarts, generation } = child;
     const spec = withTaskExcerpt(child.spec);
-    const archiveAt = endedAt + (spec.cleanup === "delete" ? 0 : spec.archiveAfterMs);
+    // After a lost entry a run can be accepted later than its session's next run, which alone sets the archive time.
+    const isLater = (other: ActiveChild | EndedChild): boolean =>
+      other.index > index && other.spec.sessionKey === spec.sessionKey;
+    const delayMs = spec.cleanup === "delete" ? 0 : spec.archiveAfterMs;
+    const archiveAt = active.some(isLater) || ended.some(isLater) ? undefined : endedAt + delayMs;
     const tallied = withTally(session, spec.origin, ({ runs, tokens, costUsd }) => ({
       runs: runs + subtree.runs - 1,
       tokens: tokens + subtree.totalTokens,
@@ -87,7 +91,7 @@ export const children: Evolvers<
         transcriptPath,
         archiveAt,
       }),
-      nextArchiveAt: Math.min(nextArchiveAt, archiveAt),
+      nextArchiveAt: archiveAt === undefined ? nextArchiveAt : Math.min(nextArchiveAt ?? Infinity, archiveAt),
     });
     // After a lost entry, the child of an earlier run may be accepted once more.
     if (!isStandIn(spec) && session.run?.spec.runId !== lineageOf(spec).parentRunId) return next;
