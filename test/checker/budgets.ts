@@ -3,8 +3,8 @@ import { isSubagentKey } from "@herdcall/protocol";
 import { type History, type Run, sum } from "./history.ts";
 import type { ModelCall } from "./observations.ts";
 
-/** How far the estimate for a server that reports nothing may be from the truth. */
-const ESTIMATE = { low: 0.6, high: 1.4 };
+/** How far the estimate for a server that reports nothing may be from the truth. The simulated one packs replies densely. */
+const ESTIMATE = { low: 0.6, high: 1.8 };
 
 function answered(run: Run): ModelCall[] {
   return run.calls.filter((call) => call.kind === "model").filter(({ usage }) => usage);
@@ -54,14 +54,13 @@ export function* spendingWithinLimit(history: History): Iterable<string> {
 }
 
 export function* subtreesAddUp(history: History): Iterable<string> {
+  const lostEnds = new Set(
+    history.events("childEnded").flatMap(({ entry, runId }) => (history.isLost(entry) ? runId : [])),
+  );
   for (const { id, announce, children } of history.runs.values()) {
     // A report that went down with its parent's entry cannot be made again once the session has moved on.
-    if (
-      !announce ||
-      (announce.status === "unknown" &&
-        history.events("childEnded").some((each) => each.runId === id && history.isLost(each.entry)))
-    )
-      continue;
+    if (!announce || (announce.status === "unknown" && lostEnds.has(id))) continue;
+    if (children.some((child) => lostEnds.has(child.id))) continue;
     const { totalTokens, subtree } = announce.stats;
     const below = children.flatMap((child) => child.announce?.stats.subtree ?? []);
     const tokens = totalTokens + sum(below.map((each) => each.totalTokens));

@@ -36,15 +36,30 @@ function* stepsOf(history: History, key: SessionKey): Iterable<{ call: ModelCall
   }
 }
 
+/** A message that was still waiting at a stop is history, and no longer anyone's task. */
+function stoppedMessages(history: History, key: SessionKey): Set<Message> {
+  const waiting = new Map<string, Message>();
+  const stopped = new Set<Message>();
+  for (const event of history.log(key)) {
+    if (event.type === "received") waiting.set(event.input.id, event.input.message);
+    if (event.type === "drained") for (const id of event.ids) waiting.delete(id);
+    if (event.type === "silenced") for (const message of waiting.values()) stopped.add(message);
+  }
+  return stopped;
+}
+
 export function* taskAlwaysShown(history: History): Iterable<string> {
   for (const key of history.keys()) {
     const kind = history.runAt(key, Infinity) ? "task" : "message";
     const lostAt = history
       .log(key)
       .find(({ type, entry }) => history.isLost(entry) && (type === "received" || type === "drained"))?.storedAt;
+    const stopped = stoppedMessages(history, key);
     for (const { call, before } of stepsOf(history, key)) {
       if (call.startedAt >= (lostAt ?? Infinity)) break;
-      const task = before.findLast((message) => message.role === "user" && message.kind === kind);
+      const task = before.findLast(
+        (message) => message.role === "user" && message.kind === kind && !stopped.has(message),
+      );
       if (task && !textsOf(call).includes(textOf(task))) yield `${call.id} of ${key} was not shown its whole ${kind}`;
     }
   }

@@ -1,10 +1,19 @@
 // A parent restarts a failed child as often as its policy says, and then acts on the failure.
 import type { History, Run } from "./history.ts";
 
-/** Whether the run's last try before `at` ended in a plain failure. */
-function failed(run: Run, at: number): boolean {
-  const ending = run.events.findLast(({ type, storedAt }) => type === "runEnding" && storedAt <= at);
-  return ending?.type === "runEnding" && ending.outcome.status === "error" && ending.outcome.cause === "failure";
+/** How the run's last try before `at` ended: whether in a plain failure. It ends twice if the first entry is lost. */
+function failures(run: Run, at: number): boolean[] {
+  const events = run.events.filter(({ storedAt }) => storedAt <= at);
+  return events
+    .slice(events.findLastIndex(({ type }) => type === "runAssigned") + 1)
+    .flatMap((event) =>
+      event.type === "runEnding" ? event.outcome.status === "error" && event.outcome.cause === "failure" : [],
+    );
+}
+
+function failedForGood(run: Run): boolean {
+  const endings = failures(run, Infinity);
+  return endings.length > 0 && !endings.includes(false);
 }
 
 export function* restartsFollowPolicy(history: History): Iterable<string> {
@@ -17,16 +26,19 @@ export function* restartsFollowPolicy(history: History): Iterable<string> {
       yield `${id} was restarted ${restarts.length} times, past ${maxRestarts}`;
     for (const { storedAt } of restarts) {
       if (stop && stop.storedAt < storedAt) yield `${id} was restarted after its stop`;
-      if (!failed(run, storedAt)) yield `${id} was restarted without having failed`;
+      if (!failures(run, storedAt).includes(true)) yield `${id} was restarted without having failed`;
     }
-    if (announce && !stop && !run.lostItsSettings && failed(run, Infinity) && restarts.length < maxRestarts) {
+    if (announce && !stop && !run.lostItsSettings && failedForGood(run) && restarts.length < maxRestarts) {
       yield `${id} failed for good after ${restarts.length} of ${maxRestarts} restarts`;
     }
   }
 }
 
 export function* restartsBackOff(history: History): Iterable<string> {
-  for (const { runId, notBefore, storedAt } of history.events("childRestarted")) {
+  const restarts = history.events("childRestarted");
+  // A lost restart is ordered again with a delay of its own, and the child may go by either.
+  const orderedTwice = new Set(restarts.filter(({ entry }) => history.isLost(entry)).map(({ runId }) => runId));
+  for (const { runId, notBefore, storedAt } of restarts.filter((each) => !orderedTwice.has(each.runId))) {
     const early = history.runs.get(runId)?.calls.find(({ startedAt }) => startedAt > storedAt && startedAt < notBefore);
     if (early && !history.wasIsolated(early.node, 0, early.startedAt))
       yield `${runId} made ${early.id} during its backoff`;
@@ -37,7 +49,7 @@ export function* failuresSpread(history: History): Iterable<string> {
   for (const ended of history.events("childEnded")) {
     const run = history.runs.get(ended.runId);
     if (!run || run.lostItsSettings || run.spec.supervision.onFailure === "continue" || run.announce?.stopped) continue;
-    if (ended.status !== "error" || !failed(run, Infinity)) continue;
+    if (ended.status !== "error" || !failedForGood(run)) continue;
     const log = history.log(run.requester);
     const through = log.slice(0, log.findLastIndex(({ entry }) => entry === ended.entry) + 1);
     const settled = new Set(

@@ -15,7 +15,9 @@ export function* timeoutsFire(history: History): Iterable<string> {
     const endedAt = ending?.storedAt ?? history.seen.end.at;
     if (endedAt > dueBy) yield `${id} ran ${endedAt - deadline} ms past its timeout`;
     const unhosted = events.find(({ type }) => type === "turnUnhosted");
-    const earliest = Math.min(deadline, (unhosted?.entry.at ?? Infinity) + queueTimeoutMs);
+    // With its start lost, a run is timed from when it was queued.
+    const lostMs = start && history.isLost(start.entry) ? start.entry.at - events[0]!.entry.at : 0;
+    const earliest = Math.min(deadline - lostMs, (unhosted?.entry.at ?? Infinity) + queueTimeoutMs);
     if (announce?.status === "timeout" && endedAt < earliest) yield `${id} timed out before its time`;
   }
 }
