@@ -12,8 +12,9 @@ export const run: Evolvers<
 > = {
   runAssigned: (session, { spec, generation, notBefore }) => {
     const phase: RunPhase = notBefore === undefined ? { phase: "active" } : { phase: "backoff", until: notBefore };
+    // A frozen node may yet send the bill of a call of the run before, which is not this run's to pay.
     if (session.run?.spec.runId !== spec.runId)
-      return { ...session, run: { ...UNSTARTED_RUN, spec, generation, ...phase } };
+      return { ...session, interruptedWork: undefined, run: { ...UNSTARTED_RUN, spec, generation, ...phase } };
     // A restart begins again from the task, on what is left of the run's time and budget.
     const restarted = { ...session.run, generation, heard: [], ...phase };
     return { ...session, run: restarted, inbox: EMPTY_INBOX, context: [], contextTokens: 0 };
