@@ -54,9 +54,7 @@ export function* spendingWithinLimit(history: History): Iterable<string> {
 }
 
 export function* subtreesAddUp(history: History): Iterable<string> {
-  const lostEnds = new Set(
-    history.events("childEnded").flatMap(({ entry, runId }) => (history.isLost(entry) ? runId : [])),
-  );
+  const lostEnds = history.lostEnds();
   for (const { id, announce, children } of history.runs.values()) {
     // A report that went down with its parent's entry cannot be made again once the session has moved on.
     if (!announce || (announce.status === "unknown" && lostEnds.has(id))) continue;

@@ -85,7 +85,7 @@ export function* postsArrive(history: History): Iterable<string> {
   // A result's post goes by its run's id, and is queued again if the run's end was lost.
   const lost = new Set([
     ...queued.filter(({ entry }) => history.isLost(entry)).map(({ post }) => post.id),
-    ...history.events("childEnded").flatMap(({ entry, runId }) => (history.isLost(entry) ? runId : [])),
+    ...history.lostEnds(),
   ]);
   for (const { post, key } of queued.filter((each) => !lost.has(each.post.id))) {
     const copies = delivered.get(post.id) ?? [];

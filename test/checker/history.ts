@@ -130,6 +130,11 @@ export class History {
     return this.#lost.has(id);
   }
 
+  /** The runs whose end a parent accepted in an entry that is now unreadable. */
+  lostEnds(): Set<string> {
+    return new Set(this.events("childEnded").flatMap(({ entry, runId }) => (this.isLost(entry) ? runId : [])));
+  }
+
   #faultsDuring(from: number, to: number): Fault[] {
     return this.seen.faults.filter((fault) => fault.kind !== "chat" && fault.from <= to && fault.to >= from);
   }

@@ -8,6 +8,7 @@ import { jetstreamManager } from "@nats-io/jetstream";
 import { connect, type NatsConnection } from "@nats-io/transport-node";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type NatsOptions, startNats, type TestNats } from "../support/nats.ts";
+import { closing } from "./closing.ts";
 import {
   announce,
   childKey,
@@ -35,10 +36,6 @@ afterAll(async () => {
   await nats.close();
 });
 
-function closing<Thing extends { close(): Promise<void> }>(thing: Thing): Thing {
-  onTestFinished(() => thing.close());
-  return thing;
-}
 const server = async (options: NatsOptions) => closing(await startNats(options));
 const node = async (namespace = newNamespace(), settings = SETTINGS, target = nats.target) =>
   closing(await natsNode(target, namespace, settings));

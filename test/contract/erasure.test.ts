@@ -6,8 +6,9 @@ import { connectBackend } from "@herdcall/node/adapters/nats/index";
 import { announcePermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 import { type Announce, logIdOf, withoutText } from "@herdcall/protocol";
 import { AckPolicy, connect, headers } from "nats";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { startNats } from "../support/nats.ts";
+import { closing } from "./closing.ts";
 import { announce, LARGE_TEXT, rootKey, transcript, until } from "./fixtures.ts";
 import { natsNode, newNamespace, SETTINGS, silent } from "./worlds.ts";
 
@@ -18,10 +19,6 @@ afterAll(async () => {
   await nats.close();
 });
 
-function closing<Thing extends { close(): Promise<void> }>(thing: Thing): Thing {
-  onTestFinished(() => thing.close());
-  return thing;
-}
 const node = async (target = nats.target, namespace = newNamespace()) =>
   closing(await natsNode(target, namespace, SETTINGS));
 const idsOf = (announces: Announce[]) => announces.map(({ runId }) => runId);
