@@ -179,7 +179,7 @@ export class Actor {
     const pending = this.#pending;
     const { entry } = pending.proposal;
     if (!entry) {
-      // With no append to fail, a stale activation could answer wrongly, say that there is nothing to stop.
+      // With no append to fail, a stale activation could wrongly answer that there is nothing to stop.
       this.#pending = undefined;
       const needsNoCheck = readsFirst || pending.letters.every(({ isMarker }) => isMarker);
       if (needsNoCheck || (await journal.revision(this.key)) === replica.revision) this.#answer(pending);
