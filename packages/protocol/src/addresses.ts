@@ -1,5 +1,5 @@
 import { type AgentId, encodeToken, logIdOf, type SessionKey } from "./keys.ts";
-import type { Route } from "./run.ts";
+import type { Route } from "./spawn.ts";
 
 export const DEFAULT_NAMESPACE = "herdcall";
 

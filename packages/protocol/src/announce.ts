@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { Route, RunStatus, Subtree, Totals } from "./run.ts";
-import { UsageByModel } from "./transcript.ts";
+import { FileRef } from "./files.ts";
+import { Route, RunStatus } from "./spawn.ts";
+import { Subtree, Totals, UsageByModel } from "./usage.ts";
 
 export const ANNOUNCE_SKIP = "ANNOUNCE_SKIP";
 export const NO_REPLY = "NO_REPLY";
@@ -21,6 +22,13 @@ export const Announce = z.object({
   status: RunStatus,
   result: z.string(),
   output: z.string(),
+  /** With an `outputSchema`, the value that fits it. For a batch, the counts of its items. */
+  data: z.unknown().optional(),
+  files: z.array(FileRef).optional(),
+  /** For an item of a batch, the place of its task. */
+  index: z.number().optional(),
+  /** The run that this one retries. */
+  retries: z.string().optional(),
   notes: z.string(),
   skipped: z.boolean(),
   stopped: z.boolean(),
@@ -44,7 +52,7 @@ export const Announce = z.object({
 export type Announce = z.infer<typeof Announce>;
 
 /** What is left of an announce after a purge. */
-export function withoutText(announce: Announce): Announce {
+export function withoutText({ data: _data, files: _files, ...announce }: Announce): Announce {
   return { ...announce, label: "", result: "", output: "", notes: "", text: "", route: null, erased: true };
 }
 

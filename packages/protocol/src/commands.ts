@@ -1,9 +1,13 @@
 import { z } from "zod";
+import { Approval, ClosedApproval, Decision } from "./approval.ts";
+import { BatchAccepted, BatchPlan, IndexedTask } from "./batch.ts";
 import { Holder, Post, TurnResult } from "./entry.ts";
 import { ErrorCode } from "./errors.ts";
+import { Attachments } from "./files.ts";
 import { SessionKey } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
-import { Assignment, Metadata, Report, Route, SpawnParams, SpawnResult, Text } from "./run.ts";
+import { Assignment, Report } from "./run.ts";
+import { Metadata, Route, SpawnParams, SpawnResult, Text } from "./spawn.ts";
 import { RunView, SessionView } from "./views.ts";
 
 function command<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
@@ -14,15 +18,27 @@ function command<Type extends string, Shape extends z.ZodRawShape>(type: Type, s
 export const CommandId = z.string().min(1).max(LIMITS.commandIdChars);
 const id = CommandId;
 const by = z.string().max(LIMITS.labelChars).optional();
+const attachments = Attachments.optional();
 const target = z.string().min(1).max(LIMITS.sessionKeyChars);
 
 /** The commands that any client may send to a session. */
 export const PublicCommand = z.discriminatedUnion("type", [
-  command("message", { id, text: Text, route: Route.optional(), metadata: Metadata.optional() }),
+  command("message", { id, text: Text, route: Route.optional(), metadata: Metadata.optional(), attachments }),
   command("spawn", { id, params: SpawnParams, route: Route.optional(), byModel: z.boolean().optional() }),
+  command("batch", {
+    id,
+    ...BatchPlan.pick({ options: true, pages: true }).shape,
+    /** Stands for the tasks, to tell a repeat from another batch under the same id. */
+    digest: z.string(),
+    /** One task of each kind, for the session to check against its policy. */
+    samples: z.array(IndexedTask).max(LIMITS.batchKinds),
+    route: Route.optional(),
+    retries: z.string().optional(),
+  }),
+  command("decide", { approvalId: z.string(), decision: Decision }),
   command("stop", { id, by }),
   command("kill", { id, target, by }),
-  command("steer", { id, target, text: Text, route: Route.optional() }),
+  command("steer", { id, target, text: Text, route: Route.optional(), attachments }),
   command("post", { id, text: Text, route: Route }),
   command("delete", { purge: z.boolean().optional() }),
   command("inspect", {}),
@@ -52,7 +68,17 @@ export const PeerCommand = z.discriminatedUnion("type", [
   command("report", { report: Report }),
   command("checkBranch", { runId: z.string() }),
   command("reserve", { runId: z.string(), id: z.string() }),
-  command("charge", { runId: z.string(), id: z.string(), tokens: z.number(), costUsd: z.number() }),
+  command("charge", {
+    runId: z.string(),
+    id: z.string(),
+    tokens: z.number(),
+    costUsd: z.number(),
+    item: z.string().optional(),
+  }),
+  command("pause", { runId: z.string(), approvalId: z.string(), from: z.number(), to: z.number() }),
+  command("approval", { approvalId: z.string() }),
+  /** A batch's tasks, from position `from`. Without any, they could not be read. */
+  command("admit", { from: z.number(), tasks: z.array(IndexedTask) }),
   /** With `at`, a timer has fired. Without, the session is only to do whatever its state calls for. */
   command("tick", { at: z.number().optional() }),
   command("unpark", { ticket: z.string() }),
@@ -89,6 +115,9 @@ export type Steered = z.infer<typeof Steered>;
 export const REPLIES = {
   message: z.object({ messageId: z.string() }),
   spawn: SpawnResult,
+  batch: BatchAccepted,
+  /** How the approval stands now. Absent if the session does not know it. */
+  decide: z.object({ closed: ClosedApproval.optional() }),
   stop: Stopped,
   kill: Stopped,
   steer: Steered,
@@ -109,6 +138,10 @@ export const REPLIES = {
     tokensLeft: z.number().optional(),
     costLeftUsd: z.number().optional(),
   }),
+  pause: done,
+  /** Absent once it is closed. */
+  approval: z.object({ approval: Approval.optional() }),
+  admit: done,
   tick: done,
   unpark: done,
   claimPost: z.object({ post: Post.extend({ sentParts: z.number() }).optional() }),

@@ -1,7 +1,13 @@
 import { z } from "zod";
 import { Announce, TurnUsage } from "./announce.ts";
-import { Assignment, Outcome, Report, Route, RunStatus, Steer, Subtree, Totals } from "./run.ts";
-import { Message, Usage, UserMessage } from "./transcript.ts";
+import { ApprovalOutcome } from "./approval.ts";
+import { BatchPlan, EndedItem } from "./batch.ts";
+import { FileRef } from "./files.ts";
+import { Assignment, Outcome, Report, Steer } from "./run.ts";
+import { Route, RunStatus } from "./spawn.ts";
+import { Message, UserMessage } from "./transcript.ts";
+import { Subtree, Totals, Usage } from "./usage.ts";
+import { Result, Wait, WaitingFor } from "./waits.ts";
 
 function variant<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.object({ type: z.literal(type), ...shape });
@@ -58,6 +64,11 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("turnEnded", { ...TurnResult.shape, replyAt: z.number().optional(), cutShort: z.boolean().optional() }),
   variant("toolStarted", {}),
   variant("checkpointed", { data: z.unknown() }),
+  variant("waitBegan", { wait: Wait }),
+  variant("recorded", { result: Result }),
+  /** The turn gives up its slot until one of its waits ends. */
+  variant("turnSuspended", { waitingFor: WaitingFor, reason: z.string() }),
+  variant("fileAttached", { file: FileRef }),
 
   variant("runAssigned", {
     ...Assignment.pick({ spec: true, generation: true, notBefore: true }).shape,
@@ -67,10 +78,21 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("noted", { note: z.string() }),
   variant("runEnding", { outcome: Outcome }),
   variant("runEnded", { byHolder: z.boolean() }),
+  /** From `from` to `to`, this run or one below it waits for a person, so its time limit does not run. */
+  variant("paused", { approvalId: z.string(), from: z.number(), to: z.number() }),
   variant("reserved", { id: z.string() }),
-  variant("charged", { id: z.string(), tokens: z.number(), costUsd: z.number(), origin: z.string().optional() }),
+  variant("charged", {
+    id: z.string(),
+    tokens: z.number(),
+    costUsd: z.number(),
+    origin: z.string().optional(),
+    item: z.string().optional(),
+  }),
 
   variant("childSpawned", Assignment.pick({ spec: true, generation: true, steers: true }).shape),
+  /** The child that was just spawned does not start until its parent has room for it. */
+  variant("childHeld", { runId: z.string() }),
+  variant("childReleased", { runId: z.string() }),
   variant("childSteered", { runId: z.string(), steer: Steer }),
   variant("childStopped", { runId: z.string(), by: z.string() }),
   variant("childRestarted", { runId: z.string(), notBefore: z.number() }),
@@ -82,7 +104,12 @@ export const SessionEvent = z.discriminatedUnion("type", [
     totals: Totals,
     subtree: Subtree,
     transcriptPath: z.string(),
+    files: z.array(FileRef).optional(),
   }),
+  variant("itemsAsked", {}),
+  variant("itemsArrived", {}),
+  /** Follows the item's `childEnded`. */
+  variant("itemEnded", { item: EndedItem, stopped: z.boolean() }),
   variant("childrenArchived", { sessionKeys: z.array(z.string()) }),
 
   variant("postQueued", { post: Post }),
@@ -107,6 +134,14 @@ export const Effect = z.discriminatedUnion("type", [
   variant("post", { id: z.string(), attempt: z.number() }),
   variant("timer", { at: z.number() }),
   variant("queueTurn", {}),
+  /** Lists an approval as open, or with an outcome as closed. */
+  variant("approval", { approvalId: z.string(), outcome: ApprovalOutcome.optional() }),
+  /** Tells a run above this one of a wait for a person. */
+  variant("pause", { key: z.string(), runId: z.string(), approvalId: z.string(), from: z.number(), to: z.number() }),
+  /** Keeps files for as long as this session. */
+  variant("holdFiles", { sessionId: z.string(), fileIds: z.array(z.string()), batch: BatchPlan.optional() }),
+  /** Fetches a batch's next tasks from one of its pages, which begins with the task at position `first`. */
+  variant("fetchTasks", { fileId: z.string(), first: z.number(), from: z.number(), count: z.number() }),
   /** Closes a child's session. */
   variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
   /** Finishes the deletion of this session. */
@@ -135,14 +170,3 @@ export const Entry = z.object({
   effects: z.array(Effect),
 });
 export type Entry = z.infer<typeof Entry>;
-
-/** The transcript lines that an entry adds. */
-export function messagesOf(entry: Entry): Message[] {
-  const messages: Message[] = [];
-  for (const event of entry.events) {
-    if (event.type === "received") messages.push(event.input.message);
-    else if (event.type === "messageAdded") messages.push(event.message);
-    else if (event.type === "compacted") messages.push(event.summary);
-  }
-  return messages;
-}

@@ -68,6 +68,7 @@ export function makeRunId(random: string, requester: SessionKey): RunId {
   return `${random}-${logIdOf(requester)}`;
 }
 
-export function requesterLogId(runId: RunId): LogId {
-  return runId.slice(RUN_ID_RANDOM_CHARS + 1);
+/** An approval's id has the same form, and ends in the log id of the session that waits for it. */
+export function logIdIn(id: RunId): LogId {
+  return id.slice(RUN_ID_RANDOM_CHARS + 1);
 }

@@ -27,6 +27,25 @@ export const LIMITS = {
   /** Archived runs per session that still answer to an index, label or id prefix. */
   archivedRuns: 100,
   steersPerRun: 1000,
+  /** The reason that comes with a decision. */
+  reasonChars: 2000,
+  /** The steps, spawns and waits of one turn of a runner. */
+  runnerSteps: 10_000,
+  /** The JSON of one step's result, or of what a runner asks approval for. */
+  stepResultChars: 4_000_000,
+  outputSchemaBytes: 64_000,
+  fileBytes: 100 * 1024 * 1024,
+  fileNameChars: 255,
+  /** The files that one spawn or message brings, and that one run attaches. */
+  filesPerRun: 100,
+  /** How long a file is kept that no session has been given. */
+  unusedFileMs: 86_400_000,
+  batchItems: 100_000,
+  /** The JSON of all the tasks of a batch. */
+  batchChars: 256_000_000,
+  batchConcurrency: 10_000,
+  /** The different combinations of agent, model and thinking level in one batch. */
+  batchKinds: 1000,
 } as const;
 
 /** The latest format of stored data. Only log entries changed in format 2, so the public records still say 1. */

@@ -1,20 +1,7 @@
 import { z } from "zod";
-
-/** `input` excludes cached tokens. `costUsd` is absent when the model has no known price. */
-export const Usage = z.object({
-  input: z.number(),
-  output: z.number(),
-  cacheRead: z.number(),
-  cacheWrite: z.number(),
-  costUsd: z.number().optional(),
-  /** Some of it was worked out from the text, because the server did not report it. */
-  estimated: z.boolean().optional(),
-});
-export type Usage = z.infer<typeof Usage>;
-
-/** Keyed by `provider/model`. */
-export const UsageByModel = z.record(z.string(), Usage);
-export type UsageByModel = z.infer<typeof UsageByModel>;
+import { BatchPlan, EndedItem } from "./batch.ts";
+import { FileRef } from "./files.ts";
+import { Usage } from "./usage.ts";
 
 /** Opaque to us. A provider wants it back with the block that it signed. */
 const signature = z.string().optional();
@@ -46,6 +33,8 @@ export const UserMessage = z.object({
   /** The run that an announce is about. */
   runId: z.string().optional(),
   childSessionKey: z.string().optional(),
+  /** The files that come with it. `content` lists them too. */
+  files: z.array(FileRef).optional(),
   timestamp: z.number(),
 });
 export type UserMessage = z.infer<typeof UserMessage>;
@@ -68,6 +57,10 @@ export const ToolResultMessage = z.object({
   toolName: z.string(),
   content: z.string(),
   isError: z.boolean(),
+  /** Images for the model to look at. */
+  files: z.array(FileRef).optional(),
+  /** No model made this call. The line records a step of a runner, or an approval; `toolName` says which. */
+  isStep: z.boolean().optional(),
   durationMs: z.number(),
   timestamp: z.number(),
 });
@@ -86,6 +79,10 @@ export const Transcript = z.object({
   createdAt: z.number(),
   archivedAt: z.number().optional(),
   messages: z.array(Message),
+  /** The files that the session was given or made. */
+  fileIds: z.array(z.string()).optional(),
+  /** For a batch: its tasks, and its items in order of ending. */
+  batch: z.object({ plan: BatchPlan, items: z.array(EndedItem) }).optional(),
 });
 export type Transcript = z.infer<typeof Transcript>;
 

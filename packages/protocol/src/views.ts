@@ -1,8 +1,12 @@
 import { z } from "zod";
 import { Announce } from "./announce.ts";
+import { BatchCounts } from "./batch.ts";
 import { TurnResult } from "./entry.ts";
-import { RunState, RunStatus, Totals } from "./run.ts";
+import { RunState } from "./run.ts";
+import { RunStatus } from "./spawn.ts";
 import { Message } from "./transcript.ts";
+import { Totals } from "./usage.ts";
+import { WaitingFor } from "./waits.ts";
 
 export const Delivery = z.object({
   state: z.enum(["pending", "delivered", "refused"]),
@@ -14,11 +18,15 @@ export type Delivery = z.infer<typeof Delivery>;
 /** What only the child knows while its run is live. */
 export const RunProgress = z.object({
   state: RunState,
-  /** Why a queued run is not running. */
+  waitingFor: WaitingFor.optional(),
+  /** Why a queued or waiting run is not running, as words for people. */
   reason: z.string().optional(),
   node: z.string().optional(),
   startedAt: z.number().optional(),
+  /** For a batch, what its ended items have used. */
   totals: Totals.optional(),
+  /** For a batch, its items so far. */
+  batch: BatchCounts.optional(),
   transcriptPath: z.string().optional(),
 });
 export type RunProgress = z.infer<typeof RunProgress>;
@@ -74,7 +82,7 @@ export const RunLookup = z.object({
   state: RunState,
   childSessionKey: z.string(),
   requesterSessionKey: z.string(),
-  reason: z.string().optional(),
+  ...RunProgress.pick({ waitingFor: true, reason: true, startedAt: true, totals: true, batch: true }).shape,
   announce: Announce.optional(),
 });
 export type RunLookup = z.infer<typeof RunLookup>;
@@ -84,6 +92,7 @@ export const LiveEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), delta: z.string() }),
   z.object({ type: z.literal("turn_started"), cursor: z.number(), node: z.string(), resumed: z.boolean() }),
   z.object({ type: z.literal("turn_ended"), cursor: z.number(), ...TurnResult.shape }),
+  z.object({ type: z.literal("waiting"), cursor: z.number(), waitingFor: WaitingFor, reason: z.string() }),
   z.object({ type: z.literal("message"), cursor: z.number(), message: Message }),
   z.object({
     type: z.literal("spawned"),

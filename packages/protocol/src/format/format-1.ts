@@ -1,5 +1,6 @@
 // How an entry of format 1 differs from today's. It is read for ever, and written while a node of that format is left.
-import type { Entry } from "../entry.ts";
+import type { Entry, SessionEvent } from "../entry.ts";
+import { fileIdsOf } from "../lines.ts";
 
 interface Typed {
   readonly type: string;
@@ -20,6 +21,32 @@ const NEW_NAMES = new Map<string, string>(RENAMED.map(([today, old]) => [old, to
 
 function renamed(items: readonly Typed[], names: ReadonlyMap<string, string>): Typed[] {
   return items.map((item) => ({ ...item, type: names.get(item.type) ?? item.type }));
+}
+
+const LATER_EVENTS: ReadonlySet<SessionEvent["type"]> = new Set([
+  "answersStored",
+  "waitBegan",
+  "recorded",
+  "turnSuspended",
+  "paused",
+  "childHeld",
+  "childReleased",
+  "itemsAsked",
+  "itemsArrived",
+  "itemEnded",
+]);
+
+function isLater(event: SessionEvent): boolean {
+  if (event.type === "childSteered") return event.steer.files !== undefined;
+  if (event.type === "childEnded") return event.files !== undefined;
+  if (event.type !== "childSpawned" && event.type !== "runAssigned") return LATER_EVENTS.has(event.type);
+  const { outputSchema, files, awaited, batch, ancestors } = event.spec;
+  return (outputSchema ?? files ?? awaited ?? batch ?? ancestors.find(({ isBatch }) => isBatch)) !== undefined;
+}
+
+/** Whether a reader of format 1 would overlook nothing in these events. */
+export function fitFormat1(events: readonly SessionEvent[]): boolean {
+  return !events.some(isLater) && fileIdsOf(events).length === 0;
 }
 
 export function toFormat1({ queue, events, effects, ...rest }: Entry): Format1Entry {

@@ -5,14 +5,11 @@
 import { type Effect, Entry, type SessionEvent } from "../entry.ts";
 import { FORMAT_VERSION } from "../limits.ts";
 import { compress, decompress } from "./compression.ts";
-import { type Format1Entry, fromFormat1, toFormat1 } from "./format-1.ts";
-
-/** The version that brought an event, for those that format 1 lacks. */
-const EVENT_SINCE: Partial<Record<SessionEvent["type"], Entry["v"]>> = { answersStored: 2 };
+import { fitFormat1, type Format1Entry, fromFormat1, toFormat1 } from "./format-1.ts";
 
 /** The version to write an entry in: the one that the cluster has agreed on, unless its events need a later one. */
 export function versionFor(events: readonly SessionEvent[], agreed: Entry["v"]): Entry["v"] {
-  return events.some(({ type }) => (EVENT_SINCE[type] ?? 1) > agreed) ? FORMAT_VERSION : agreed;
+  return agreed === 1 && fitFormat1(events) ? 1 : FORMAT_VERSION;
 }
 
 export function encodeEntry(entry: Entry): Buffer {

@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { LIMITS } from "./limits.ts";
+
+export const FILE_ID_CHARS = 24;
+const FILE_ID = `[a-z0-9]{${FILE_ID_CHARS}}`;
+
+export const FileId = z.string().regex(new RegExp(`^${FILE_ID}$`), "must be a file id as returned by an upload");
+export type FileId = string;
+
+/** File ids. Each may be written as text names it: `file:<fileId>`. */
+export const Attachments = z
+  .array(
+    z
+      .string()
+      .transform((id) => id.replace(/^file:/, ""))
+      .pipe(FileId),
+  )
+  .max(LIMITS.filesPerRun);
+
+/** What its sender says of a file. The name is only ever text: it may hold slashes, quotes or anything else. */
+export const FileInfo = z.object({
+  name: z.string().min(1).max(LIMITS.fileNameChars),
+  type: z
+    .string()
+    .max(LIMITS.fileNameChars)
+    .regex(/^[\w.+-]+\/[\w.+-]+(?: *;[ -~]*)?$/, "must be a media type, such as image/png"),
+});
+export type FileInfo = z.infer<typeof FileInfo>;
+
+/** A stored file. `size` is in bytes. */
+export const FileRef = z.object({ fileId: z.string(), name: z.string(), type: z.string(), size: z.number() });
+export type FileRef = z.infer<typeof FileRef>;
+
+const MENTION = new RegExp(`\\bfile:(${FILE_ID})\\b`, "g");
+
+/** The files that a text names as `file:<fileId>`. */
+export function mentionedFiles(text: string): FileId[] {
+  return [...text.matchAll(MENTION)].map(([, fileId = ""]) => fileId);
+}
+
+/** Whether it is of a type that the providers' image inputs take. */
+export function isImage({ type }: Pick<FileRef, "type">): boolean {
+  return /^image\/(?:png|jpeg|gif|webp)\b/i.test(type);
+}
