@@ -246,6 +246,12 @@ importers:
       '@herdcall/protocol':
         specifier: workspace:*
         version: link:../protocol
+      ajv:
+        specifier: 8.21.0
+        version: 8.21.0
+      lru-cache:
+        specifier: 11.6.9
+        version: 11.6.9
       wildcard-match:
         specifier: ^5.1.6
         version: 5.1.6
@@ -284,6 +290,9 @@ importers:
         specifier: 2.6.0
         version: 2.6.0
       '@nats-io/jetstream':
+        specifier: 3.4.0
+        version: 3.4.0
+      '@nats-io/obj':
         specifier: 3.4.0
         version: 3.4.0
       '@nats-io/transport-node':
@@ -686,6 +695,9 @@ packages:
   '@nats-io/nuid@3.0.0':
     resolution: {integrity: sha512-QbXZDrxmYlrn5AD06gYcUTmEHwxn96HBQMIk7XTjDlEcx6FPzVBBPjp4AMRh1lEv6B4iJ6Xb/Uz61JugPXFRQg==}
     engines: {node: '>= 22.x'}
+
+  '@nats-io/obj@3.4.0':
+    resolution: {integrity: sha512-zQRyrbxVtapKtqlxcA7qiMBN5aoo1aqSLNHyTZY9d6xBmBAYsw7sfYfSdHSguiR7GXtEjFgFnynTcv7Rw9MIrg==}
 
   '@nats-io/transport-node@3.4.0':
     resolution: {integrity: sha512-hH7u7ejIBTFEJIZ8rIcMrHJI6wl+HhpO5sVFs1+ppmXa8RuB2+Lh1+UwTzZ5xTNNm1TKcRkYy+2qCV56qp8RxA==}
@@ -2167,6 +2179,9 @@ packages:
   jose@6.3.1:
     resolution: {integrity: sha512-mk93iX+xGxYGLrE4ClUZQ7ejfBIr6BO8ZZJ0/sFHlMAA1lJJRkVTN1eOOf+OWHvX6d0yEAixxyPOE7P6oZhOEg==}
 
+  js-sha256@0.11.1:
+    resolution: {integrity: sha512-o6WSo/LUvY2uC4j7mO50a2ms7E/EAdbP0swigLV+nzHKTTaYnaLIWJ02VdXrsJX0vGedDESQnLsOekr94ryfjg==}
+
   json-bigint@1.0.0:
     resolution: {integrity: sha512-SiPv/8VpZuWbvLSMtTDU8hEfrZWg/mH/nV/b4o0CYbSxu1UIQPLdwKOCIyLQX+VIPO5vrLX3i8qtqFyhdPSUSQ==}
 
@@ -3462,6 +3477,12 @@ snapshots:
 
   '@nats-io/nuid@3.0.0': {}
 
+  '@nats-io/obj@3.4.0':
+    dependencies:
+      '@nats-io/jetstream': 3.4.0
+      '@nats-io/nats-core': 3.4.0
+      js-sha256: 0.11.1
+
   '@nats-io/transport-node@3.4.0':
     dependencies:
       '@nats-io/nats-core': 3.4.0
@@ -4549,6 +4570,8 @@ snapshots:
   isexe@2.0.0: {}
 
   jose@6.3.1: {}
+
+  js-sha256@0.11.1: {}
 
   json-bigint@1.0.0:
     dependencies:

@@ -7,6 +7,8 @@ export * from "./ports/index.ts";
 export type * from "./api/sessions.ts";
 export * from "./common/settings.ts";
 export { formatCost, formatCount, formatDuration, runIcon } from "./text/format.ts";
+export { describeFile } from "./text/files.ts";
+export { describeItems, visibleJson } from "./text/waits.ts";
 export { FLAWS, type Reading, readReply } from "./text/reply.ts";
 export { startHost } from "./host/host.ts";
 export { createSessions } from "./api/service.ts";

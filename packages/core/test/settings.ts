@@ -16,7 +16,8 @@ export function testSettings({ agents, contextWindow = 200_000, ...subagents }: 
   return {
     defaultAgent: "main",
     agents: new Map(entries),
-    subagents: { ...SUBAGENT_DEFAULTS, ...subagents },
+    subagents: { ...SUBAGENT_DEFAULTS, announceStep: true, ...subagents },
+    laneQuota: 8,
     announceRetentionDays: 30,
     callTimeoutMs: 1_800_000,
     findModel: (ref) =>

@@ -1,7 +1,9 @@
-import type { Announce, Lane, RunId, SessionKey, Transcript, TurnUsage } from "@herdcall/protocol";
-import type { Clock, Ids, Revision, Store, Stored, Tickets } from "../src/ports/index.ts";
+import type { Announce, Approval, Lane, RunId, SessionKey, Transcript, TurnUsage } from "@herdcall/protocol";
+import type { Clock, Ids, Revision, Store, Stored, StoredFile, Tickets } from "../src/ports/index.ts";
+import { MemoryApprovals } from "./approvals.ts";
 import { MemoryBus } from "./bus.ts";
 import { Disk } from "./disk.ts";
+import { MemoryFiles } from "./files.ts";
 import { type AppendListener, MemoryJournal } from "./journal.ts";
 import { type Cut, Link, type Network } from "./link.ts";
 import type { Leases } from "./queue.ts";
@@ -52,6 +54,9 @@ export interface MemoryCluster {
   readonly announces: ReadonlyMap<RunId, Announce>;
   readonly usage: ReadonlyMap<string, TurnUsage>;
   readonly archive: ReadonlyMap<SessionKey, readonly Transcript[]>;
+  /** Those that are listed as open. */
+  readonly approvals: ReadonlyMap<string, Approval>;
+  files(): StoredFile[];
   readonly queues: Readonly<Record<Lane | "relay" | "timers", QueueState>>;
   readonly parked: ReadonlyMap<string, QueueState>;
 
@@ -72,6 +77,8 @@ export function createMemoryCluster(options: MemoryClusterOptions): MemoryCluste
   const bus = new MemoryBus(ids);
   const announces = new MemoryAnnounces(disk, options.onAnnounce);
   const archive = new MemoryArchive(disk);
+  const approvals = new MemoryApprovals(disk);
+  const files = new MemoryFiles(clock, disk);
 
   return {
     connect(nodeId, network) {
@@ -84,6 +91,8 @@ export function createMemoryCluster(options: MemoryClusterOptions): MemoryCluste
         bus: bus.connect(link),
         announces: announces.connect(link),
         archive: archive.connect(link),
+        approvals: approvals.connect(link),
+        files: files.connect(link),
         crash: () => link.crash(),
         freeze: () => link.freeze(),
         thaw: () => link.thaw(),
@@ -96,6 +105,8 @@ export function createMemoryCluster(options: MemoryClusterOptions): MemoryCluste
     announces: announces.announces,
     usage: announces.usage,
     archive: archive.transcripts,
+    approvals: approvals.open,
+    files: () => files.list(),
     queues: { ...tickets.lanes, relay: tickets.relay, timers: tickets.timers },
     parked: tickets.parked,
     setFull: (full) => void (disk.full = full),

@@ -15,7 +15,10 @@ const UNUSED_PROVIDERS = {
 };
 
 export function herdConfig(subagents: object = {}, providers: object = UNUSED_PROVIDERS): Record<string, unknown> {
-  const defaults = { model: "mock/model", subagents: { maxChildrenPerAgent: MAX_CHILDREN, ...subagents } };
+  const defaults = {
+    model: "mock/model",
+    subagents: { maxChildrenPerAgent: MAX_CHILDREN, announceStep: true, ...subagents },
+  };
   return { agents: { defaults }, models: { providers } };
 }
 

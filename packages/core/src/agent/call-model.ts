@@ -118,12 +118,12 @@ function outputAllowed(left: BudgetLeft, prompt: Prompt, prices: Prices | undefi
 /** Makes the request, and closes it when it passes its time or its output, whatever the server makes of those. */
 async function callWithinBounds(
   turn: Turn,
-  { sessionId }: RunningSession,
+  { sessionId, run, turn: { work } }: RunningSession,
   prompt: Prompt,
   meter: Meter,
   maxOutputTokens: number | undefined,
 ): Promise<{ result?: ModelResult; cutOff?: Failure }> {
-  const { clock, models, settings } = turn.host;
+  const { clock, models, settings, files } = turn.host;
   const closing = new AbortController();
   const outcome: { result?: ModelResult; cutOff?: Failure } = {};
   const close = (): void => closing.abort();
@@ -142,6 +142,8 @@ async function callWithinBounds(
     agentId: turn.agentId,
     sessionId,
     maxOutputTokens,
+    ...(prompt.purpose === "step" && { outputSchema: run?.spec.outputSchema, isCorrection: work.corrections > 0 }),
+    openFile: (fileId) => files.open(fileId),
     signal: closing.signal,
     onText(delta) {
       if (prompt.purpose === "step") turn.emitText(delta);

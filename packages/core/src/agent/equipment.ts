@@ -3,7 +3,7 @@ import type { AgentSettings, ToolLayer } from "../common/settings.ts";
 import type { Tool, ToolSpec } from "../ports/index.ts";
 import { allowsModel, chooseModel } from "../session/policy/models.ts";
 import { agentOf } from "../session/policy/spawn.ts";
-import { denyingLayer, layersFor } from "../session/policy/tool-policy.ts";
+import { asksApproval, denyingLayer, layersFor } from "../session/policy/tool-policy.ts";
 import type { OpenSession } from "../session/state/session.ts";
 import { type Role, roleOf, systemPrompt } from "../text/prompts.ts";
 import { readMore } from "./excerpts.ts";
@@ -13,6 +13,8 @@ import type { Turn } from "./turn.ts";
 interface Toolset {
   readonly specs: readonly ToolSpec[];
   readonly byName: ReadonlyMap<string, Tool | SessionTool | ToolSpec>;
+  /** The tools whose calls the policy has wait for a person. */
+  readonly asking: ReadonlySet<string>;
 }
 
 /** What a turn works with on this node. */
@@ -69,5 +71,12 @@ function applyPolicy(layers: readonly ToolLayer[], role: Role, workTools: readon
     ...sessionTools(role).filter(({ name }) => !denyingLayer(layers, name)),
   ];
   const offered = new Map(permitted.map((tool) => [tool.name, tool]));
-  return { byName: new Map([[readMore.name, readMore], ...offered]), specs: [...offered.values()].map(specOf) };
+  const asking = permitted.filter(({ name, aliases }: Pick<Tool, "name" | "aliases">) =>
+    asksApproval(layers, name, aliases),
+  );
+  return {
+    byName: new Map([[readMore.name, readMore], ...offered]),
+    specs: [...offered.values()].map(specOf),
+    asking: new Set(asking.map(({ name }) => name)),
+  };
 }

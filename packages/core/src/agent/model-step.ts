@@ -4,6 +4,7 @@ import { STALE_STEPS } from "../session/state/repeats.ts";
 import type { RunningSession } from "../session/state/session.ts";
 import { FLAWS, readReply } from "../text/reply.ts";
 import { type Completion, callModel, estimatePrompt, type Failure } from "./call-model.ts";
+import { checkResult } from "./check-result.ts";
 import type { Equipment } from "./equipment.ts";
 import { fitContext } from "./fit-context.ts";
 import { LimitReached } from "./limit-reached.ts";
@@ -81,6 +82,7 @@ async function commitReply(
     type: "replied",
     message,
     isLastTry,
+    checked: await checkResult(session, message),
     answerAt: session.run && turn.entryOfAnswer(session.run.lastText),
   });
   if (!isModelsLastTry || !turn.session) return;

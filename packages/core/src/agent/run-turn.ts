@@ -1,8 +1,8 @@
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
+import { callRunner } from "./call-runner.ts";
 import { type Equipment, equip } from "./equipment.ts";
 import { LimitReached } from "./limit-reached.ts";
 import { modelStep } from "./model-step.ts";
-import { runnerStep } from "./runner-step.ts";
 import { toolStep } from "./tool-step.ts";
 import type { Turn } from "./turn.ts";
 
@@ -17,7 +17,7 @@ export async function runTurn(turn: Turn): Promise<void> {
     const call = session.turn.work.calls[0];
     try {
       if (turn.mustHandOver) await turn.commit({ type: "released" });
-      else if (runner) await runnerStep(turn, session, runner);
+      else if (runner) await callRunner(turn, session, runner);
       else if (!equipment) equipment = await equip(turn, session);
       else if (call) await toolStep(turn, session, equipment, call);
       else await modelStep(turn, session, equipment);

@@ -1,5 +1,14 @@
-import { errorMessage, LIMITS, parseInput, SpawnParams, type ToolCall, UNPARSED_ARGUMENTS } from "@herdcall/protocol";
-import type { Tool, ToolContext } from "../ports/index.ts";
+import {
+  describeOutcome,
+  errorMessage,
+  type FileRef,
+  LIMITS,
+  parseInput,
+  SpawnParams,
+  type ToolCall,
+  UNPARSED_ARGUMENTS,
+} from "@herdcall/protocol";
+import type { Tool, ToolContext, ToolSpec } from "../ports/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import type { Step } from "../session/decide/steps.ts";
 import { callIdOf, type RunningSession } from "../session/state/session.ts";
@@ -7,6 +16,7 @@ import { clip } from "../text/format.ts";
 import { UNKNOWN_OUTCOME, UNREADABLE_ARGUMENTS } from "../text/prompts.ts";
 import type { Equipment } from "./equipment.ts";
 import { maxResultChars } from "./room.ts";
+import { sessionFiles } from "./session-files.ts";
 import type { SessionTool } from "./session-tools.ts";
 import type { Turn } from "./turn.ts";
 
@@ -26,14 +36,35 @@ export async function toolStep(
   if (work.callStarted) return turn.commit(failure(UNKNOWN_OUTCOME));
   if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
   if (UNPARSED_ARGUMENTS in call.arguments) return turn.commit(failure(UNREADABLE_ARGUMENTS));
+
+  // Looked at first, so that a decision binds even on a node whose config would not have asked.
+  const decided = work.results.findLast((result) => result.kind === "approval" && result.id === callId);
+  if (decided?.kind === "approval") {
+    const { closed } = decided;
+    if (closed.outcome !== "approved") return turn.commit(failure(`Not run. ${describeOutcome(closed)}`));
+  } else {
+    const verdict = await turn.call(() => mustAsk(equipment, tool, call));
+    if (verdict === undefined) return;
+    if (typeof verdict === "string") return turn.commit(failure(verdict));
+    if (verdict) return turn.suspendFor({ for: "approval", id: callId, tool: call.name, arguments: call.arguments });
+  }
   // sessions_spawn has nothing to run: the session decides it.
   if (!("idempotent" in tool)) return turn.commit(spawnStep(call));
 
-  // Recorded first, so that after a crash the call is never run again.
-  if (!tool.idempotent) await turn.commit({ type: "toolStarted" });
+  // Recorded first, so that after a crash the call is never run again. One approval is good for one call.
+  if (!tool.idempotent || decided) await turn.commit({ type: "toolStarted" });
   const context = { ...turn.callContext(session), callId, maxResultChars: maxResultChars(turn, session, equipment) };
   const step = await turn.call(() => run(turn, session, tool, call, context));
   if (step) await turn.commit(step);
+}
+
+/** Whether the call needs a person's approval, or else why that cannot be told. */
+async function mustAsk({ tools }: Equipment, tool: ToolSpec | Tool, call: ToolCall): Promise<boolean | string> {
+  try {
+    return tools.asking.has(tool.name) || ("run" in tool && Boolean(await tool.needsApproval?.(call.arguments)));
+  } catch (error) {
+    return errorMessage(error);
+  }
 }
 
 async function run(
@@ -45,17 +76,22 @@ async function run(
 ): Promise<Step> {
   const { clock, settings } = turn.host;
   const began = clock.now();
+  const shown: FileRef[] = [];
   const finished = (content: string, isError: boolean): Step => ({
     type: "toolFinished",
     content: clip(content, LIMITS.toolResultChars),
     isError,
     durationMs: clock.now() - began,
+    files: shown.length > 0 ? shown : undefined,
   });
   try {
     if ("run" in tool) {
       const askedAt = session.run?.spec.createdAt ?? session.turn.work.inputs[0]?.message.timestamp ?? began;
       const history = { messages: session.context, askedAt };
-      return finished(await tool.run(call.arguments, { ...context, history }), false);
+      return finished(
+        await tool.run(call.arguments, { ...context, history, files: sessionFiles(turn, session, shown) }),
+        false,
+      );
     }
     const { sessions } = turn;
     const answer = await tool.answer(call.arguments, { ...context, sessions, settings, messages: session.context });

@@ -1,11 +1,20 @@
-import { addresses, agentIdOf, type AgentId, type SessionKey, textOf, type Usage } from "@herdcall/protocol";
+import {
+  addresses,
+  agentIdOf,
+  type AgentId,
+  type RunSpec,
+  type SessionKey,
+  textOf,
+  type Usage,
+} from "@herdcall/protocol";
 import type { Router } from "../api/router.ts";
 import type { Sessions } from "../api/sessions.ts";
 import type { Settings } from "../common/settings.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../common/usage.ts";
 import { unlessAborted } from "../common/waiting.ts";
-import type { Bus, Cancel, Models, Revision, Runner, System, ToolContext, Workspaces } from "../ports/index.ts";
+import type { Bus, Cancel, Files, Models, Revision, Runner, System, ToolContext, Workspaces } from "../ports/index.ts";
 import type { Step, TurnCommand } from "../session/decide/steps.ts";
+import type { NewWait } from "../session/decide/waits.ts";
 import { messageLedgers } from "../session/policy/message-caps.ts";
 import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
 import type { Windows } from "./windows.ts";
@@ -26,6 +35,7 @@ const NO_BUDGET: BudgetLeft = { tokensLeft: Infinity, costLeftUsd: Infinity };
 export interface AgentPorts extends System {
   readonly settings: Settings;
   readonly bus: Bus;
+  readonly files: Files;
   readonly models: Models;
   readonly workspaces: Workspaces;
   readonly runners: ReadonlyMap<AgentId, Runner>;
@@ -36,6 +46,7 @@ interface Actor {
   readonly key: SessionKey;
   readonly session: Session;
   submit(command: Extract<TurnCommand, { type: "step" }>): Promise<{ readonly revision?: Revision }>;
+  onChange(listener: () => void): Cancel;
 }
 
 export interface TurnOptions {
@@ -94,6 +105,17 @@ export class Turn {
     }
   }
 
+  /** Gives up the turn's slot until the wait ends. The agent loop then goes on, on any node. */
+  async suspendFor(wait: NewWait): Promise<void> {
+    const resultsSeen = this.session?.turn.work.results.length ?? 0;
+    await Promise.all([this.commit({ type: "wait", wait }), this.commit({ type: "suspend", resultsSeen })]);
+  }
+
+  /** Calls back whenever the committed state may have changed. */
+  onChange(listener: () => void): Cancel {
+    return this.#options.actor.onChange(listener);
+  }
+
   /** The entry that has this text as the run's final reply, if this attempt wrote it. Later entries can point there. */
   entryOfAnswer(text: string): Revision | undefined {
     return this.#answer?.text === text ? this.#answer.revision : undefined;
@@ -128,16 +150,21 @@ export class Turn {
     return stopped && (stopped.stoppedBy ?? "the end of a run above it");
   }
 
+  /** The budgets that the turn falls under. */
+  ledgers({ key, run, turn }: RunningSession): RunSpec["ledgers"] {
+    return run?.spec.ledgers ?? messageLedgers(this.host.settings, key, turn.work.origin);
+  }
+
   /** Charges every budget that the turn falls under, and returns what the tightest have left. With no usage, it only asks. */
   async charge(session: RunningSession, usage: Usage = NO_USAGE): Promise<BudgetLeft> {
-    const ledgers =
-      session.run?.spec.ledgers ?? messageLedgers(this.host.settings, session.key, session.turn.work.origin);
+    const ledgers = this.ledgers(session);
     if (ledgers.length === 0) return NO_BUDGET;
     this.#spent = addUsage(this.#spent, usage);
     const { ticket, attempt } = this.#options.fence;
     const total = { id: `${ticket}-${attempt}`, tokens: tokensOf(this.#spent), costUsd: this.#spent.costUsd ?? 0 };
+    const item = session.run?.spec.ancestors.find(({ isBatch }) => isBatch)?.branch;
     const answers = await Promise.all(
-      ledgers.map(({ key, runId }) => this.router.send(key, { type: "charge", runId, ...total })),
+      ledgers.map(({ key, runId }) => this.router.send(key, { type: "charge", runId, ...total, item })),
     );
     return {
       exhausted: answers.find(({ exhausted }) => exhausted)?.exhausted,

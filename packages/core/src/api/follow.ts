@@ -76,6 +76,8 @@ export async function liveEventsOf(store: Store, followed: Followed): Promise<Li
         return [{ type: "turn_started", cursor, node: event.node, resumed: event.resumed }];
       case "turnEnded":
         return [{ type: "turn_ended", cursor, reply: event.reply ?? earlierReply, error: event.error }];
+      case "turnSuspended":
+        return [{ type: "waiting", cursor, waitingFor: event.waitingFor, reason: event.reason }];
       case "childSpawned": {
         const { runId, sessionKey: childSessionKey, label } = event.spec;
         return [{ type: "spawned", cursor, runId, childSessionKey, label }];

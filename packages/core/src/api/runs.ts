@@ -3,7 +3,7 @@ import {
   HerdcallError,
   type LiveEvent,
   type LogId,
-  requesterLogId,
+  logIdIn,
   RunId,
   type RunLookup,
   type RunView,
@@ -37,7 +37,7 @@ export class Runs {
 
   remember(runId: RunId, requester: SessionKey): void {
     if (this.#requesters.size >= MAX_KNOWN_REQUESTERS) this.#requesters.clear();
-    this.#requesters.set(requesterLogId(runId), requester);
+    this.#requesters.set(logIdIn(runId), requester);
   }
 
   /** Listens from before a spawn that is certainly new, so that waiting for its run costs no request. */
@@ -72,7 +72,7 @@ export class Runs {
   async lookUp(runId: RunId, { waitMs = 0, signal }: WaitOptions = {}): Promise<RunLookup> {
     const { announces, journal, clock } = this.#deps;
     if (!RunId.safeParse(runId).success) throw unknownRun(runId);
-    const logId = requesterLogId(runId);
+    const logId = logIdIn(runId);
     const requester = this.#requesters.get(logId) ?? (await journal.keyOf(logId));
     if (!requester) return endedRun(runId, await announces.get(runId));
     this.remember(runId, requester);
@@ -151,6 +151,8 @@ function endedRun(runId: RunId, announce: Announce | undefined): RunLookup {
 }
 
 /** Until its announce is stored, a run has not ended for those who ask by id. */
-function liveRun({ runId, state, childSessionKey, requesterSessionKey, reason }: RunView): RunLookup {
-  return { runId, state: state === "ended" ? "running" : state, childSessionKey, requesterSessionKey, reason };
+function liveRun(run: RunView): RunLookup {
+  const { runId, state, childSessionKey, requesterSessionKey, waitingFor, reason, startedAt, totals, batch } = run;
+  const progress = { waitingFor, reason, startedAt, totals, batch };
+  return { runId, state: state === "ended" ? "running" : state, childSessionKey, requesterSessionKey, ...progress };
 }

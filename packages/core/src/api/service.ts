@@ -1,4 +1,15 @@
 import {
+  type Approval,
+  type ApprovalEvent,
+  type BatchAccepted,
+  type BatchParams,
+  type ClosedApproval,
+  CommandId,
+  type Decision,
+  FILE_ID_CHARS,
+  FileId,
+  type FileRef,
+  type ItemPage,
   HerdcallError,
   isSubagentKey,
   type LiveEvent,
@@ -19,17 +30,27 @@ import {
   type Transcript,
   type TurnResult,
 } from "@herdcall/protocol";
+import { z } from "zod";
+import { storeFile } from "../common/uploads.ts";
 import { Bell } from "../common/waiting.ts";
-import type { Store, System } from "../ports/index.ts";
+import type { OpenFile, Store, System, Upload } from "../ports/index.ts";
+import { noSuchFile, refOf } from "../session/decide/files.ts";
 import { noSuchSubagent } from "../session/decide/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import { AUTO_ID_CHARS, AUTO_ID_PREFIX } from "../session/state/answers.ts";
+import { decide, findApproval, followApprovals, listApprovals } from "./approvals.ts";
+import { readBatch, restOfBatch, submitBatch } from "./batches.ts";
 import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
 import { askHolder } from "./holders.ts";
+import { Items, ITEMS_PER_PAGE } from "./items.ts";
 import { remoteRouter, type Router } from "./router.ts";
 import { Runs } from "./runs.ts";
 import type {
+  ApprovalFilter,
+  ItemOptions,
   MessageOptions,
+  Repeatable,
+  SteerOptions,
   Routed,
   RunTree,
   Sessions,
@@ -59,11 +80,13 @@ export class SessionService implements Sessions {
   readonly #deps: SessionPorts;
   readonly #router: Router;
   readonly #runs: Runs;
+  readonly #items: Items;
 
   constructor(deps: SessionPorts, router: Router) {
     this.#deps = deps;
     this.#router = router;
     this.#runs = new Runs(deps, router);
+    this.#items = new Items(deps, router);
   }
 
   async message(
@@ -71,17 +94,18 @@ export class SessionService implements Sessions {
     text: string,
     options: MessageOptions = {},
   ): Promise<{ messageId: string } | { reply: string }> {
-    const { id = this.#newId(), route, metadata, commands = true } = options;
+    const { id = this.#newId(), route, metadata, attachments, from, commands = true } = options;
     this.#checkRoute(route);
     const slash = commands && parseSlash(parseInput(Text, text, "text"));
     if (slash) {
-      const context = { sessions: this, key: checked(key), options: { id, route }, now: this.#deps.clock.now() };
+      const context = { sessions: this, key: checked(key), options: { id, route }, from, now: this.#deps.clock.now() };
       const reply = await runSlash(slash, context);
       if (route) await this.#send(key, { type: "post", id, text: reply, route });
       return { reply };
     }
-    if (!isSubagentKey(checked(key))) return this.#send(key, { type: "message", id, text, route, metadata });
-    const { newRun, runId } = await this.steer(await this.#parentOf(key), key, text, { id, route });
+    if (!isSubagentKey(checked(key)))
+      return this.#send(key, { type: "message", id, text, route, metadata, attachments });
+    const { newRun, runId } = await this.steer(await this.#parentOf(key), key, text, { id, route, attachments });
     return { messageId: newRun ? runId : id };
   }
 
@@ -130,10 +154,10 @@ export class SessionService implements Sessions {
     key: SessionKey,
     target: string,
     text: string,
-    { id = this.#newId(), route }: Routed = {},
+    { id = this.#newId(), route, attachments }: SteerOptions = {},
   ): Promise<Steered> {
     this.#checkRoute(route);
-    return this.#send(key, { type: "steer", id, target, text, route });
+    return this.#send(key, { type: "steer", id, target, text, route, attachments });
   }
 
   async delete(key: SessionKey, { purge = false } = {}): Promise<void> {
@@ -146,7 +170,8 @@ export class SessionService implements Sessions {
     const parent = session?.ancestors.at(-1);
     if (session && parent) {
       // Only the parent can make sure that the session gets no further run.
-      if (!session.closing) await this.kill(parent, key, { by: "the deletion of its session" });
+      // A batch forgets an item that has ended, and then has nothing to stop.
+      if (!session.closing) await this.kill(parent, key, { by: "the deletion of its session" }).catch(unlessNotFound);
       if (!session.closing) await this.#router.send(parent, { type: "archiveChild", sessionKey: key, purge });
       if (await this.#outlasts(key, session.sessionId)) {
         throw new HerdcallError(
@@ -193,7 +218,10 @@ export class SessionService implements Sessions {
   }
 
   async history(key: SessionKey): Promise<Transcript | undefined> {
-    return readTranscript(this.#deps, checked(key));
+    const transcript = await readTranscript(this.#deps, checked(key));
+    // A batch's items may be many, and `items` pages through them.
+    delete transcript?.batch;
+    return transcript;
   }
 
   async *events(key: SessionKey, options: WatchOptions = {}): AsyncGenerator<LiveEvent> {
@@ -203,6 +231,66 @@ export class SessionService implements Sessions {
 
   runEvents(runId: RunId, options?: WatchOptions): AsyncIterable<LiveEvent> {
     return this.#runs.events(runId, options);
+  }
+
+  async approvals(filter: ApprovalFilter = {}): Promise<Approval[]> {
+    return listApprovals(this.#deps, checkedFilter(filter));
+  }
+
+  approval(approvalId: string): Promise<Approval | undefined> {
+    return findApproval(this.#deps, this.#router, approvalId);
+  }
+
+  approvalEvents(options: ApprovalFilter & Pick<WatchOptions, "signal"> = {}): AsyncIterable<ApprovalEvent> {
+    return followApprovals(this.#deps, checkedFilter(options), options.signal);
+  }
+
+  decide(approvalId: string, decision: Decision): Promise<ClosedApproval> {
+    return decide(this.#deps, this.#router, approvalId, decision);
+  }
+
+  async batch(
+    key: SessionKey,
+    params: BatchParams,
+    { id = this.#newId(), route }: Routed = {},
+  ): Promise<BatchAccepted> {
+    const sender = {
+      key: checked(key),
+      id: parseInput(CommandId, id, "id"),
+      route: route && parseInput(Route, route, "route"),
+    };
+    this.#checkRoute(route);
+    const accepted = await submitBatch(this.#deps, this.#router, { ...sender, ...readBatch(params) });
+    this.#runs.remember(accepted.runId, key);
+    return accepted;
+  }
+
+  async items(runId: RunId, { after, limit = ITEMS_PER_PAGE, ...wait }: ItemOptions = {}): Promise<ItemPage> {
+    parseInput(z.int().min(1).max(ITEMS_PER_PAGE), limit, "limit");
+    let run: RunLookup | undefined = await this.run(runId);
+    const key = run.childSessionKey;
+    const look = async (): Promise<ItemPage> => {
+      const page = await this.#items.page(run ?? (await this.run(runId)), after, limit);
+      run = undefined;
+      return page;
+    };
+    return this.#until(key, wait, look, ({ items, done }) => done || items.length > 0);
+  }
+
+  async retry(runId: RunId, { id = this.#newId() }: Repeatable = {}): Promise<BatchAccepted> {
+    const rest = await restOfBatch(this.#deps, await this.run(runId));
+    return submitBatch(this.#deps, this.#router, { ...rest, id: parseInput(CommandId, id, "id") });
+  }
+
+  async upload({ name, type, bytes }: Upload): Promise<FileRef> {
+    const { files, ids } = this.#deps;
+    return refOf(await storeFile(files, { fileId: ids.token(FILE_ID_CHARS), name, type }, bytes));
+  }
+
+  async download(fileId: FileId): Promise<OpenFile> {
+    const opened = FileId.safeParse(fileId).success ? await this.#deps.files.open(fileId) : undefined;
+    if (!opened) throw noSuchFile(JSON.stringify(fileId.slice(0, 64)));
+    return { file: refOf(opened.file), bytes: opened.bytes };
   }
 
   /** A route that is not even well formed is refused with the rest of its command. */
@@ -264,6 +352,14 @@ export class SessionService implements Sessions {
       stopWatching();
     }
   }
+}
+
+function unlessNotFound(error: unknown): void {
+  if (!(error instanceof HerdcallError) || error.code !== "not_found") throw error;
+}
+
+function checkedFilter({ sessionKey }: ApprovalFilter): ApprovalFilter {
+  return sessionKey === undefined ? {} : { sessionKey: checked(sessionKey) };
 }
 
 function checked(key: SessionKey): SessionKey {

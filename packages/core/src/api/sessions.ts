@@ -1,4 +1,13 @@
 import type {
+  Approval,
+  ApprovalEvent,
+  BatchAccepted,
+  BatchParams,
+  ClosedApproval,
+  Decision,
+  FileId,
+  FileRef,
+  ItemPage,
   LiveEvent,
   Metadata,
   Route,
@@ -14,6 +23,7 @@ import type {
   Transcript,
   TurnResult,
 } from "@herdcall/protocol";
+import type { OpenFile, Upload } from "../ports/index.ts";
 
 export interface Repeatable {
   /** Makes the call safe to repeat: the session answers a repeat as it did the first time. */
@@ -24,7 +34,13 @@ export interface Routed extends Repeatable {
   readonly route?: Route;
 }
 
-export interface MessageOptions extends Routed {
+export interface SteerOptions extends Routed {
+  readonly attachments?: FileId[];
+}
+
+export interface MessageOptions extends SteerOptions {
+  /** Who wrote it. `/approve` and `/deny` record this as who decided. */
+  readonly from?: string;
   /** Inherited by the runs that the turn spawns, and carried by its usage record. */
   readonly metadata?: Metadata;
   /** `false` keeps text that looks like a slash command as text. */
@@ -54,6 +70,18 @@ export interface WatchOptions {
   readonly signal?: AbortSignal;
 }
 
+export interface ApprovalFilter {
+  /** Only those of this session, or for a root those of its whole tree. */
+  readonly sessionKey?: SessionKey;
+}
+
+export interface ItemOptions extends WaitOptions {
+  /** A cursor that an earlier page gave. */
+  readonly after?: string;
+  /** At most 1,000, which is the default. */
+  readonly limit?: number;
+}
+
 export interface RunTree extends RunView {
   readonly children: readonly RunTree[];
 }
@@ -75,7 +103,7 @@ export interface Sessions {
   /** Stops one child with its descendants, or each child for `all`. */
   kill(key: SessionKey, target: string, options?: StopOptions): Promise<Stopped>;
   /** Gives a live child the text at its next step, and an ended one a new run. */
-  steer(key: SessionKey, target: string, text: string, options?: Routed): Promise<Steered>;
+  steer(key: SessionKey, target: string, text: string, options?: SteerOptions): Promise<Steered>;
   /** Stops and archives the session and its subtree. `purge` erases their transcripts as well. */
   delete(key: SessionKey, options?: { readonly purge?: boolean }): Promise<void>;
 
@@ -94,4 +122,24 @@ export interface Sessions {
   events(key: SessionKey, options?: WatchOptions): AsyncIterable<LiveEvent>;
   /** Follows one run, and ends with its `announced` event. */
   runEvents(runId: RunId, options?: WatchOptions): AsyncIterable<LiveEvent>;
+
+  /** Those that are open, oldest first. */
+  approvals(filter?: ApprovalFilter): Promise<Approval[]>;
+  /** Absent unless it is open. */
+  approval(approvalId: string): Promise<Approval | undefined>;
+  /** Yields those that are open, and then each request and each closing as it happens. */
+  approvalEvents(options?: ApprovalFilter & Pick<WatchOptions, "signal">): AsyncIterable<ApprovalEvent>;
+  /** The first decision stands: a repeat resolves as it did, and a contrary or late one is a `conflict`. */
+  decide(approvalId: string, decision: Decision): Promise<ClosedApproval>;
+
+  /** Starts a batch under a root. One bad task refuses it, with a message that begins `tasks.<index>: `. */
+  batch(key: SessionKey, params: BatchParams, options?: Routed): Promise<BatchAccepted>;
+  /** A batch's items in order of ending. With a wait, it answers as soon as there is one more, or the batch is done. */
+  items(runId: RunId, options?: ItemOptions): Promise<ItemPage>;
+  /** Starts a new batch with the tasks of an ended one that did not succeed. They keep their indexes. */
+  retry(runId: RunId, options?: Repeatable): Promise<BatchAccepted>;
+
+  /** Stores a file as its bytes come. If they fail, nothing is left. */
+  upload(file: Upload): Promise<FileRef>;
+  download(fileId: FileId): Promise<OpenFile>;
 }

@@ -1,5 +1,15 @@
-import { HerdcallError, LIMITS, type RunView, SessionKey, type Stopped, type Transcript } from "@herdcall/protocol";
+import {
+  describeOutcome,
+  HerdcallError,
+  LIMITS,
+  type RunView,
+  SessionKey,
+  type Stopped,
+  type Transcript,
+} from "@herdcall/protocol";
+import { sameRoute } from "../session/state/session.ts";
 import { formatInfo, formatList, formatLog, logLines } from "../text/listing.ts";
+import { unknownApproval } from "./approvals.ts";
 import type { Routed, Sessions } from "./sessions.ts";
 
 const HELP = [
@@ -11,6 +21,7 @@ const HELP = [
   "/subagents send <target> <message>",
   "/subagents spawn <agentId> <task> [--model m] [--thinking t]",
   "/stop",
+  "/approve <id>, /deny <id> [reason]",
   'A target is an index, a label (in "quotes" if it has spaces), a run id prefix, a session key, or last.',
 ].join("\n");
 
@@ -26,6 +37,7 @@ interface Context {
   readonly sessions: Sessions;
   readonly key: SessionKey;
   readonly options: Routed;
+  readonly from?: string;
   readonly now: number;
 }
 
@@ -34,7 +46,7 @@ export function parseSlash(text: string): SlashCommand | undefined {
   if (!text.trimStart().startsWith("/")) return undefined;
   const [word, rest] = splitWord(text);
   const name = word.toLowerCase();
-  if (name === "/stop") return { action: "/stop", rest };
+  if (["/stop", "/approve", "/deny"].includes(name)) return { action: name, rest };
   if (["/kill", "/steer", "/tell"].includes(name)) return { action: name.slice(1), rest };
   if (name !== "/subagents") return undefined;
   const [action, args] = splitWord(rest);
@@ -59,6 +71,9 @@ async function act({ action, rest }: SlashCommand, context: Context): Promise<st
       const { runs } = await sessions.stop(key, stopOptions);
       return runs.length > 0 ? `⚙️ Stopped, with ${count(runs)}.` : "⚙️ Stopped.";
     }
+    case "/approve":
+    case "/deny":
+      return decide(action === "/approve", rest, context);
     case "list":
       return formatList(await sessions.list(key), now);
     case "kill":
@@ -151,6 +166,33 @@ async function spawn(args: string, { sessions, key, options }: Context): Promise
   if (result.status !== "accepted") return `⚠️ Spawn failed: ${result.error}`;
   const spawned = `Spawned subagent ${agentId} (session ${result.childSessionKey}, run ${result.runId.slice(0, 8)}).`;
   return result.warning ? `${spawned}\n⚠️ ${result.warning}` : spawned;
+}
+
+/** A chat decides only what its own session's tree asks, or what was posted to it. */
+async function decide(
+  approve: boolean,
+  args: string,
+  { sessions, key, options: { route }, from }: Context,
+): Promise<string> {
+  const [written, reason] = splitWord(args);
+  // People copy the id with the marks around it.
+  const approvalId = written.replaceAll(/[`<>"']/g, "").toLowerCase();
+  if (!approvalId) throw new HerdcallError("invalid", `Usage: ${approve ? "/approve <id>" : "/deny <id> [reason]"}`);
+  const approval = await sessions.approval(approvalId);
+  const isHere =
+    approval &&
+    ([approval.rootSessionKey, approval.sessionKey].includes(key) ||
+      (route && approval.route && sameRoute(route, approval.route)));
+  if (approval && !isHere) throw unknownApproval(approvalId);
+  const decision = {
+    approve,
+    by: from?.slice(0, LIMITS.labelChars),
+    reason: reason.slice(0, LIMITS.reasonChars) || undefined,
+  };
+  const closed = await sessions.decide(approvalId, decision).catch((error: unknown) => {
+    throw isConflict(error) ? new HerdcallError("invalid", error.message) : error;
+  });
+  return `${approve ? "✅" : "🚫"} ${describeOutcome({ ...closed, reason: undefined })}`;
 }
 
 function count(runs: Stopped["runs"]): string {

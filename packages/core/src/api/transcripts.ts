@@ -1,4 +1,12 @@
-import { type Entry, HerdcallError, logIdOf, messagesOf, type SessionKey, type Transcript } from "@herdcall/protocol";
+import {
+  type Entry,
+  fileIdsOf,
+  HerdcallError,
+  logIdOf,
+  messagesOf,
+  type SessionKey,
+  type Transcript,
+} from "@herdcall/protocol";
 import { entryOf, type Store } from "../ports/index.ts";
 
 /** Adds an entry to the transcript of the session that a log now holds, which it may begin or end. */
@@ -12,8 +20,14 @@ export function extendTranscript(before: Transcript | undefined, entry: Entry): 
       const sessionId = event.type === "opened" ? event.sessionId : logIdOf(sessionKey);
       transcript = { v: 1, sessionKey, sessionId, ancestors: [], createdAt, messages: [] };
     }
-    if (event.type === "runAssigned" && transcript) transcript.ancestors = event.spec.ancestors.map(({ key }) => key);
+    if (event.type === "runAssigned" && transcript) {
+      transcript.ancestors = event.spec.ancestors.map(({ key }) => key);
+      if (event.spec.batch) transcript.batch = { plan: event.spec.batch, items: [] };
+    }
+    if (event.type === "itemEnded") transcript?.batch?.items.push(event.item);
   }
+  const fileIds = fileIdsOf(entry.events);
+  if (transcript && fileIds.length > 0) (transcript.fileIds ??= []).push(...fileIds);
   transcript?.messages.push(...messagesOf(entry));
   return transcript;
 }

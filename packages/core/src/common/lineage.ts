@@ -10,14 +10,16 @@ export interface Lineage {
 }
 
 export function lineageOf({ ancestors, sessionKey }: RunSpec): Lineage {
-  const [first, second] = ancestors;
+  const [first] = ancestors;
   if (!first) throw new Error("A run always has a requester.");
+  // A batch adds no depth: each of its items counts as a child of the root.
+  const [own = first, below] = ancestors[1]?.isBatch ? ancestors.slice(1) : ancestors;
   return {
-    depth: ancestors.length,
+    depth: ancestors.length - Number(own !== first),
     root: first.key,
     requester: (ancestors.at(-1) ?? first).key,
     parentRunId: ancestors.at(-2)?.branch,
-    top: { key: second?.key ?? sessionKey, runId: first.branch },
+    top: { key: below?.key ?? sessionKey, runId: own.branch },
   };
 }
 

@@ -12,7 +12,9 @@ export interface SubagentSettings {
   readonly runTimeoutSeconds: number;
   readonly queueTimeoutSeconds: number;
   readonly archiveAfterMinutes: number;
-  readonly announceStep: boolean;
+  /** Unset, there is one only when a model or a chat will read the result. */
+  readonly announceStep?: boolean;
+  readonly approvalTimeoutSeconds: number;
   readonly supervision: Partial<Supervision>;
   readonly maxResumes: number;
   readonly maxSteps: number;
@@ -33,7 +35,7 @@ export const SUBAGENT_DEFAULTS: SubagentSettings = {
   runTimeoutSeconds: 0,
   queueTimeoutSeconds: 3600,
   archiveAfterMinutes: 60,
-  announceStep: true,
+  approvalTimeoutSeconds: 7 * 86_400,
   supervision: {},
   maxResumes: 3,
   maxSteps: 200,
@@ -47,6 +49,8 @@ export interface ToolLayer {
   readonly source: string;
   readonly allow: readonly string[];
   readonly deny: readonly string[];
+  /** Tools whose calls wait for a person's approval. */
+  readonly ask?: readonly string[];
   /** A glob. Other tools pass the layer untouched. */
   readonly onlyTools?: string;
   /** A lower-case glob of `provider/model`. Sessions on other models pass the layer untouched. */
@@ -89,6 +93,8 @@ export interface Settings {
   readonly defaultAgent: AgentId;
   readonly agents: ReadonlyMap<AgentId, AgentSettings>;
   readonly subagents: SubagentSettings;
+  /** How many sub-agent turns the cluster runs at once. */
+  readonly laneQuota: number;
   readonly announceRetentionDays: number;
   /** The longest that one model call may take. */
   readonly callTimeoutMs: number;

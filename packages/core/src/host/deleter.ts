@@ -4,22 +4,24 @@ import { extendTranscript } from "../api/transcripts.ts";
 import { backoffMs } from "../common/backoff.ts";
 import { sleep } from "../common/waiting.ts";
 import { entryOf, type Revision } from "../ports/index.ts";
+import { holdFiles } from "./file-holds.ts";
 import type { HostOptions } from "./options.ts";
 
 const DAY_MS = 86_400_000;
 const CHILDREN_AT_ONCE = 64;
-/** After this many looks at its children, a purge gives its ticket back, so that theirs can have its place. */
+/** After this many looks at its children, a deletion gives its ticket back, so that theirs can have its place. */
 const LOOKS_AT_CHILDREN = 12;
 const LOOK_BACKOFF = { firstMs: 4, maxMs: 500 };
 
 /** The effects that must happen even though the entries that order them are about to be erased. */
-const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set(["announce", "usage", "archive"]);
+const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set(["announce", "usage", "archive", "approval", "pause"]);
 
-type Ports = Pick<HostOptions, "journal" | "archive" | "announces" | "clock" | "ids" | "settings">;
+type Ports = Pick<HostOptions, "journal" | "archive" | "announces" | "files" | "clock" | "ids" | "settings">;
 
 interface ClosedLog {
   transcript?: Transcript;
-  effects: { revision: Revision; effect: Effect }[];
+  /** Those that the relay may not have carried out yet. */
+  effects: Effect[];
   purge: boolean;
   closedAt: number;
   /** The unreadable entries that the session has yet to deal with. */
@@ -59,7 +61,7 @@ export class Deleter {
 
   /** Saves or erases the transcript, has the session append its tombstone, and erases the log below that. */
   async finish(key: SessionKey, sessionId: string): Promise<void> {
-    const { journal, archive } = this.#ports;
+    const { journal } = this.#ports;
     const log = await this.#read(key, sessionId);
     if (log.tombstone !== undefined) return journal.truncate(key, log.tombstone);
     if (log.transcript?.sessionId !== sessionId) return;
@@ -67,14 +69,24 @@ export class Deleter {
     if (log.damaged.length > 0) return this.#setAside(key);
     if (log.isPutOff) return;
 
-    const relayed = log.effects.length > 0 ? await journal.relayedThrough(key) : 0;
-    for (const { revision, effect } of log.effects) if (revision > relayed) await this.#perform(key, effect);
+    for (const effect of log.effects) await this.#perform(key, effect);
     if (log.purge) await this.#erase(key, log.transcript);
-    else await archive.save({ ...log.transcript, archivedAt: log.closedAt });
+    else await this.#save({ ...log.transcript, archivedAt: log.closedAt }, log.closedAt);
 
     const { buried } = await this.#router.send(key, { type: "bury", sessionId, purged: log.purge });
     const tombstone = buried ? (await this.#read(key, sessionId, log.last)).tombstone : undefined;
     if (tombstone !== undefined) await journal.truncate(key, tombstone);
+  }
+
+  async #save(transcript: Transcript, closedAt: number): Promise<void> {
+    const { archive, settings } = this.#ports;
+    await this.#closeChildren(transcript.batch?.items.map(({ sessionKey }) => sessionKey) ?? [], false);
+    await this.#holdFiles(transcript, closedAt + settings.announceRetentionDays * DAY_MS);
+    await archive.save(transcript);
+  }
+
+  #holdFiles({ sessionId, fileIds, batch }: Transcript, until: number): Promise<void> {
+    return holdFiles(this.#ports.files, { sessionId, fileIds, batch: batch?.plan }, until);
   }
 
   /** Erases all that the key's sessions left behind. The transcripts go last, so that a repeat finds the rest again. */
@@ -83,12 +95,13 @@ export class Deleter {
     const transcripts = [...(await archive.load(key)), closing];
     const parent = transcripts.flatMap(({ ancestors }) => ancestors.at(-1) ?? [])[0];
     const isTop = parent === undefined || !(await this.#router.send(parent, { type: "inspect" })).session?.purging;
-    const results = transcripts.flatMap(announcesIn);
-    await this.#purgeChildren([...new Set(results.flatMap(({ childSessionKey }) => childSessionKey ?? []))]);
+    const results = transcripts.flatMap(childrenIn);
+    await this.#closeChildren([...new Set(results.flatMap(({ childSessionKey }) => childSessionKey ?? []))], true);
     const toParent = isTop && parent !== undefined ? await announces.listFor(parent) : [];
     const own = toParent.filter(({ childSessionKey }) => childSessionKey === key);
     await announces.erase([...results, ...own].flatMap(({ runId }) => runId ?? []));
     if (isTop) await this.#eraseUnlisted(key);
+    for (const transcript of transcripts) await this.#holdFiles(transcript, 0);
     await archive.erase(
       key,
       transcripts.map(({ sessionId }) => sessionId),
@@ -103,22 +116,24 @@ export class Deleter {
     await announces.erase(runs.map(({ runId }) => runId));
   }
 
-  async #purgeChildren(children: readonly SessionKey[]): Promise<void> {
+  async #closeChildren(children: readonly SessionKey[], purge: boolean): Promise<void> {
     const { clock, ids } = this.#ports;
     for (let from = 0; from < children.length; from += CHILDREN_AT_ONCE) {
-      const purges = children.slice(from, from + CHILDREN_AT_ONCE).map(async (child) => {
-        for (let looks = 0; !(await this.#router.send(child, { type: "close", purge: true })).gone; looks++) {
-          if (looks === LOOKS_AT_CHILDREN) throw notYet(`${child} is still being purged.`);
+      const closings = children.slice(from, from + CHILDREN_AT_ONCE).map(async (child) => {
+        for (let looks = 0; !(await this.#router.send(child, { type: "close", purge })).gone; looks++) {
+          if (looks === LOOKS_AT_CHILDREN) throw notYet(`${child} is still being deleted.`);
           await sleep(clock, backoffMs(LOOK_BACKOFF, looks, ids.random()));
         }
       });
-      await Promise.all(purges);
+      await Promise.all(closings);
     }
   }
 
   async #read(key: SessionKey, sessionId: string, after: Revision = 0): Promise<ClosedLog> {
     const log: ClosedLog = { effects: [], purge: false, closedAt: 0, damaged: [], last: after };
-    for await (const stored of this.#ports.journal.read(key, after)) {
+    const { journal } = this.#ports;
+    let relayed: Revision | undefined;
+    for await (const stored of journal.read(key, after)) {
       if (stored.type === "newer") throw notYet(`${key} was written by a newer Herdcall, which must delete it.`);
       const { revision } = stored;
       const entry = entryOf(stored);
@@ -135,13 +150,16 @@ export class Deleter {
       }
       if (entry.effects.some(({ type }) => type === "finishDeletion")) log.isPutOff = false;
       log.transcript = extendTranscript(log.transcript, entry);
-      for (const effect of entry.effects) if (OUTLIVES_LOG.has(effect.type)) log.effects.push({ revision, effect });
+      const lasting = entry.effects.filter(({ type }) => OUTLIVES_LOG.has(type));
+      if (lasting.length > 0 && revision > (relayed ??= await journal.relayedThrough(key)))
+        log.effects.push(...lasting);
     }
     return log;
   }
 }
 
-function announcesIn({ messages }: Transcript): UserMessage[] {
+function childrenIn({ messages, batch }: Transcript): Pick<UserMessage, "runId" | "childSessionKey">[] {
+  if (batch) return batch.items.map(({ runId, sessionKey }) => ({ runId, childSessionKey: sessionKey }));
   return messages.filter((message) => message.role === "user").filter(({ kind }) => kind === "announce");
 }
 

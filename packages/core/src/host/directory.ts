@@ -11,6 +11,7 @@ import {
   type SessionKey,
 } from "@herdcall/protocol";
 import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../api/router.ts";
+import { schemaFault } from "../common/typed-result.ts";
 import type { Cancel } from "../ports/index.ts";
 import type { Question } from "../session/state/questions.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
@@ -126,7 +127,7 @@ export class Directory implements Router {
   }
 
   async #findOut(key: SessionKey, question: Question): Promise<unknown> {
-    const { bus, journal } = this.#host;
+    const { bus, journal, files } = this.#host;
     switch (question.type) {
       case "reserve":
         return this.send(question.top, { type: "reserve", runId: question.runId, id: question.id });
@@ -135,6 +136,12 @@ export class Directory implements Router {
         return (await bus.request(addresses.offer(question.agentId), {}, ASK_TIMEOUT_MS)).type === "reply";
       case "storedAnswer":
         return journal.loadAnswer(key, `${question.sessionId} ${question.commandId}`);
+      case "files":
+        return (await Promise.all(question.fileIds.map((fileId) => files.open(fileId)))).flatMap(
+          (opened) => opened?.file ?? [],
+        );
+      case "schemaFault":
+        return schemaFault(question.schema);
       case "newerSettings":
         return this.newerSettings.find(question.agentId, question.model);
     }
@@ -206,7 +213,8 @@ export class Directory implements Router {
     if (!activation || activation.pins > 0 || activation.actor.busy) return;
     const { session } = activation.actor;
     const expectsNothing =
-      session.phase === "absent" || (session.run && !session.closing && session.children.active.length === 0);
+      session.phase === "absent" ||
+      (session.run && !session.closing && session.children.active.length === 0 && !session.run.items.isAsking);
     if (expectsNothing) this.#retire(activation);
   }
 

@@ -1,21 +1,28 @@
-import { type Effect, type Entry, type Report, type SessionKey } from "@herdcall/protocol";
+import { type Effect, type Entry, type IndexedTask, type Report, type SessionKey } from "@herdcall/protocol";
+import { LRUCache } from "lru-cache";
 import { wholeAnnounce } from "../api/earlier-text.ts";
 import { askHolder } from "../api/holders.ts";
+import { readPage } from "../api/task-pages.ts";
 import { entryOf, type Revision, TOMBSTONE_MS, type QueuedEntry } from "../ports/index.ts";
 import { withLateUsage } from "../session/decide/report.ts";
 import { Deleter } from "./deleter.ts";
 import type { Directory } from "./directory.ts";
+import { holdFiles } from "./file-holds.ts";
 import type { HostOptions } from "./options.ts";
 import { sendPost } from "./posts.ts";
 
-/** These follow the other effects of their entry: a report says that the turn has been aborted. */
+/** These follow the other effects of their entry: a report says that the turn has been aborted, and its approvals closed. */
 const GOES_LAST: ReadonlySet<Effect["type"]> = new Set(["report", "archive", "finishDeletion"]);
+
+const CACHED_PAGES = 16;
 
 /** Carries out the effects of committed entries. The log is the outbox, so a crash can only repeat them. */
 export class Relay {
   readonly #host: HostOptions;
   readonly #directory: Directory;
   readonly #deleter: Deleter;
+  /** A batch takes a few tasks at a time from the same page. */
+  readonly #pages = new LRUCache<string, IndexedTask[]>({ max: CACHED_PAGES });
 
   constructor(host: HostOptions, directory: Directory) {
     this.#host = host;
@@ -72,7 +79,7 @@ export class Relay {
   }
 
   async #perform(key: SessionKey, effect: Effect): Promise<unknown> {
-    const { announces, tickets, bus } = this.#host;
+    const { announces, approvals, files, tickets, bus } = this.#host;
     switch (effect.type) {
       case "assign": {
         const { report } = await this.#directory.send(effect.assignment.spec.sessionKey, effect);
@@ -92,6 +99,27 @@ export class Relay {
         return tickets.schedule({ key, at: effect.at });
       case "post":
         return sendPost(this.#host, this.#directory, key, effect);
+      case "approval": {
+        if (effect.outcome) return approvals.close(effect.approvalId, effect.outcome);
+        const { approval } = await this.#directory.send(key, { type: "approval", approvalId: effect.approvalId });
+        return approval && approvals.open(approval);
+      }
+      case "pause": {
+        const { key: above, ...pause } = effect;
+        return this.#directory.send(above, pause);
+      }
+      case "holdFiles":
+        return holdFiles(files, effect, Infinity);
+      case "fetchTasks": {
+        const { fileId, first, from, count } = effect;
+        const page = this.#pages.get(fileId) ?? (await readPage(files, fileId));
+        if (page.length > 0) this.#pages.set(fileId, page);
+        return this.#directory.send(key, {
+          type: "admit",
+          from,
+          tasks: page.slice(from - first, from - first + count),
+        });
+      }
       case "archive":
         return this.#deleter.closeChild(effect);
       case "finishDeletion":

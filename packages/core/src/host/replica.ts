@@ -4,7 +4,7 @@ import { applyDamage, applyEntry } from "../session/evolve/index.ts";
 import { type Session, absentSession } from "../session/state/session.ts";
 
 /** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
-const SNAPSHOT_VERSION = 4;
+const SNAPSHOT_VERSION = 5;
 const MIN_ENTRIES_PER_SNAPSHOT = 100;
 /** A larger state is saved less often, which keeps the cost of snapshots per entry constant. */
 const SNAPSHOT_CHARS_PER_ENTRY = 2000;

@@ -165,6 +165,7 @@ export class Turns {
         type: "start",
         fence: seen,
         node: this.#host.nodeId,
+        isRunner: this.#host.runners.has(turn.agentId),
         announceTokens: this.#announceTokens(session),
       }),
       turn.branchStoppedBy(session),

@@ -1,7 +1,11 @@
 import type {
   AgentId,
   AssistantMessage,
+  FileId,
+  FileInfo,
+  FileRef,
   Message,
+  OutputSchema,
   Metadata,
   PostResult,
   Route,
@@ -9,6 +13,7 @@ import type {
   Thinking,
   Usage,
 } from "@herdcall/protocol";
+import type { Bytes, OpenFile } from "./files.ts";
 
 export interface ToolSpec {
   readonly name: string;
@@ -31,6 +36,12 @@ export interface ModelRequest {
   readonly tools: readonly ToolSpec[];
   /** What the run's budget has left for the reply, reasoning included. Absent when there is no budget. */
   readonly maxOutputTokens?: number;
+  /** What a final reply must fit. The task says so too, and the runtime checks it. */
+  readonly outputSchema?: OutputSchema;
+  /** The model has been told that its final reply did not fit the schema, so this reply need call no tool. */
+  readonly isCorrection?: boolean;
+  /** Reads one of the `files` of a message, to show an image. Absent once the file is gone. */
+  openFile?(fileId: FileId): Promise<OpenFile | undefined>;
   readonly signal: AbortSignal;
   /** Streams the reply's visible text to watchers. */
   onText(delta: string): void;
@@ -85,6 +96,22 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** Absent when a tool is called from outside a session. */
   readonly history?: ToolHistory;
+  /** Absent when a tool is called from outside a session. */
+  readonly files?: SessionFiles;
+}
+
+export interface Upload extends FileInfo {
+  readonly bytes: Bytes;
+}
+
+/** The files that a session may reach: those that its tree made, and those that it was given. */
+export interface SessionFiles {
+  /** Stores a file, and names it in the run's announce. */
+  attach(upload: Upload): Promise<FileRef>;
+  /** Has an image come with this call's result, for a model that takes images. */
+  show(image: Upload | FileRef): Promise<FileRef>;
+  /** Throws `not_found` for a file that is gone or out of reach. */
+  open(fileId: FileId): Promise<OpenFile>;
 }
 
 /** What a session knows. It comes from the log, so it is the same on every node. */
@@ -100,6 +127,8 @@ export interface Tool extends ToolSpec {
   readonly aliases?: readonly string[];
   /** Whether a call that a crash cut short may be run again. */
   readonly idempotent: boolean;
+  /** Whether this call needs a person's approval, whatever the policy says. What it throws is an error result. */
+  needsApproval?(args: Record<string, unknown>): boolean | Promise<boolean>;
   /** Validates its own arguments. What it throws reaches the model as an error result. */
   run(args: Record<string, unknown>, context: ToolContext): Promise<string>;
 }
@@ -115,24 +144,6 @@ export interface Workspaces {
   tools(agentId: AgentId): Promise<readonly Tool[]>;
   contextFiles(agentId: AgentId, role: "root" | "subagent"): Promise<readonly ContextFile[]>;
 }
-
-export interface RunnerContext extends Omit<ToolContext, "callId" | "maxResultChars" | "history"> {
-  /** The text that this turn answers: for a sub-agent, its task and any messages sent to it. */
-  readonly task: string;
-  /** The session so far. */
-  readonly messages: readonly Message[];
-  /** What this turn last saved, when it resumes after a crash. */
-  readonly checkpoint: unknown;
-  /** Resolves once the JSON value is durable. */
-  saveCheckpoint(data: unknown): Promise<void>;
-  /** Adds to the run's usage. Rejects, and ends the run, when that exhausts a budget. */
-  reportUsage(model: string, usage: Partial<Usage>): Promise<void>;
-  /** Streams text to watchers. */
-  emitText(delta: string): void;
-}
-
-/** Stands in for the agent loop of one agent. It resolves to the reply, and throws to fail the run. */
-export type Runner = (context: RunnerContext) => Promise<string>;
 
 export interface Outgoing {
   readonly route: Route;

@@ -1,7 +1,9 @@
 import type { AgentId, Announce, TurnUsage } from "@herdcall/protocol";
+import type { Approvals } from "./approvals.ts";
 import type { Bus } from "./bus.ts";
 import type { ClusterSettings, ClusterStatus, Membership, NodeStatus, SharedValues } from "./cluster.ts";
 import type { Feed, LogReader, LogWindow } from "./feeds.ts";
+import type { Files } from "./files.ts";
 import type { Journal } from "./journal.ts";
 import type { Announces, Archive } from "./records.ts";
 
@@ -11,6 +13,8 @@ export interface Store {
   readonly bus: Bus;
   readonly announces: Announces;
   readonly archive: Archive;
+  readonly approvals: Approvals;
+  readonly files: Files;
 }
 
 /** One connection to NATS, as the ports and feeds built on it. */

@@ -1,9 +1,12 @@
 export * from "./agent.ts";
+export * from "./approvals.ts";
 export type * from "./backend.ts";
 export type * from "./bus.ts";
 export type * from "./cluster.ts";
 export type * from "./feeds.ts";
+export type * from "./files.ts";
 export * from "./journal.ts";
 export type * from "./records.ts";
+export type * from "./runner.ts";
 export type * from "./system.ts";
 export type * from "./tickets.ts";

@@ -3,6 +3,7 @@ export type Cancel = () => void;
 export interface Clock {
   /** Milliseconds since the epoch. */
   now(): number;
+  /** The callback never runs before the promise callbacks that are due. */
   after(delayMs: number, callback: () => void): Cancel;
 }
 

@@ -1,4 +1,4 @@
-import { type Effect, type Entry, type SessionEvent, versionFor, type QueueName } from "@herdcall/protocol";
+import { type Effect, type Entry, fileIdsOf, type SessionEvent, versionFor, type QueueName } from "@herdcall/protocol";
 import type { AnyCommand } from "./decide/commands.ts";
 import { setAside } from "./decide/damage.ts";
 import { nextDeadline } from "./decide/deadlines.ts";
@@ -60,6 +60,9 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
   if (session.phase === "open") {
     const draft = new Draft(session, env);
     armTimer(draft);
+    const fileIds = fileIdsOf(events);
+    if (fileIds.length > 0)
+      draft.order({ type: "holdFiles", sessionId: session.sessionId, fileIds, batch: session.run?.spec.batch });
     // An entry is one ticket. If the relay must have this one, the turn gets the next, and `queueTurn` makes sure of it.
     if (queue && effects.length + draft.effects.length > 0) draft.order({ type: "queueTurn" });
     else if (queue) draft.emit({ type: queue === "parked" ? "turnParked" : "turnQueued", ticket: id });

@@ -1,6 +1,7 @@
 import { agentIdOf, type Announce, LIMITS, type Report, type RunSpec } from "@herdcall/protocol";
 import { lineageOf } from "../common/lineage.ts";
 import { totalsOf } from "../common/usage.ts";
+import { describeFile } from "./files.ts";
 import { clip, formatDuration, formatTotals, oneLine } from "./format.ts";
 import { isSilenceToken } from "./reply.ts";
 
@@ -10,8 +11,14 @@ export function buildAnnounce(spec: RunSpec, report: Report, stopped: boolean): 
   const { outcome, byModel, subtree, transcriptPath, endedAt } = report;
   const { root, requester, parentRunId, depth } = lineageOf(spec);
   const startedAt = report.startedAt ?? endedAt;
-  const skipped = outcome.status === "success" && isSilenceToken(outcome.result ?? report.output);
-  const said = [outcome.result, report.output].find((text) => text && !isSilenceToken(text));
+  const { data } = outcome;
+  const { files } = report;
+  const skipped =
+    outcome.status === "success" && data === undefined && !files && isSilenceToken(outcome.result ?? report.output);
+  const said =
+    data === undefined
+      ? [outcome.result, report.output].find((text) => text && !isSilenceToken(text))
+      : (outcome.result ?? JSON.stringify(data));
   const nothing = outcome.status === "success" ? "(no output)" : "(not available)";
   const result = clip(said?.trim() ?? nothing, LIMITS.resultChars, historyReference(spec.sessionKey));
   const notes = oneLine(outcome.notes.join(" "), MAX_NOTES_CHARS);
@@ -30,6 +37,10 @@ export function buildAnnounce(spec: RunSpec, report: Report, stopped: boolean): 
     status: outcome.status,
     result,
     output: report.output,
+    ...(data !== undefined && { data }),
+    ...(files && { files }),
+    ...(spec.index !== undefined && { index: spec.index }),
+    ...(spec.retries && { retries: spec.retries }),
     notes,
     skipped,
     stopped,
@@ -40,6 +51,7 @@ export function buildAnnounce(spec: RunSpec, report: Report, stopped: boolean): 
     text: [
       `Status: ${outcome.status}`,
       `Result: ${quoteLookalikes(result)}`,
+      ...(files ? [`Files: ${files.map(describeFile).join(", ")}`] : []),
       `Notes: ${notes || "(none)"}`,
       `Stats: ${statsLine(spec.sessionKey, stats)}`,
     ].join("\n"),
@@ -53,7 +65,10 @@ export function historyReference(sessionKey: string): string {
 
 /** A child must not be able to pass lines of its own for the runtime's. */
 function quoteLookalikes(result: string): string {
-  return result.replaceAll(/([\n\r\u2028\u2029])(?=[ \t]*(?:(?:Status|Result|Notes|Stats):|\[Sub-?agent))/gi, "$1> ");
+  return result.replaceAll(
+    /([\n\r\u2028\u2029])(?=[ \t]*(?:(?:Status|Result|Files|Notes|Stats):|\[Sub-?agent))/gi,
+    "$1> ",
+  );
 }
 
 function statsLine(sessionKey: string, stats: Announce["stats"]): string {

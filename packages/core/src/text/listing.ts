@@ -20,7 +20,6 @@ export function formatList(runs: readonly RunView[], now: number): string {
         runtimeOf(run, now),
         `run ${run.runId.slice(0, 8)}`,
         run.childSessionKey,
-        ...(run.state === "waiting" ? ["waiting for its children"] : []),
         ...(run.reason ? [run.reason] : []),
       ].join(" · "),
     );
@@ -77,6 +76,9 @@ export interface LogLine {
 
 export function logLines({ messages }: Transcript, includeTools: boolean): LogLine[] {
   return messages.flatMap((message, index) => {
+    if (message.role === "toolResult" && message.isStep) {
+      return { index, role: message.role, text: `${message.toolName} ${message.toolCallId}: ${message.content}` };
+    }
     if (message.role === "toolResult" && !includeTools) return [];
     const calls = message.role === "assistant" && includeTools ? toolCallsOf(message) : [];
     const parts = [textOf(message), ...calls.map((call) => `→ ${call.name} ${JSON.stringify(call.arguments)}`)];

@@ -1,12 +1,14 @@
-import { ANNOUNCE_SKIP, NO_REPLY, type RunSpec, type UserMessage } from "@herdcall/protocol";
+import { ANNOUNCE_SKIP, type FileRef, NO_REPLY, type RunSpec, type UserMessage } from "@herdcall/protocol";
+import { lineageOf } from "../common/lineage.ts";
 import type { ContextFile } from "../ports/index.ts";
+import { withFileList } from "./files.ts";
 import { type Flaw, FLAWS } from "./reply.ts";
 
 export type Role = "root" | "orchestrator" | "leaf";
 
 export function roleOf(spec: RunSpec | undefined): Role {
   if (!spec) return "root";
-  return spec.ancestors.length < spec.maxDepth ? "orchestrator" : "leaf";
+  return spec.batch || lineageOf(spec).depth < spec.maxDepth ? "orchestrator" : "leaf";
 }
 
 const DELEGATING =
@@ -31,12 +33,27 @@ export function systemPrompt(role: Role, files: readonly ContextFile[]): string 
   return [INSTRUCTIONS[role], ...files.map(({ name, text }) => `# ${name}\n\n${text}`)].join("\n\n");
 }
 
-export function userMessage(kind: UserMessage["kind"], content: string, timestamp: number): UserMessage {
-  return { role: "user", kind, content, timestamp };
+export function userMessage(
+  kind: UserMessage["kind"],
+  text: string,
+  timestamp: number,
+  files?: FileRef[],
+): UserMessage {
+  return { role: "user", kind, content: withFileList(text, files), timestamp, ...(files && { files }) };
 }
 
-export function taskPrompt({ ancestors, maxDepth, task }: RunSpec): string {
-  return `[Subagent Context] depth ${ancestors.length}/${maxDepth}\n\n[Subagent Task]: ${task}`;
+export function taskPrompt(spec: RunSpec): string {
+  const { maxDepth, task, outputSchema } = spec;
+  const form = outputSchema
+    ? `[Result Format]: Your final reply must be only JSON that fits this JSON Schema: ${JSON.stringify(outputSchema)}\n\n`
+    : "";
+  return `[Subagent Context] depth ${lineageOf(spec).depth}/${maxDepth}\n\n${form}[Subagent Task]: ${task}`;
+}
+
+export const CORRECTION_HEADING = "[Runtime] Your reply does not fit the result format:";
+
+export function correctionPrompt(mismatch: string): string {
+  return `${CORRECTION_HEADING} ${mismatch}\nReply again with the whole result, as JSON and nothing else.`;
 }
 
 export const ANNOUNCE_PROMPT =

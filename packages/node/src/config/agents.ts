@@ -56,6 +56,7 @@ export function readSubagents(
     queueTimeoutSeconds: written.queueTimeoutSeconds,
     archiveAfterMinutes: written.archiveAfterMinutes === 0 ? TEN_YEARS_SECONDS / 60 : written.archiveAfterMinutes,
     announceStep: written.announceStep,
+    approvalTimeoutSeconds: written.approvalTimeoutSeconds,
     supervision: written.supervision && withoutUnset({ maxRestarts, onFailure }),
     maxResumes: written.maxResumes,
     maxSteps: written.maxSteps,

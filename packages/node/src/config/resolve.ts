@@ -92,6 +92,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
   for (const problem of chatProblems.warnings) findings.warn([], problem);
 
   const defaults = written.agents?.defaults;
+  const laneQuota = defaults?.subagents?.maxConcurrent ?? DEFAULTS.subagentLane;
   const config: Config = {
     file,
     files: [...files, ...secretFiles],
@@ -102,6 +103,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       defaultAgent: roster.defaultAgent,
       agents: new Map(agents.map(({ settings }) => [settings.id, settings])),
       subagents,
+      laneQuota,
       announceRetentionDays:
         defaults?.subagents?.announceRetentionDays ?? written.announceRetentionDays ?? DEFAULTS.announceRetentionDays,
       callTimeoutMs: (written.models?.callTimeoutSeconds ?? DEFAULT_CALL_TIMEOUT_SECONDS) * 1000,
@@ -109,7 +111,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
     },
     quotas: {
       main: defaults?.maxConcurrent ?? DEFAULTS.mainLane,
-      subagent: defaults?.subagents?.maxConcurrent ?? DEFAULTS.subagentLane,
+      subagent: laneQuota,
     },
     agents: new Map(withSettledLinks(agents.map((agent) => agent.config)).map((agent) => [agent.id, agent])),
     models: providers.models,

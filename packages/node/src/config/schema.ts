@@ -37,6 +37,7 @@ const toolList = {
   allow: names.describe("Only these tools, when not empty. Takes * globs and group:* names"),
   alsoAllow: names.describe("Added to the profile and to allow"),
   deny: names.describe("Never these tools. Wins over allow"),
+  ask: names.describe("Calls of these tools wait for a person's approval"),
 };
 const toolPolicy = { profile: choice("minimal", "coding", "messaging", "full", "default"), ...toolList };
 /** The lists belong under `tools`, but are often written one level up. */
@@ -88,7 +89,12 @@ const subagents = {
   runTimeoutSeconds: withDefault(amount(TEN_YEARS_SECONDS), "runTimeoutSeconds", "0 is no limit"),
   queueTimeoutSeconds: withDefault(positive(TEN_YEARS_SECONDS), "queueTimeoutSeconds", "The longest wait for a host"),
   archiveAfterMinutes: withDefault(amount(TEN_YEARS_SECONDS / 60), "archiveAfterMinutes", "0 turns the timer off"),
-  announceStep: withDefault(flag, "announceStep", "false makes the final reply the result"),
+  announceStep: flag.describe("false makes the final reply the result. Default: true if a model or a chat reads it"),
+  approvalTimeoutSeconds: withDefault(
+    positive(TEN_YEARS_SECONDS),
+    "approvalTimeoutSeconds",
+    "After this, the answer is no",
+  ),
   supervision: section({
     maxRestarts: whole(0, 100).describe("Restarts of a child that ended in error. Default: 0"),
     onFailure: choice("continue", "stop-siblings", "escalate"),

@@ -11,7 +11,12 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export const clock: Clock = {
   now: Date.now,
   after(delayMs, callback) {
-    const timer = setTimeout(callback, Math.min(Math.max(delayMs, 0), MAX_TIMEOUT_MS));
+    if (delayMs <= 0) {
+      // `setTimeout` would wait a millisecond.
+      const immediate = setImmediate(callback);
+      return () => clearImmediate(immediate);
+    }
+    const timer = setTimeout(callback, Math.min(delayMs, MAX_TIMEOUT_MS));
     return () => clearTimeout(timer);
   },
 };

@@ -5,10 +5,19 @@ import { archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { endRun } from "./ending.ts";
 import { retryDuePosts } from "./outbox.ts";
+import { settleWaits, waitDeadline } from "./waits.ts";
 
 function runDeadline({ run }: OpenSession): number {
   if (!run || !isLive(run) || run.startedAt === undefined || run.spec.limits.timeoutMs === 0) return Infinity;
-  return run.startedAt + run.spec.limits.timeoutMs;
+  let deadline = run.startedAt + run.spec.limits.timeoutMs;
+  // Pauses may overlap, and no moment counts twice.
+  let counted = 0;
+  for (const { from, to } of Object.values(run.pauses).toSorted((a, b) => a.from - b.from)) {
+    if (from >= deadline) break;
+    deadline += Math.max(0, to - Math.max(from, counted));
+    counted = Math.max(counted, to);
+  }
+  return deadline;
 }
 
 function hostDeadline({ run, turn }: OpenSession): number {
@@ -23,6 +32,7 @@ export function nextDeadline(session: OpenSession, now: number): number {
   return Math.min(
     runDeadline(session),
     hostDeadline(session),
+    waitDeadline(session),
     run?.phase === "backoff" ? run.until : Infinity,
     closing && archiveAt < Infinity ? now : archiveAt,
     outbox.reduce((earliest, post) => Math.min(earliest, post.retryAt ?? Infinity), Infinity),
@@ -30,11 +40,13 @@ export function nextDeadline(session: OpenSession, now: number): number {
 }
 
 export function expireRun(draft: Draft, now: number): void {
-  const { run, key } = draft.session;
+  const { run, key, turn } = draft.session;
   if (!run) return;
   const { timeoutMs, queueTimeoutMs } = run.spec.limits;
   if (runDeadline(draft.session) <= now) {
-    endRun(draft, { status: "timeout", notes: [`Timed out after ${timeoutMs / 1000}s (runTimeoutSeconds).`] });
+    const notes = [`Timed out after ${timeoutMs / 1000}s (runTimeoutSeconds).`];
+    if (turn.phase === "suspended") notes.push(`It was ${turn.reason}`);
+    endRun(draft, { status: "timeout", notes });
   } else if (hostDeadline(draft.session) <= now) {
     // A host that is merely busy will get to the run, so the wait begins anew.
     if (ask(draft.env, { type: "isHosted", agentId: agentIdOf(key) })) return draft.emit({ type: "turnUnhosted" });
@@ -51,6 +63,7 @@ export function tick(draft: Draft, firedFor: number | undefined): void {
   expireRun(draft, now);
   const { run } = draft.session;
   if (run?.phase === "backoff" && run.until <= now) draft.emit({ type: "backoffOver" });
+  settleWaits(draft, now);
   retryDuePosts(draft, now);
   archiveDue(draft, now);
 }

@@ -12,7 +12,7 @@ import { stop } from "./stopping.ts";
 /** The rest follow on the next timer, so that one entry stays small. */
 const ARCHIVES_PER_ENTRY = 100;
 
-function archive(draft: Draft, children: readonly EndedChild[], purge: boolean): void {
+export function archive(draft: Draft, children: readonly Pick<EndedChild, "spec" | "endedAt">[], purge: boolean): void {
   if (children.length === 0) return;
   draft.emit({ type: "childrenArchived", sessionKeys: children.map(({ spec }) => spec.sessionKey) });
   for (const { spec, endedAt } of children) {
@@ -37,6 +37,8 @@ export function archiveChild(draft: Draft, sessionKey: SessionKey, purge: boolea
   if (active.some(({ spec }) => spec.sessionKey === sessionKey)) {
     throw new HerdcallError("conflict", `${sessionKey} has begun another run. Delete it again.`);
   }
+  // A batch keeps no list of its ended items. With no run to name, the item is closed without a look for its announce.
+  if (draft.session.run?.spec.batch) return draft.order({ type: "archive", sessionKey, runId: "", endedAt: 0, purge });
   const last = ended.findLast(({ spec }) => spec.sessionKey === sessionKey);
   archive(draft, last ? [last] : [], purge);
 }

@@ -1,13 +1,14 @@
-import { agentIdOf, type Outcome, type RunId, type TurnResult } from "@herdcall/protocol";
+import { agentIdOf, type FileRef, type Outcome, type RunId, type TurnResult } from "@herdcall/protocol";
 import { totalsOf } from "../../common/usage.ts";
 import { type ActiveChild, isLive, type Work, workOf } from "../state/session.ts";
+import { closeApproval, openApprovals } from "./approvals.ts";
 import type { Draft } from "./draft.ts";
 import { reportOf } from "./report.ts";
 
 /** Sends a child all that is wanted of it. */
 export function sendAssignment(draft: Draft, runId: RunId, { again }: { readonly again?: true } = {}): void {
   const child = draft.session.children.active.find(({ spec }) => spec.runId === runId);
-  if (!child) return;
+  if (!child || (child.isHeld && child.stoppedBy === undefined && !again)) return;
   const { spec, generation, notBefore, steers, stoppedBy } = child;
   draft.order({ type: "assign", assignment: { spec, generation, notBefore, steers, stoppedBy, again } });
 }
@@ -21,17 +22,24 @@ export function stopChildren(draft: Draft, children: readonly ActiveChild[], by:
   }
 }
 
-export function addToolResult(draft: Draft, content: string, isError: boolean, durationMs = 0): void {
+export interface ToolOutcome {
+  readonly content: string;
+  readonly isError: boolean;
+  readonly durationMs?: number;
+  readonly files?: FileRef[];
+}
+
+export function addToolResult(draft: Draft, { content, isError, durationMs = 0, files }: ToolOutcome): void {
   const call = workOf(draft.session.turn)?.calls[0];
   if (!call) return;
-  const result = { toolCallId: call.id, toolName: call.name, content, isError, durationMs };
+  const result = { toolCallId: call.id, toolName: call.name, content, isError, durationMs, ...(files && { files }) };
   draft.emit({ type: "messageAdded", message: { role: "toolResult", ...result, timestamp: draft.env.now } });
 }
 
 /** Providers reject a history in which a call has no result. */
 export function failPendingCalls(draft: Draft, reason: string): void {
   const pending = workOf(draft.session.turn)?.calls.length ?? 0;
-  for (let i = 0; i < pending; i++) addToolResult(draft, reason, true);
+  for (let i = 0; i < pending; i++) addToolResult(draft, { content: reason, isError: true });
 }
 
 export function endTurn(
@@ -40,8 +48,19 @@ export function endTurn(
 ): void {
   const { run, turn } = draft.session;
   const work = workOf(turn);
+  for (const wait of openApprovals(draft.session)) closeApproval(draft, wait, { outcome: "withdrawn" });
   draft.emit({ type: "turnEnded", ...result });
   if (!run && work) billTurn(draft, work);
+  if (!result.cutShort) stopAwaitedChildren(draft);
+}
+
+/** Once a runner's turn is over, nobody is left to read the results of the children that it spawned. */
+export function stopAwaitedChildren(draft: Draft): void {
+  const left = draft.session.children.active.filter(({ spec, stoppedBy }) => spec.awaited && stoppedBy === undefined);
+  if (left.length === 0) return;
+  if (draft.session.run)
+    draft.emit({ type: "noted", note: `Stopped ${left.length} of its children, which its runner had not waited for.` });
+  stopChildren(draft, left, "the end of its runner");
 }
 
 /** Orders the usage record of a root's turn. */
@@ -57,7 +76,8 @@ export function billTurn(draft: Draft, work: Pick<Work, "id" | "byModel" | "meta
 export function interruptTurn(draft: Draft, error: string): void {
   const { turn } = draft.session;
   if (turn.phase === "idle") return;
-  failPendingCalls(draft, `The call was cut short, and may not have run. ${error}`);
+  const fate = turn.phase === "suspended" ? "was not run" : "was cut short, and may not have run";
+  failPendingCalls(draft, `The call ${fate}. ${error}`);
   endTurn(draft, { error, cutShort: true });
   if (turn.phase === "running") draft.order({ type: "abort", holder: { node: turn.node, ticket: turn.ticket } });
 }

@@ -5,12 +5,15 @@ import {
   isSubagentKey,
   normalizeAgentId,
   type SessionEvent,
+  type SpawnParams,
 } from "@herdcall/protocol";
 import { evolve } from "../evolve/index.ts";
 import { hasAgentAndModel } from "../policy/models.ts";
 import { ask } from "../state/questions.ts";
 import { blankSession, type OpenSession, type Session, type AbsentSession } from "../state/session.ts";
 import { findChild, selectChildren } from "../state/targets.ts";
+import { approvalOf, openApprovals, pause } from "./approvals.ts";
+import { admit, paramsOf, startBatch } from "./batch.ts";
 import type { AnyCommand } from "./commands.ts";
 import { tick } from "./deadlines.ts";
 import { archiveChild, close, mayBeBuried } from "./deletion.ts";
@@ -25,6 +28,7 @@ import { park, start, step } from "./steps.ts";
 import { checkBranch, kill, stop } from "./stopping.ts";
 import { report } from "./supervising.ts";
 import { replyTo, runView, sessionView } from "./views.ts";
+import { decideApproval } from "./waits.ts";
 
 export interface Decision {
   readonly session: Session;
@@ -34,7 +38,7 @@ export interface Decision {
 }
 
 /** The commands that start something, and that a session being deleted therefore turns away. */
-const STARTS_WORK: ReadonlySet<AnyCommand["type"]> = new Set(["message", "spawn", "steer", "post"]);
+const STARTS_WORK: ReadonlySet<AnyCommand["type"]> = new Set(["message", "spawn", "batch", "steer", "post"]);
 
 /**
  * The session state machine. It throws a `HerdcallError` to refuse a command, or `Unanswered` to ask for a fact,
@@ -66,16 +70,26 @@ function unchanged(session: Session, reply: unknown): Decision {
   return { session, events: [], effects: [], reply };
 }
 
+/** The spawns that a command asks for. Absent if it starts no work at all. */
+function spawnsOf({ run }: OpenSession, command: AnyCommand): SpawnParams[] | undefined {
+  const asked = command.type === "step" ? command.step : command;
+  if ("params" in asked) return [asked.params];
+  if (asked.type === "batch") return asked.samples.map((task) => paramsOf(asked, task));
+  const plan = run?.spec.batch;
+  if (asked.type === "admit") return plan && asked.tasks.map((task) => paramsOf(plan, task));
+  return asked.type === "message" || asked.type === "steer" ? [] : undefined;
+}
+
 /** A command that names an agent or a model which this node's config lacks is decided by a newer config that has it. */
-function withSettingsFor({ key }: OpenSession, command: AnyCommand, env: Env): Env {
-  const spawning = command.type === "step" ? command.step : command;
-  const params = spawning.type === "spawn" || spawning.type === "toolSpawn" ? spawning.params : undefined;
-  if (!params && command.type !== "message" && command.type !== "steer") return env;
-  const target = {
-    agentId: normalizeAgentId(params?.agentId ?? "") || agentIdOf(key),
-    model: params?.model?.trim() || undefined,
-  };
-  const lacking = [target, { agentId: agentIdOf(key), model: undefined }].find(
+function withSettingsFor(session: OpenSession, command: AnyCommand, env: Env): Env {
+  const spawns = spawnsOf(session, command);
+  if (!spawns) return env;
+  const own = agentIdOf(session.key);
+  const targets = spawns.map(({ agentId = "", model }) => ({
+    agentId: normalizeAgentId(agentId) || own,
+    model: model?.trim() || undefined,
+  }));
+  const lacking = [...targets, { agentId: own, model: undefined }].find(
     ({ agentId, model }) => !hasAgentAndModel(env.settings, agentId, model),
   );
   return lacking ? { ...env, settings: ask(env, { type: "newerSettings", ...lacking }) ?? env.settings } : env;
@@ -121,6 +135,10 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
       return message(draft, command);
     case "spawn":
       return spawn(draft, command.params, command);
+    case "batch":
+      return startBatch(draft, command);
+    case "decide":
+      return decideApproval(draft, command);
     case "stop":
       return stop(draft, command.by);
     case "kill":
@@ -156,6 +174,14 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
       return reserve(draft, command);
     case "charge":
       return charge(draft, command);
+    case "pause":
+      return pause(draft, command);
+    case "approval": {
+      const wait = openApprovals(session).find(({ approvalId }) => approvalId === command.approvalId);
+      return { approval: wait && approvalOf(session, wait) };
+    }
+    case "admit":
+      return admit(draft, command);
     case "tick":
       return tick(draft, command.at);
     case "claimPost":

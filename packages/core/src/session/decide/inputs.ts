@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   type Assignment,
+  type FileRef,
   HerdcallError,
   isStandIn,
   LIMITS,
@@ -12,12 +13,15 @@ import { taskPrompt, userMessage } from "../../text/prompts.ts";
 import { agentOf } from "../policy/spawn.ts";
 import { tokensIn } from "../state/estimate.ts";
 import { sameRoute, workOf } from "../state/session.ts";
+import { openApprovals, postRequest } from "./approvals.ts";
+import { advanceBatch } from "./batch.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, stopRun } from "./ending.ts";
+import { filesToGive } from "./files.ts";
 import { reportAgain, UNREADABLE } from "./report.ts";
 
 export function message(draft: Draft, command: Extract<PublicCommand, { type: "message" }>): Replies["message"] {
-  const { id, text, route, metadata } = command;
+  const { id, text, route, metadata, attachments } = command;
   const { run, inbox } = draft.session;
   if (run)
     throw new HerdcallError("invalid", "A sub-agent takes messages through its parent. Send the parent a steer.");
@@ -25,8 +29,14 @@ export function message(draft: Draft, command: Extract<PublicCommand, { type: "m
   if (inbox.inputs.length >= LIMITS.inboxMessages) {
     throw new HerdcallError("busy", `${inbox.inputs.length} inputs already wait for this session. Try again later.`);
   }
-  const input = { id, message: userMessage("message", text, draft.env.now), wakes: true, route, metadata };
+  const files = attachments && filesToGive(draft, { text: "", attachments });
+  const input = { id, message: userMessage("message", text, draft.env.now, files), wakes: true, route, metadata };
   draft.emit({ type: "received", input });
+  // The message has to wait behind the turn, which could otherwise look like silence for days.
+  const [blocking] = openApprovals(draft.session);
+  const turnsRoute = workOf(draft.session.turn)?.route;
+  if (blocking && route && turnsRoute && sameRoute(route, turnsRoute))
+    postRequest(draft, blocking, draft.env.ids.token(20));
   return { messageId: id };
 }
 
@@ -35,8 +45,11 @@ export function assign(
   draft: Draft,
   { spec, generation, notBefore, steers, stoppedBy, again }: Assignment,
 ): Replies["assign"] | void {
-  const receive = (id: string, kind: "task" | "message", text: string): void =>
-    draft.emit({ type: "received", input: { id, message: userMessage(kind, text, draft.env.now), wakes: true } });
+  const receive = (id: string, kind: "task" | "message", text: string, files?: FileRef[]): void =>
+    draft.emit({
+      type: "received",
+      input: { id, message: userMessage(kind, text, draft.env.now, files), wakes: true },
+    });
 
   const current = draft.session.run?.generation ?? 0;
   // Only a parent that has lost an entry can be waiting for a run that is over, or that this session will never start.
@@ -46,18 +59,20 @@ export function assign(
   if (generation < current || draft.session.closing) return;
   if (generation > current) {
     draft.emit({ type: "runAssigned", spec, generation, notBefore });
-    receive(spec.runId, "task", taskPrompt(spec));
+    if (spec.batch) draft.emit({ type: "messageAdded", message: userMessage("task", spec.task, draft.env.now) });
+    else receive(spec.runId, "task", taskPrompt(spec), spec.files);
   }
   if (stoppedBy !== undefined) return stopRun(draft, stoppedBy);
   // With the record of its start lost, the run may have had side effects already.
   const mayHaveRun =
     (generation > current && (again || isStandIn(spec))) || draft.session.sessionId === logIdOf(draft.session.key);
   if (mayHaveRun) return endRun(draft, { status: "unknown", notes: [UNREADABLE] });
+  if (spec.batch) return advanceBatch(draft);
 
   // A run that is past its last step leaves a steer unheard, and its parent starts a new run for it.
   const { run } = draft.session;
   if (run?.phase !== "active" && run?.phase !== "backoff") return;
-  for (const { id, text } of steers) if (!run.heard.includes(id)) receive(id, "message", text);
+  for (const { id, text, files } of steers) if (!run.heard.includes(id)) receive(id, "message", text, files);
 }
 
 /**

@@ -33,17 +33,25 @@ function budgetOf({ session, env }: Draft, ledgerId: string): Budget | undefined
 /** Each charge is a turn's running total, so repeats and late arrivals change nothing. */
 export function charge(draft: Draft, command: Extract<PeerCommand, { type: "charge" }>): Replies["charge"] {
   const { runId, id, tokens, costUsd } = command;
-  const { run } = draft.session;
+  const { run, children } = draft.session;
   const budget = budgetOf(draft, runId);
-  if (!budget) return {};
-  const before = budget.charges[id] ?? { tokens: 0, costUsd: 0 };
-  const hasGrown = tokens > before.tokens || costUsd > before.costUsd;
-  if (hasGrown) draft.emit({ type: "charged", id, tokens, costUsd, origin: run ? undefined : runId });
+  const before = budget?.charges[id] ?? { tokens: 0, costUsd: 0 };
+  const item = run?.spec.batch && command.item;
+  // A batch has already counted all of an item that has ended.
+  const isOpen = budget && (!item || children.active.some(({ spec }) => spec.runId === item));
+  if (isOpen && (tokens > before.tokens || costUsd > before.costUsd)) {
+    draft.emit({ type: "charged", id, tokens, costUsd, origin: run ? undefined : runId, item });
+  }
+  return budgetLeft(draft, runId);
+}
 
-  const { maxTokens, maxCostUsd } = budget;
-  const charges = Object.values(hasGrown ? { ...budget.charges, [id]: { tokens, costUsd } } : budget.charges);
-  const total = (field: "tokens" | "costUsd"): number => charges.reduce((sum, each) => sum + each[field], 0);
-  const [used, spent] = [total("tokens"), total("costUsd")];
+export function budgetLeft(draft: Draft, runId: string): Replies["charge"] {
+  const { run } = draft.session;
+  const { maxTokens, maxCostUsd, charges = {} } = budgetOf(draft, runId) ?? {};
+  const ended = run?.spec.batch && run.descendants;
+  const total = (field: "tokens" | "costUsd", from = 0): number =>
+    Object.values(charges).reduce((sum, each) => sum + each[field], from);
+  const [used, spent] = [total("tokens", ended?.totalTokens), total("costUsd", ended?.costUsd)];
   const whose = `run ${runId.slice(0, 8)} and its subtree`;
   if (maxTokens !== undefined && used >= maxTokens) {
     if (run) return { exhausted: `Hit maxTokens (${maxTokens}): ${whose} used ${used}.` };

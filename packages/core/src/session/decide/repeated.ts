@@ -15,11 +15,13 @@ export function rememberedAs(command: AnyCommand): Remembered | undefined {
   };
   switch (command.type) {
     case "message":
-      return named(command.id, [command.text, command.route, command.metadata]);
+      return named(command.id, [command.text, command.route, command.metadata, ...(command.attachments ?? [])]);
     case "spawn":
       return named(command.id, [command.params, command.route]);
     case "steer":
-      return named(command.id, [command.target, command.text, command.route]);
+      return named(command.id, [command.target, command.text, command.route, ...(command.attachments ?? [])]);
+    case "batch":
+      return named(command.id, [command.digest, command.options, command.route]);
     case "kill":
       return named(command.id, [command.target]);
     // A post is the reply to a slash command, whose text may differ when the command is repeated.

@@ -1,8 +1,17 @@
 // What a model's reply, or its failure to give one, does to a turn.
-import { ANNOUNCE_SKIP, type AssistantMessage, LIMITS, NO_REPLY, toolCallsOf } from "@herdcall/protocol";
+import {
+  ANNOUNCE_SKIP,
+  type AssistantMessage,
+  LIMITS,
+  NO_REPLY,
+  type Outcome,
+  textOf,
+  toolCallsOf,
+} from "@herdcall/protocol";
+import type { Checked } from "../../common/typed-result.ts";
 import { historyReference } from "../../text/announce.ts";
 import { clip } from "../../text/format.ts";
-import { ANNOUNCE_PROMPT, askAgainPrompt, userMessage } from "../../text/prompts.ts";
+import { ANNOUNCE_PROMPT, askAgainPrompt, correctionPrompt, userMessage } from "../../text/prompts.ts";
 import { FLAWS, type Flaw, type Reading, readReply, RUNNER } from "../../text/reply.ts";
 import type { Run, Work } from "../state/session.ts";
 import { openOrigins } from "../state/tallies.ts";
@@ -10,19 +19,30 @@ import type { Draft } from "./draft.ts";
 import { endRun, endTurn, failPendingCalls } from "./ending.ts";
 import { queuePost } from "./outbox.ts";
 
-interface Replied {
+const MAX_CORRECTIONS = 2;
+
+export interface Replied {
   readonly message: AssistantMessage;
+  /** If this reply is no answer, the turn fails. Otherwise the model is asked again. */
   readonly isLastTry?: boolean;
+  /** For the announce step, the entry that has the run's final reply. */
   readonly answerAt?: number;
+  /** Under an `outputSchema`, for a reply that calls no tool: its value, or what is wrong with it. */
+  readonly checked?: Checked;
 }
 
-export function replied(draft: Draft, work: Work, { message, isLastTry = false, answerAt }: Replied): void {
+export function replied(draft: Draft, work: Work, { message, isLastTry = false, answerAt, checked }: Replied): void {
   const { run } = draft.session;
   const reading = readReply(message);
   if (run?.phase === "announcing") return announced(draft, run, message, reading, answerAt);
 
   draft.emit({ type: "messageAdded", message });
   if (reading.type === "calls") return;
+  if (checked && !hasMoreToRead(draft)) {
+    // JSON that fits is the answer, even if its words look like markup or a silence token.
+    if ("data" in checked) return succeed(draft, { reply: textOf(message) }, { data: checked.data });
+    if (reading.type !== "noAnswer") return correct(draft, work, message, checked.mismatch);
+  }
   if (reading.type === "noAnswer") {
     const saidNothing = reading.flaw === "blank" || reading.flaw === "reasoning";
     if (saidNothing && mayWaitInSilence(draft, work)) return endTurn(draft, { reply: NO_REPLY });
@@ -38,7 +58,7 @@ export function replied(draft: Draft, work: Work, { message, isLastTry = false, 
 }
 
 function hasMoreToRead({ session: { inbox, children } }: Draft): boolean {
-  return inbox.inputs.length > 0 || children.active.length > 0;
+  return inbox.inputs.length > 0 || children.active.some(({ spec }) => !spec.awaited);
 }
 
 /** A model is told to end its turn once it has delegated, and many do so without a word. */
@@ -61,11 +81,22 @@ function askAgain(draft: Draft, work: Work, message: AssistantMessage, flaw: Fla
   draft.emit({ type: "messageAdded", message: userMessage("prompt", askAgainPrompt(flaw), draft.env.now) });
 }
 
+function correct(draft: Draft, work: Work, { model }: AssistantMessage, mismatch: string): void {
+  if (model !== RUNNER && work.corrections < MAX_CORRECTIONS) {
+    return draft.emit({
+      type: "messageAdded",
+      message: userMessage("prompt", correctionPrompt(mismatch), draft.env.now),
+    });
+  }
+  const tries = model === RUNNER ? "" : ` in ${work.corrections + 1} tries`;
+  failed(draft, work, `The reply of ${model} did not fit the outputSchema${tries}: ${mismatch}`, "failure");
+}
+
 /** A sub-agent's reply is its last only when it has read everything and no child is still to report. */
 function concludeRun(draft: Draft, { spec }: Run, { model }: AssistantMessage, { type, text }: Reading): void {
   if (hasMoreToRead(draft)) return endTurn(draft, { reply: type === "silence" ? NO_REPLY : text });
-  if (type === "silence") return succeed(draft, { reply: ANNOUNCE_SKIP }, ANNOUNCE_SKIP);
-  if (model === RUNNER || !spec.announceStep) return succeed(draft, { reply: text }, undefined);
+  if (type === "silence") return succeed(draft, { reply: ANNOUNCE_SKIP }, { result: ANNOUNCE_SKIP });
+  if (model === RUNNER || !spec.announceStep) return succeed(draft, { reply: text });
   draft.emit({ type: "announcing" });
   draft.emit({ type: "messageAdded", message: userMessage("prompt", ANNOUNCE_PROMPT, draft.env.now) });
 }
@@ -74,26 +105,21 @@ function concludeRun(draft: Draft, { spec }: Run, { model }: AssistantMessage, {
 function announced(draft: Draft, run: Run, message: AssistantMessage, reading: Reading, replyAt?: number): void {
   const content = message.content.filter((block) => block.type !== "toolCall");
   draft.emit({ type: "messageAdded", message: { ...message, content } });
-  if (reading.type === "silence") return succeed(draft, { reply: run.lastText, replyAt }, ANNOUNCE_SKIP);
+  if (reading.type === "silence") return succeed(draft, { reply: run.lastText, replyAt }, { result: ANNOUNCE_SKIP });
   if (reading.type === "answer") {
     const result = clip(reading.text.trim(), LIMITS.resultChars, historyReference(draft.session.key));
-    return succeed(draft, { reply: run.lastText, replyAt }, result);
+    return succeed(draft, { reply: run.lastText, replyAt }, { result });
   }
   skipAnnounceStep(draft, run, `Its reply ${reading.type === "noAnswer" ? FLAWS[reading.flaw] : "called a tool"}.`);
 }
 
 function skipAnnounceStep(draft: Draft, run: Run, cause: string): void {
-  succeed(draft, { reply: run.lastText }, undefined, [`No announce step, so this is the final reply. ${cause}`]);
+  succeed(draft, { reply: run.lastText }, { notes: [`No announce step, so this is the final reply. ${cause}`] });
 }
 
-function succeed(
-  draft: Draft,
-  reply: { reply: string; replyAt?: number },
-  result: string | undefined,
-  notes: string[] = [],
-): void {
+function succeed(draft: Draft, reply: { reply: string; replyAt?: number }, outcome: Partial<Outcome> = {}): void {
   endTurn(draft, reply);
-  endRun(draft, { status: "success", result, notes }, { byHolder: true });
+  endRun(draft, { status: "success", result: undefined, notes: [], ...outcome }, { byHolder: true });
 }
 
 export function failed(draft: Draft, work: Work, error: string, cause: "failure" | "limit"): void {

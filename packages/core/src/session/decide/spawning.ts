@@ -1,4 +1,5 @@
 import {
+  type AgentId,
   childSessionKey,
   HerdcallError,
   isStandIn,
@@ -11,16 +12,16 @@ import {
   type RunSpec,
   type SpawnParams,
   type SpawnResult,
-  type Steer,
 } from "@herdcall/protocol";
 import { lineageOf } from "../../common/lineage.ts";
 import { messageLedgers, spawnRefusal } from "../policy/message-caps.ts";
-import { assertRoomForChild, planSpawn } from "../policy/spawn.ts";
+import { assertMaySpawn, assertRoomForChild, planSpawn, roomForChildren } from "../policy/spawn.ts";
 import { ask } from "../state/questions.ts";
 import { callIdOf, type EndedChild, type Work, workOf } from "../state/session.ts";
 import { findChild } from "../state/targets.ts";
 import type { Draft } from "./draft.ts";
 import { sendAssignment } from "./ending.ts";
+import { filesToGive } from "./files.ts";
 import { reserve } from "./ledger.ts";
 import { UNREADABLE } from "./report.ts";
 
@@ -29,7 +30,7 @@ type Blueprint = Omit<RunSpec, "runId" | "ancestors" | "ledgers" | "createdAt">;
 /** Counts a run that has passed every other check against its tree's `maxDescendants`, which the depth-1 run keeps. */
 function countDescendant(draft: Draft): void {
   const { key, run, children } = draft.session;
-  if (!run) return;
+  if (!run || run.spec.batch) return;
   const { top } = lineageOf(run.spec);
   // Named by its place, so that a count which a race left unused serves the session's next run.
   const request = { runId: top.runId, id: `${run.spec.runId}/${children.spawned + 1}` };
@@ -38,7 +39,12 @@ function countDescendant(draft: Draft): void {
   if (refusal) throw new HerdcallError("forbidden", refusal);
 }
 
-function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers: Steer[]): RunSpec {
+export function newSession({ session, env }: Draft, agentId: AgentId): Pick<RunSpec, "sessionKey" | "sessionId"> {
+  const sessionId = env.ids.uuid();
+  return { sessionKey: childSessionKey(session.key, agentId, sessionId), sessionId };
+}
+
+export function startRun(draft: Draft, blueprint: Blueprint, generation = 1): RunSpec {
   const { key, run } = draft.session;
   const runId = makeRunId(draft.env.ids.token(RUN_ID_RANDOM_CHARS), key);
   countDescendant(draft);
@@ -48,14 +54,27 @@ function startRun(draft: Draft, blueprint: Blueprint, generation: number, steers
   const spec: RunSpec = {
     ...blueprint,
     runId,
-    ancestors: [...(run?.spec.ancestors ?? []), { key, branch: runId }],
+    ancestors: [...(run?.spec.ancestors ?? []), { key, branch: runId, isBatch: run?.spec.batch && true }],
     ledgers: [...(run?.spec.ledgers ?? messageLedgers(draft.env.settings, key, blueprint.origin)), ...own],
     rootTurnId: run ? run.spec.rootTurnId : blueprint.rootTurnId,
     createdAt: draft.env.now,
   };
-  draft.emit({ type: "childSpawned", spec, generation, steers });
-  sendAssignment(draft, runId);
+  // A runner's code may spawn any number at once. Those past the limit wait their turn.
+  const mustWait = spec.awaited && roomForChildren(draft.env.settings, draft.session) <= 0;
+  draft.emit({ type: "childSpawned", spec, generation, steers: [] });
+  if (mustWait) draft.emit({ type: "childHeld", runId });
+  else sendAssignment(draft, runId);
   return spec;
+}
+
+/** Starts the held children that there is room for now, oldest first. */
+export function releaseChildren(draft: Draft): void {
+  const held = draft.session.children.active.filter(({ isHeld, stoppedBy }) => isHeld && stoppedBy === undefined);
+  if (held.length === 0) return;
+  for (const { spec } of held.slice(0, Math.max(0, roomForChildren(draft.env.settings, draft.session)))) {
+    draft.emit({ type: "childReleased", runId: spec.runId });
+    sendAssignment(draft, spec.runId);
+  }
 }
 
 /** A spawn reports a refusal in its result. */
@@ -67,21 +86,34 @@ export function refusedSpawn(error: unknown): SpawnResult {
 interface Spawner {
   readonly route?: Route;
   readonly byModel?: boolean;
-  /** The turn whose model asks, if it is this session's own. */
+  /** The turn that asks, if it is this session's own. Without `byModel`, its runner does. */
   readonly turn?: Work;
 }
 
 export function spawn(draft: Draft, params: SpawnParams, { route, byModel, turn }: Spawner): SpawnResult {
-  const { key, run } = draft.session;
+  const { session, env } = draft;
+  const awaited = turn && !byModel ? true : undefined;
   try {
-    const { agentId, warning, ...plan } = planSpawn(draft.env.settings, draft.session, params, {
+    if (awaited) assertMaySpawn(session);
+    else assertRoomForChild(env.settings, session);
+    const hasReader = !awaited && (byModel || route !== undefined || params.notify === "turn");
+    const { agentId, warning, ...plan } = planSpawn(env.settings, session, params, {
       byModel,
       origin: turn?.origin,
+      hasReader,
     });
-    const sessionId = draft.env.ids.uuid();
-    const sessionKey = childSessionKey(key, agentId, sessionId);
-    const blueprint = { ...plan, sessionKey, sessionId, route: run ? run.spec.route : route };
-    const { runId } = startRun(draft, { ...blueprint, rootTurnId: turn?.id, origin: turn?.origin }, 1, []);
+    const fault = params.outputSchema && ask(env, { type: "schemaFault", schema: params.outputSchema });
+    if (fault) throw new HerdcallError("invalid", `Invalid outputSchema: ${fault}`);
+    const files = filesToGive(draft, { text: params.task, attachments: params.attachments, byModel: turn && byModel });
+    const { runId, sessionKey } = startRun(draft, {
+      ...plan,
+      ...newSession(draft, agentId),
+      route: session.run ? session.run.spec.route : route,
+      rootTurnId: turn?.id,
+      origin: turn?.origin,
+      files,
+      awaited,
+    });
     return { status: "accepted", runId, childSessionKey: sessionKey, ...(warning && { warning }) };
   } catch (error) {
     return refusedSpawn(error);
@@ -93,12 +125,14 @@ export function rerun(
   draft: Draft,
   child: Pick<EndedChild, "spec" | "generation">,
   task: string,
-  change: Pick<RunSpec, "route" | "origin" | "metadata">,
+  change: Pick<RunSpec, "route" | "origin" | "metadata" | "files">,
 ): RunSpec {
   assertRoomForChild(draft.env.settings, draft.session);
   if (isStandIn(child.spec)) throw new HerdcallError("forbidden", `${UNREADABLE} Spawn a new sub-agent.`);
-  const blueprint = { ...child.spec, task, origin: undefined, rootTurnId: undefined, ...change };
-  return startRun(draft, blueprint, child.generation + 1, []);
+  // A root's runner may be long done, so nobody would be waiting for the new run.
+  const awaited = draft.session.run && child.spec.awaited;
+  const blueprint = { ...child.spec, task, origin: undefined, rootTurnId: undefined, awaited, ...change };
+  return startRun(draft, blueprint, child.generation + 1);
 }
 
 /** A run that a root's model begins by a message to an ended child is that turn's work, as a spawn would be. */
@@ -111,13 +145,17 @@ function askedByRootTurn({ session, env }: Draft, commandId: string): Pick<RunSp
 }
 
 export function steer(draft: Draft, command: Extract<PublicCommand, { type: "steer" }>): Replies["steer"] {
-  const { id, target, text, route } = command;
-  const { children } = draft.session;
+  const { id, target, text, route, attachments } = command;
+  const { children, run } = draft.session;
   const { sessionKey } = findChild(children, target).child.spec;
   const latest = findChild(children, sessionKey);
   const { runId, label } = latest.child.spec;
   const steered = { childSessionKey: sessionKey, label };
 
+  if (latest.child.spec.batch ?? run?.spec.batch) {
+    throw new HerdcallError("forbidden", "A batch and its items take no messages. Stop it, or spawn another run.");
+  }
+  const files = filesToGive(draft, { text, attachments });
   if (latest.where === "archived") {
     throw new HerdcallError(
       "conflict",
@@ -125,7 +163,7 @@ export function steer(draft: Draft, command: Extract<PublicCommand, { type: "ste
     );
   }
   if (latest.where === "ended") {
-    const change = { route: route ?? latest.child.spec.route, ...askedByRootTurn(draft, id) };
+    const change = { route: route ?? latest.child.spec.route, files, ...askedByRootTurn(draft, id) };
     return { ...steered, runId: rerun(draft, latest.child, text, change).runId, newRun: true };
   }
   if (latest.child.stoppedBy !== undefined) {
@@ -137,7 +175,7 @@ export function steer(draft: Draft, command: Extract<PublicCommand, { type: "ste
       `${label} has had ${LIMITS.steersPerRun} messages in this run. Let it end first.`,
     );
   }
-  draft.emit({ type: "childSteered", runId, steer: { id, text } });
+  draft.emit({ type: "childSteered", runId, steer: { id, text, files } });
   sendAssignment(draft, runId);
   return { ...steered, runId, newRun: false };
 }

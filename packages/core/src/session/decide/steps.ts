@@ -1,22 +1,16 @@
-import type { AssistantMessage, SpawnParams, Usage, UserMessage } from "@herdcall/protocol";
+import type { FileRef, Result, SpawnParams, Usage, UserMessage } from "@herdcall/protocol";
 import { awaitsTicket, type Fence, isHeldBy, isLive, workOf } from "../state/session.ts";
 import { expireRun } from "./deadlines.ts";
 import type { Draft } from "./draft.ts";
-import { billTurn, endRun, interruptTurn, stopRun } from "./ending.ts";
+import { billTurn, endRun, interruptTurn, stopAwaitedChildren, stopRun, type ToolOutcome } from "./ending.ts";
 import { drainInbox } from "./inputs.ts";
-import { failed, postFailure, replied } from "./replies.ts";
-import { finishTool, spawnByTool, type ToolOutcome } from "./tool-results.ts";
+import { failed, postFailure, replied, type Replied } from "./replies.ts";
+import { finishTool, spawnByRunner, spawnByTool } from "./tool-results.ts";
+import { beginWait, type NewWait, suspend } from "./waits.ts";
 
 /** What the holder of a turn has to record. */
 export type Step =
-  /** With `isLastTry`, a reply that is no answer fails the turn. Otherwise the model is asked again.
-   * For the announce step, `answerAt` is the entry that has the run's final reply. */
-  | {
-      readonly type: "replied";
-      readonly message: AssistantMessage;
-      readonly isLastTry?: boolean;
-      readonly answerAt?: number;
-    }
+  | ({ readonly type: "replied" } & Replied)
   | { readonly type: "failed"; readonly error: string; readonly cause: "failure" | "limit" }
   | { readonly type: "spent"; readonly model: string; readonly usage: Usage }
   | { readonly type: "noted"; readonly note: string }
@@ -25,6 +19,11 @@ export type Step =
   | { readonly type: "toolStarted" }
   | ({ readonly type: "toolFinished" } & ToolOutcome)
   | { readonly type: "toolSpawn"; readonly params: SpawnParams }
+  | { readonly type: "runnerSpawn"; readonly id: string; readonly params: SpawnParams }
+  | { readonly type: "recorded"; readonly result: Result }
+  | { readonly type: "fileAttached"; readonly file: FileRef }
+  | { readonly type: "wait"; readonly wait: NewWait }
+  | { readonly type: "suspend"; readonly resultsSeen: number }
   | { readonly type: "branchStopped"; readonly by: string }
   | { readonly type: "released" };
 
@@ -34,6 +33,8 @@ interface Start {
   readonly node: string;
   /** How much of its children's results the model has room for in one turn. Default: all. */
   readonly announceTokens?: number;
+  /** A runner begins again from its start, so it must get the same task each time. */
+  readonly isRunner?: boolean;
 }
 
 /** Commands from the node that holds a lane ticket to its own activation. They never cross a wire. */
@@ -47,7 +48,7 @@ function isAsSeen(draft: Draft, { ticket, attempt }: Fence): boolean {
 }
 
 /** Returns whether the sender now holds the turn. */
-export function start(draft: Draft, { fence, node, announceTokens }: Start): boolean {
+export function start(draft: Draft, { fence, node, announceTokens, isRunner }: Start): boolean {
   if (isAsSeen(draft, fence)) expireRun(draft, draft.env.now);
   const { turn, run } = draft.session;
   if (!isAsSeen(draft, fence)) return false;
@@ -61,7 +62,7 @@ export function start(draft: Draft, { fence, node, announceTokens }: Start): boo
   draft.emit({ type: "turnStarted", node, resumed: turn.phase === "running", waitedMs });
   const work = workOf(turn);
   if (!work) drainInbox(draft, "turnStart", announceTokens);
-  else if (work.calls.length === 0 && work.checkpoint === undefined) drainInbox(draft, "betweenSteps");
+  else if (work.calls.length === 0 && !isRunner) drainInbox(draft, "betweenSteps");
   return true;
 }
 
@@ -74,6 +75,7 @@ export function giveUp(draft: Draft, note: string): void {
   const { run, turn } = draft.session;
   if (run) return endRun(draft, { status: "unknown", notes: [note] });
   interruptTurn(draft, note);
+  stopAwaitedChildren(draft);
   const work = workOf(turn);
   if (work) postFailure(draft, work, note);
 }
@@ -92,6 +94,12 @@ export function step(draft: Draft, fence: Fence, taken: Step): void {
       return finishTool(draft, work, taken);
     case "toolSpawn":
       return spawnByTool(draft, work, taken.params);
+    case "runnerSpawn":
+      return spawnByRunner(draft, work, taken.id, taken.params);
+    case "wait":
+      return beginWait(draft, taken.wait);
+    case "suspend":
+      return suspend(draft, taken.resultsSeen);
     case "branchStopped":
       return stopRun(draft, taken.by);
     case "released":

@@ -5,11 +5,13 @@ import { announceForParent, buildAnnounce } from "../../text/announce.ts";
 import { userMessage } from "../../text/prompts.ts";
 import { supervise } from "../policy/supervision.ts";
 import type { ActiveChild } from "../state/session.ts";
-import { archiveDue } from "./deletion.ts";
+import { advanceBatch } from "./batch.ts";
+import { archive, archiveDue } from "./deletion.ts";
 import type { Draft } from "./draft.ts";
 import { endRun, reportOnceAlone, sendAssignment, stopChildren, stoppedOutcome } from "./ending.ts";
 import { queuePost } from "./outbox.ts";
-import { rerun } from "./spawning.ts";
+import { releaseChildren, rerun } from "./spawning.ts";
+import { settleWaits } from "./waits.ts";
 
 const RESTART_BACKOFF = { firstMs: 500, maxMs: 30_000 };
 
@@ -20,7 +22,8 @@ export function report(draft: Draft, received: Report): void {
   if (!child || received.generation < child.generation) return;
   const { spec, restarts, stoppedBy } = child;
   const overruled = stoppedBy !== undefined && received.outcome.cause !== "stop";
-  const outcome = overruled ? { ...stoppedOutcome(stoppedBy), result: received.outcome.result } : received.outcome;
+  const { result, data } = received.outcome;
+  const outcome = overruled ? { ...stoppedOutcome(stoppedBy), result, data: spec.batch && data } : received.outcome;
 
   const verdict = supervise(spec.supervision, outcome, restarts);
   if (verdict === "restart" && received.generation === child.generation) {
@@ -29,8 +32,8 @@ export function report(draft: Draft, received: Report): void {
     return sendAssignment(draft, spec.runId);
   }
 
-  const { startedAt, node, subtree, transcriptPath } = received;
-  const ended = { runId: spec.runId, status: outcome.status, startedAt, node, subtree, transcriptPath };
+  const { startedAt, node, subtree, transcriptPath, files } = received;
+  const ended = { runId: spec.runId, status: outcome.status, startedAt, node, subtree, transcriptPath, files };
   draft.emit({ type: "childEnded", ...ended, totals: totalsOf(received.byModel) });
 
   const stopped = outcome.cause === "stop";
@@ -40,11 +43,18 @@ export function report(draft: Draft, received: Report): void {
   const failure = `${JSON.stringify(spec.label)} ended in ${outcome.status}`;
   if (verdict === "stop-siblings" || verdict === "escalate")
     stopChildren(draft, draft.session.children.active, `supervision, as ${failure}`);
-  announce(draft, child, buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped), received);
+  const announce = buildAnnounce(spec, { ...received, outcome: { ...outcome, notes } }, stopped);
+  draft.order({ type: "announce", announce, outputAt: received.outputAt });
+  if (draft.session.run?.spec.batch) countItem(draft, child, announce);
+  else if (spec.awaited) draft.emit({ type: "recorded", result: { kind: "announce", id: spec.runId, announce } });
+  else deliver(draft, child, announce, received);
 
   if (verdict === "escalate") {
     endRun(draft, { status: "error", cause: "failure", notes: [`Escalated: child ${failure}.`, ...outcome.notes] });
   }
+  if (spec.awaited) settleWaits(draft, draft.env.now);
+  releaseChildren(draft);
+  advanceBatch(draft);
   reportOnceAlone(draft);
   archiveDue(draft, draft.env.now);
 }
@@ -54,8 +64,10 @@ function rerunForUnheard(draft: Draft, child: ActiveChild, { heard, again }: Rep
   const unheard = child.steers.filter(({ id }) => !heard.includes(id));
   if (again && unheard.length > 0) return ["A message came too late for this run."];
   try {
-    if (unheard.length > 0)
-      rerun(draft, child, unheard.map(({ text }) => text).join("\n\n"), { origin: child.spec.origin });
+    if (unheard.length === 0) return [];
+    const files = unheard.flatMap((steer) => steer.files ?? []);
+    const change = { origin: child.spec.origin, files: files.length > 0 ? files : undefined };
+    rerun(draft, child, unheard.map(({ text }) => text).join("\n\n"), change);
     return [];
   } catch (error) {
     if (!(error instanceof HerdcallError)) throw error;
@@ -63,7 +75,14 @@ function rerunForUnheard(draft: Draft, child: ActiveChild, { heard, again }: Rep
   }
 }
 
-function announce(draft: Draft, { spec }: ActiveChild, record: Announce, { outputAt, again }: Report): void {
+function countItem(draft: Draft, { spec }: ActiveChild, { status, stopped }: Announce): void {
+  const { index = -1, runId, sessionKey } = spec;
+  draft.emit({ type: "itemEnded", item: { index, runId, sessionKey, status }, stopped });
+  if (spec.cleanup === "delete") archive(draft, [{ spec, endedAt: draft.env.now }], false);
+}
+
+/** Hands an announce to the parent's model, or to its chat. */
+function deliver(draft: Draft, { spec }: ActiveChild, record: Announce, { again }: Report): void {
   const { runId, sessionKey: childSessionKey, route, metadata, origin } = spec;
   const { run, children } = draft.session;
   const quiet = record.skipped || record.stopped;
@@ -76,7 +95,6 @@ function announce(draft: Draft, { spec }: ActiveChild, record: Announce, { outpu
   const followUp = wakes && !run ? { route, metadata, origin, fallback: route && record.text } : undefined;
 
   draft.emit({ type: "received", input: { id: `announce-${runId}`, message, wakes, ...followUp } });
-  draft.order({ type: "announce", announce: record, outputAt });
   if (!run && !quiet && notify === "post" && route) {
     queuePost(draft, { id: runId, route, text: record.text, runIds: [runId] });
   }

@@ -10,10 +10,12 @@ import {
 import { lineageOf } from "../../common/lineage.ts";
 import { totalsOf } from "../../common/usage.ts";
 import { roleOf } from "../../text/prompts.ts";
+import { describeItems } from "../../text/waits.ts";
 import { TASK_EXCERPT_CHARS } from "../evolve/children.ts";
 import { type OpenSession, workOf } from "../state/session.ts";
 import type { Found } from "../state/targets.ts";
 import type { Env } from "./draft.ts";
+import { countsOf } from "./report.ts";
 
 export function wantsTurn({ turn, run, inbox, children, closing }: OpenSession): boolean {
   if (turn.phase !== "idle" || closing || (run && run.phase !== "active")) return false;
@@ -21,7 +23,7 @@ export function wantsTurn({ turn, run, inbox, children, closing }: OpenSession):
   return inbox.waking > 0 || (run !== undefined && inbox.inputs.length > 0 && children.active.length === 0);
 }
 
-function stateOf(session: OpenSession): Pick<RunProgress, "state" | "reason"> {
+function stateOf(session: OpenSession): Pick<RunProgress, "state" | "waitingFor" | "reason"> {
   const { run, turn, key } = session;
   if (run?.phase === "backoff") return { state: "queued", reason: "waiting to be restarted" };
   if (run?.phase === "ended") return { state: "ended" };
@@ -29,7 +31,13 @@ function stateOf(session: OpenSession): Pick<RunProgress, "state" | "reason"> {
   if (turn.phase === "unhosted" || turn.phase === "parked") {
     return { state: "queued", reason: `no live host with room for agent ${agentIdOf(key)}` };
   }
-  if (turn.phase === "idle" && !wantsTurn(session)) return { state: "waiting" };
+  if (turn.phase === "suspended") return { state: "waiting", waitingFor: turn.waitingFor, reason: turn.reason };
+  if (turn.phase === "idle" && !wantsTurn(session)) {
+    if (!run && session.children.active.length === 0) return { state: "waiting" };
+    const counts = run && countsOf(run);
+    const reason = counts ? `waiting for its items: ${describeItems(counts)}` : "waiting for its children";
+    return { state: "waiting", waitingFor: "children", reason };
+  }
   return { state: "queued", reason: "waiting for a slot" };
 }
 
@@ -49,7 +57,8 @@ export function sessionView(session: OpenSession, env: Pick<Env, "transcriptPath
       ...stateOf(session),
       node: turn.phase === "running" ? turn.node : run?.node,
       startedAt: run?.startedAt,
-      totals: run && totalsOf(run.byModel),
+      totals: run && (run.spec.batch ? run.descendants : totalsOf(run.byModel)),
+      batch: run && countsOf(run),
       transcriptPath: env.transcriptPath(agentIdOf(key), sessionId),
     },
     lastTurn: session.lastTurn,
@@ -75,7 +84,13 @@ export function runView(requesterSessionKey: string, found: Found): RunView {
     createdAt: spec.createdAt,
     archived: found.where === "archived",
   };
-  if (found.where === "active") return { ...common, state: "queued" };
+  if (found.where === "active") {
+    return {
+      ...common,
+      state: "queued",
+      ...(found.child.isHeld && { reason: "waiting for a sibling to end (maxChildrenPerAgent)" }),
+    };
+  }
   const { status, startedAt, endedAt, node, totals, transcriptPath, archiveAt, delivery } = found.child;
   return { ...common, state: "ended", status, startedAt, endedAt, node, totals, transcriptPath, archiveAt, delivery };
 }

@@ -33,8 +33,28 @@ function withEnded(session: OpenSession, ended: readonly EndedChild[]): OpenSess
   return withChildren(session, { ended, nextArchiveAt: next === Infinity ? undefined : next });
 }
 
+function withOneMoreEnded({ active, ended, nextArchiveAt }: Children, child: EndedChild): Partial<Children> {
+  const { index, spec, endedAt } = child;
+  // After a lost entry a run can be accepted later than its session's next run, which alone sets the archive time.
+  const isLater = (other: ActiveChild | EndedChild): boolean =>
+    other.index > index && other.spec.sessionKey === spec.sessionKey;
+  const delayMs = spec.cleanup === "delete" ? 0 : spec.archiveAfterMs;
+  const archiveAt = active.some(isLater) || ended.some(isLater) ? undefined : endedAt + delayMs;
+  return {
+    ended: ended.concat({ ...child, archiveAt }),
+    nextArchiveAt: archiveAt === undefined ? nextArchiveAt : Math.min(nextArchiveAt ?? Infinity, archiveAt),
+  };
+}
+
 export const children: Evolvers<
-  "childSpawned" | "childSteered" | "childStopped" | "childRestarted" | "childEnded" | "childrenArchived"
+  | "childSpawned"
+  | "childHeld"
+  | "childReleased"
+  | "childSteered"
+  | "childStopped"
+  | "childRestarted"
+  | "childEnded"
+  | "childrenArchived"
 > = {
   childSpawned: (session, { spec, generation, steers }) => {
     const { spawned, active, ended } = session.children;
@@ -48,6 +68,10 @@ export const children: Evolvers<
     return withEnded(next, ended.map(earlier));
   },
 
+  childHeld: (session, { runId }) => withActive(session, runId, () => ({ isHeld: true })),
+
+  childReleased: (session, { runId }) => withActive(session, runId, () => ({ isHeld: false })),
+
   childSteered: (session, { runId, steer }) =>
     withActive(session, runId, ({ steers }) => ({ steers: [...steers, steer] })),
 
@@ -60,42 +84,32 @@ export const children: Evolvers<
       notBefore,
     })),
 
-  childEnded: (session, { runId, status, startedAt, node, totals, subtree, transcriptPath }, endedAt) => {
-    const { active, ended, nextArchiveAt } = session.children;
+  childEnded: (session, { runId, status, startedAt, node, totals, subtree, transcriptPath, files = [] }, endedAt) => {
+    const { active } = session.children;
     const child = active.find(({ spec }) => spec.runId === runId);
     if (!child) return session;
     const { index, restarts, generation } = child;
     const spec = withTaskExcerpt(child.spec);
-    // After a lost entry a run can be accepted later than its session's next run, which alone sets the archive time.
-    const isLater = (other: ActiveChild | EndedChild): boolean =>
-      other.index > index && other.spec.sessionKey === spec.sessionKey;
-    const delayMs = spec.cleanup === "delete" ? 0 : spec.archiveAfterMs;
-    const archiveAt = active.some(isLater) || ended.some(isLater) ? undefined : endedAt + delayMs;
+    const ended = { index, restarts, spec, generation, status, startedAt, endedAt, node, totals, transcriptPath };
     const tallied = withTally(session, spec.origin, ({ runs, tokens, costUsd }) => ({
       runs: runs + subtree.runs - 1,
       tokens: tokens + subtree.totalTokens,
       costUsd: costUsd + (subtree.costUsd ?? 0),
     }));
+    const isItem = session.run?.spec.batch !== undefined;
     const next = withChildren(tallied, {
       active: active.filter((other) => other !== child),
-      ended: ended.concat({
-        index,
-        restarts,
-        spec,
-        generation,
-        status,
-        startedAt,
-        endedAt,
-        node,
-        totals,
-        transcriptPath,
-        archiveAt,
-      }),
-      nextArchiveAt: archiveAt === undefined ? nextArchiveAt : Math.min(nextArchiveAt ?? Infinity, archiveAt),
+      // A batch's items are archived with the batch, which finds them in its log.
+      ...(isItem
+        ? { archived: keepLast(session.children.archived, [ended], LIMITS.archivedRuns) }
+        : withOneMoreEnded(session.children, ended)),
     });
     // After a lost entry, the child of an earlier run may be accepted once more.
     if (!isStandIn(spec) && session.run?.spec.runId !== lineageOf(spec).parentRunId) return next;
-    return withRun(next, ({ descendants }) => ({ descendants: addSubtree(descendants, subtree) }));
+    return withRun(next, ({ descendants, filesBelow }) => ({
+      descendants: addSubtree(descendants, subtree),
+      filesBelow: isItem ? filesBelow : filesBelow.concat(files),
+    }));
   },
 
   childrenArchived: (session, { sessionKeys }) => {

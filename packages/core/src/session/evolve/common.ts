@@ -1,4 +1,4 @@
-import type { SessionEvent } from "@herdcall/protocol";
+import type { FileRef, SessionEvent } from "@herdcall/protocol";
 import type { OpenSession, Run, RunRecord, Work } from "../state/session.ts";
 
 type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
@@ -10,6 +10,15 @@ export type Evolvers<Types extends SessionEvent["type"]> = {
 
 export function keepLast<T>(items: readonly T[], added: readonly T[], limit: number): T[] {
   return items.slice(Math.max(0, items.length + added.length - limit)).concat(added.slice(-limit));
+}
+
+/** Only a root that lives for long comes near this. */
+const REMEMBERED_FILES = 10_000;
+
+export function withFiles(session: OpenSession, files: readonly FileRef[] | undefined): OpenSession {
+  if (!files) return session;
+  const added = files.map(({ fileId }) => fileId);
+  return { ...session, fileIds: keepLast(session.fileIds, added, REMEMBERED_FILES) };
 }
 
 export function withRun(session: OpenSession, change: (run: Run) => Partial<RunRecord>): OpenSession {

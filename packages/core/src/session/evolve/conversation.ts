@@ -9,13 +9,14 @@ import {
   type UserMessage,
 } from "@herdcall/protocol";
 import { addModelUsage, tokensOf } from "../../common/usage.ts";
+import { CORRECTION_HEADING } from "../../text/prompts.ts";
 import { readReply } from "../../text/reply.ts";
 import { estimateTokens } from "../state/estimate.ts";
 import { inboxOf, withInput } from "../state/inbox.ts";
 import { NO_REPEATS, withResult } from "../state/repeats.ts";
 import { type OpenSession, workOf } from "../state/session.ts";
 import { originOfTurn, withTally } from "../state/tallies.ts";
-import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
+import { type Evolvers, keepLast, withFiles, withRun, withWork } from "./common.ts";
 
 function withMessages(session: OpenSession, messages: readonly Message[], reportedTokens = 0): OpenSession {
   const contextTokens = Math.max(session.contextTokens + estimateTokens(messages), reportedTokens);
@@ -41,6 +42,7 @@ function withReply(session: OpenSession, message: AssistantMessage): OpenSession
     misses: type === "noAnswer" ? work.misses + 1 : 0,
     calls: toolCallsOf(message),
     resumes: 0,
+    outage: undefined,
   }));
   const said = type === "silence" ? text || textOf(message) : text;
   return withRun(next, (run) => ({
@@ -77,7 +79,7 @@ export function messageIdsOf(inputs: readonly Input[]): string[] {
 
 export const conversation: Evolvers<"received" | "drained" | "silenced" | "messageAdded" | "spent" | "compacted"> = {
   received: (session, { input }) => {
-    const next = { ...session, inbox: withInput(session.inbox, input) };
+    const next = withFiles({ ...session, inbox: withInput(session.inbox, input) }, input.message.files);
     return input.message.kind === "message" ? withRun(next, (run) => ({ heard: [...run.heard, input.id] })) : next;
   },
 
@@ -112,7 +114,12 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
   }),
 
   messageAdded: (session, { message }) => {
-    if (message.role === "user") return withMessages(session, [message]);
+    if (message.role === "user") {
+      const isCorrection = message.content.startsWith(CORRECTION_HEADING);
+      return withWork(withMessages(session, [message]), (work) => ({
+        corrections: work.corrections + Number(isCorrection),
+      }));
+    }
     if (message.role === "assistant") return withReply(session, message);
     return withWork(withMessages(session, [message]), ({ calls, repeats }) => ({
       calls: calls.slice(calls.findIndex(({ id }) => id === message.toolCallId) + 1),

@@ -1,12 +1,14 @@
 import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
 import { withAnswer } from "../state/answers.ts";
 import { blankSession, type OpenSession, type Session } from "../state/session.ts";
+import { batch } from "./batch.ts";
 import { children } from "./children.ts";
 import type { Evolvers } from "./common.ts";
 import { conversation, withCallsPaired } from "./conversation.ts";
 import { outbox } from "./outbox.ts";
 import { run } from "./run.ts";
 import { turn } from "./turn.ts";
+import { waits } from "./waits.ts";
 
 /** The events that leave a session open. */
 export type OpenEvent = Exclude<SessionEvent, { type: "opened" | "buried" }>;
@@ -17,6 +19,8 @@ const EVOLVERS: Evolvers<OpenEvent["type"]> = {
   ...run,
   ...children,
   ...outbox,
+  ...waits,
+  ...batch,
   closing: (session, { purge }) => ({ ...session, closing: { purge } }),
   // The lost entry may have said that the timer fired.
   setAside: (session, { revisions }) => ({

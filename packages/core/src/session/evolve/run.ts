@@ -10,11 +10,15 @@ function inPhase(session: OpenSession, phase: RunPhase): OpenSession {
 export const run: Evolvers<
   "runAssigned" | "backoffOver" | "announcing" | "noted" | "runEnding" | "runEnded" | "reserved" | "charged"
 > = {
-  runAssigned: (session, { spec, generation, notBefore }) => {
+  runAssigned: (session, { spec, generation, notBefore }, at) => {
     const phase: RunPhase = notBefore === undefined ? { phase: "active" } : { phase: "backoff", until: notBefore };
     // A frozen node may yet send the bill of a call of the run before, which is not this run's to pay.
     if (session.run?.spec.runId !== spec.runId)
-      return { ...session, interruptedWork: undefined, run: { ...UNSTARTED_RUN, spec, generation, ...phase } };
+      return {
+        ...session,
+        interruptedWork: undefined,
+        run: { ...UNSTARTED_RUN, spec, generation, ...phase, startedAt: spec.batch && at },
+      };
     // A restart begins again from the task, on what is left of the run's time and budget.
     const restarted = { ...session.run, generation, heard: [], ...phase };
     return { ...session, run: restarted, inbox: EMPTY_INBOX, context: [], contextTokens: 0 };
@@ -35,9 +39,9 @@ export const run: Evolvers<
 
   reserved: (session, { id }) => withRun(session, ({ reserved }) => ({ reserved: [...reserved, id] })),
 
-  charged: (session, { id, tokens, costUsd, origin }) => {
+  charged: (session, { id, tokens, costUsd, origin, item }) => {
     const add = ({ charges }: { charges: Charges }): { charges: Charges } => ({
-      charges: { ...charges, [id]: { tokens, costUsd } },
+      charges: { ...charges, [id]: { tokens, costUsd, item } },
     });
     return session.run ? withRun(session, add) : withTally(session, origin, add);
   },

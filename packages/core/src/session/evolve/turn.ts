@@ -2,11 +2,11 @@ import { LIMITS, NO_REPLY } from "@herdcall/protocol";
 import { NO_REPEATS } from "../state/repeats.ts";
 import { type Work, workOf } from "../state/session.ts";
 import { withoutSpentTallies } from "../state/tallies.ts";
-import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
+import { type Evolvers, keepLast, withFiles, withRun, withWork } from "./common.ts";
 import { messageIdsOf } from "./conversation.ts";
 
 function freshWork(id: string): Work {
-  const unset = { route: undefined, metadata: undefined, origin: undefined, checkpoint: undefined };
+  const unset = { route: undefined, metadata: undefined, origin: undefined, checkpoint: undefined, outage: undefined };
   return {
     id,
     inputs: [],
@@ -17,6 +17,9 @@ function freshWork(id: string): Work {
     calls: [],
     callStarted: false,
     resumes: 0,
+    waits: [],
+    results: [],
+    corrections: 0,
     ...unset,
   };
 }
@@ -35,6 +38,7 @@ export const turn: Evolvers<
   | "turnEnded"
   | "toolStarted"
   | "checkpointed"
+  | "fileAttached"
 > = {
   turnQueued: (session, { ticket }, at) => ({
     ...session,
@@ -92,4 +96,7 @@ export const turn: Evolvers<
   toolStarted: (session) => withWork(session, () => ({ callStarted: true })),
 
   checkpointed: (session, { data }) => withWork(session, () => ({ checkpoint: data, resumes: 0 })),
+
+  fileAttached: (session, { file }) =>
+    withRun(withFiles(session, [file]), ({ attached }) => ({ attached: [...attached, file] })),
 };

@@ -11,6 +11,7 @@ import {
   type SpawnParams,
   Thinking,
 } from "@herdcall/protocol";
+import { lineageOf } from "../../common/lineage.ts";
 import type { AgentSettings, Settings, SubagentSettings } from "../../common/settings.ts";
 import { oneLine } from "../../text/format.ts";
 import { isLive, type OpenSession } from "../state/session.ts";
@@ -45,38 +46,62 @@ export function spawnableAgents(settings: Settings, requester: AgentSettings): A
   return [requester, ...others.toSorted((a, b) => a.id.localeCompare(b.id))];
 }
 
-/** Refuses a further run under this session when its state or its limits leave no room for one. */
-export function assertRoomForChild(settings: Settings, session: OpenSession): void {
-  const { run, children } = session;
-  if (run && run.spec.ancestors.length >= run.spec.maxDepth) {
-    const depths = `current depth: ${run.spec.ancestors.length}, max: ${run.spec.maxDepth}`;
+/** Refuses a further run under this session when its state or its depth rules one out. */
+export function assertMaySpawn({ key, run }: OpenSession): void {
+  if (!run) return;
+  if (run.spec.batch)
+    throw forbidden(`${key} is a batch, which runs only its own tasks. Spawn the work from its root.`);
+  const { depth } = lineageOf(run.spec);
+  if (depth >= run.spec.maxDepth) {
+    const depths = `current depth: ${depth}, max: ${run.spec.maxDepth}`;
     throw forbidden(`sessions_spawn is not allowed at this depth (${depths}). Raise subagents.maxSpawnDepth to nest.`);
   }
-  if (run && (!isLive(run) || run.phase === "announcing")) {
-    throw forbidden(
-      `The run of ${session.key} has ended, so nothing more can run under it. Spawn the work from its root.`,
-    );
-  }
-  const limit = agentOf(settings, session).subagents.maxChildrenPerAgent ?? settings.subagents.maxChildrenPerAgent;
-  if (children.active.length >= limit) {
-    throw forbidden(
-      `sessions_spawn has reached max active children for this session (${children.active.length}/${limit}). ` +
-        "Wait for one to end, kill one, or raise subagents.maxChildrenPerAgent.",
-    );
+  if (!isLive(run) || run.phase === "announcing") {
+    throw forbidden(`The run of ${key} has ended, so nothing more can run under it. Spawn the work from its root.`);
   }
 }
 
-/** Applies every rule of a spawn. It throws `forbidden` for a limit or allow-list, and `invalid` for a bad argument. */
+function childLimit(settings: Settings, session: OpenSession): number {
+  // A node whose config lacks the agent still has to take its children's reports.
+  const own = settings.agents.get(agentIdOf(session.key))?.subagents.maxChildrenPerAgent;
+  return own ?? settings.subagents.maxChildrenPerAgent;
+}
+
+/** How many more children the session may have under way. */
+export function roomForChildren(settings: Settings, session: OpenSession): number {
+  return childLimit(settings, session) - session.children.active.filter(({ isHeld }) => !isHeld).length;
+}
+
+/** Also refuses a further run when the session has as many as it may. */
+export function assertRoomForChild(settings: Settings, session: OpenSession): void {
+  assertMaySpawn(session);
+  if (roomForChildren(settings, session) > 0) return;
+  const counts = `${session.children.active.length}/${childLimit(settings, session)}`;
+  throw forbidden(
+    `sessions_spawn has reached max active children for this session (${counts}). ` +
+      "Wait for one to end, kill one, or raise subagents.maxChildrenPerAgent.",
+  );
+}
+
+interface Circumstances {
+  readonly byModel?: boolean;
+  readonly origin?: string;
+  /** A model or a chat will read the result. */
+  readonly hasReader?: boolean;
+}
+
+/** Settles all of a run's settings. It throws `forbidden` for an allow-list, and `invalid` for a bad argument. */
 export function planSpawn(
   settings: Settings,
   session: OpenSession,
   params: SpawnParams,
-  { byModel = false, origin }: { readonly byModel?: boolean; readonly origin?: string } = {},
+  { byModel = false, origin, hasReader = false }: Circumstances = {},
 ): SpawnPlan {
-  assertRoomForChild(settings, session);
   const requester = agentOf(settings, session);
   const target = chooseAgent(settings, requester, params.agentId);
-  const parent = session.run?.spec;
+  const above = session.run?.spec;
+  // The items of a batch get the settings that children of its root would.
+  const parent = above?.batch ? undefined : above;
   const setting = <Key extends keyof SubagentSettings>(key: Key): SubagentSettings[Key] =>
     target.subagents[key] ?? requester.subagents[key] ?? settings.subagents[key];
   // When both agents set a cap, neither's is dropped.
@@ -104,13 +129,13 @@ export function planSpawn(
     target === requester ? parent?.model : undefined,
     target.model,
   ]);
-  const ledgers = parent?.ledgers ?? messageLedgers(settings, session.key, origin);
+  const ledgers = above?.ledgers ?? messageLedgers(settings, session.key, origin);
   const capsCost = limits.maxCostUsd !== undefined || ledgers.some((ledger) => ledger.capsCost);
   return {
     agentId: target.id,
     warning,
     task: params.task,
-    label: oneLine(params.label ?? "", LIMITS.labelChars) || oneLine(params.task, DEFAULT_LABEL_CHARS),
+    label: labelOf(params),
     model: model && capsCost ? pricedOnly(settings, model) : model,
     thinking:
       readThinking(params.thinking) ??
@@ -126,12 +151,17 @@ export function planSpawn(
       ...target.subagents.supervision,
       ...requester.subagents.supervision,
     },
-    announceStep: params.announceStep ?? setting("announceStep"),
+    announceStep: !params.outputSchema && (params.announceStep ?? setting("announceStep") ?? hasReader),
+    outputSchema: params.outputSchema,
     notify: params.notify ?? "post",
     cleanup: params.cleanup ?? "keep",
     archiveAfterMs: Math.ceil(setting("archiveAfterMinutes") * 60_000),
-    metadata: parent?.metadata ? { ...params.metadata, ...parent.metadata } : params.metadata,
+    metadata: above?.metadata ? { ...params.metadata, ...above.metadata } : params.metadata,
   };
+}
+
+export function labelOf({ label = "", task }: Pick<SpawnParams, "label" | "task">): string {
+  return oneLine(label, LIMITS.labelChars) || oneLine(task, DEFAULT_LABEL_CHARS);
 }
 
 type Cap = "maxSpawnDepth" | "maxSteps" | "maxDescendants" | "maxTokens" | "maxCostUsd";

@@ -41,6 +41,17 @@ function judge({ allow, deny, onlyTools }: ToolLayer, tool: string): Verdict {
   return allow.length > 0 && !listed(allow, tool) ? "notAllowed" : "passes";
 }
 
+/** Whether any layer has calls of the tool wait for a person. The names work as they do in `deny`. */
+export function asksApproval(layers: readonly ToolLayer[], tool: string, aliases: readonly string[] = []): boolean {
+  return layers.some(
+    (layer) =>
+      layer.ask !== undefined &&
+      [tool, ...aliases].some(
+        (name) => judge({ ...layer, deny: layer.ask ?? [] }, name.trim().toLowerCase()) === "denied",
+      ),
+  );
+}
+
 /** Models make up tool names, so only so many verdicts are kept. */
 const REMEMBERED_VERDICTS = 2000;
 const verdicts = new WeakMap<ToolLayer, Map<string, Verdict>>();

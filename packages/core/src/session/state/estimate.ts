@@ -1,8 +1,10 @@
-import type { Block, Message } from "@herdcall/protocol";
+import { type Block, isImage, type Message } from "@herdcall/protocol";
 
 /** Counted in UTF-8, so that scripts which take a token for each character are not taken for a quarter of that. */
 export const BYTES_PER_TOKEN = 4;
 const TOKENS_PER_MESSAGE = 4;
+/** Providers scale an image down to about this. */
+const TOKENS_PER_IMAGE = 1600;
 
 export function tokensIn(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
@@ -27,7 +29,8 @@ export function tokensInBlocks(blocks: readonly Block[]): number {
 export function estimateTokens(messages: readonly Message[]): number {
   let tokens = messages.length * TOKENS_PER_MESSAGE;
   for (const message of messages) {
-    tokens += message.role === "assistant" ? tokensInBlocks(message.content) : tokensIn(message.content);
+    if (message.role === "assistant") tokens += tokensInBlocks(message.content);
+    else tokens += tokensIn(message.content) + (message.files?.filter(isImage).length ?? 0) * TOKENS_PER_IMAGE;
   }
   return tokens;
 }

@@ -1,7 +1,8 @@
 // A session decides without I/O, but a few decisions depend on a fact from elsewhere. Such a decision stops with a
 // question. The actor finds the answer, and has the same command decided again with it.
-import type { AgentId, Replies, RunId, SessionKey } from "@herdcall/protocol";
+import type { AgentId, FileId, OutputSchema, Replies, RunId, SessionKey } from "@herdcall/protocol";
 import type { Settings } from "../../common/settings.ts";
+import type { StoredFile } from "../../ports/index.ts";
 import type { Answer } from "./answers.ts";
 
 interface Questions {
@@ -11,6 +12,10 @@ interface Questions {
   isHosted: { asks: { agentId: AgentId }; gets: boolean };
   /** Was this command answered so long ago that only the store remembers? */
   storedAnswer: { asks: { sessionId: string; commandId: string; storedThrough: number }; gets: Answer | undefined };
+  /** Which of these files exist? */
+  files: { asks: { fileIds: readonly FileId[] }; gets: StoredFile[] };
+  /** What is wrong with this schema, if anything is? */
+  schemaFault: { asks: { schema: OutputSchema }; gets: string | undefined };
   /** Has a node with a newer config got this agent or model, which this node's config lacks? */
   newerSettings: { asks: { agentId: AgentId; model?: string }; gets: Settings | undefined };
 }

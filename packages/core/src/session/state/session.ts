@@ -1,6 +1,12 @@
 import type {
   Assignment,
+  ClosedApproval,
   Delivery,
+  FileId,
+  FileRef,
+  Result,
+  Wait,
+  WaitingFor,
   Holder,
   Input,
   Message,
@@ -60,6 +66,11 @@ export interface OpenSession {
   /** For a root, what each message that is still at work has used, by origin. */
   readonly tallies: Readonly<Record<string, Tally>>;
 
+  /** The latest, so that a repeated decision gets its first answer. */
+  readonly closedApprovals: readonly ClosedApproval[];
+  /** The files that it was given or made. */
+  readonly fileIds: readonly FileId[];
+
   readonly children: Children;
   readonly outbox: readonly PendingPost[];
   /** The earliest timer that is known to be set. */
@@ -72,12 +83,14 @@ export interface OpenSession {
 /** `work` is present from the turn's first start, and survives its changes of node. */
 export type TurnState =
   | { readonly phase: "idle" }
-  /** Needs a lane ticket again, now that its agent has a host. */
+  /** Needs a lane ticket again, now that its agent has a host or one of its waits has ended. */
   | { readonly phase: "due"; readonly work?: Work }
   | { readonly phase: "queued"; readonly ticket: string; readonly since: number; readonly work?: Work }
   /** No host took it, and it needs a ticket in its agent's parked queue. */
   | { readonly phase: "unhosted"; readonly since: number; readonly work?: Work }
   | { readonly phase: "parked"; readonly ticket: string; readonly since: number; readonly work?: Work }
+  /** It has given up its slot until one of its waits ends. */
+  | { readonly phase: "suspended"; readonly waitingFor: WaitingFor; readonly reason: string; readonly work: Work }
   | RunningTurn;
 
 interface RunningTurn {
@@ -108,6 +121,14 @@ export interface Work {
   /** Takeovers since the last progress. */
   readonly resumes: number;
   readonly checkpoint?: unknown;
+  /** The waits that have begun and not ended. */
+  readonly waits: readonly Wait[];
+  /** In the order of the log. */
+  readonly results: readonly Result[];
+  /** When the turn first waited for a provider since its last reply, and how often it has. */
+  readonly outage?: { readonly since: number; readonly waits: number };
+  /** How often the model has been told that its reply does not fit the `outputSchema`. */
+  readonly corrections: number;
 }
 
 export type Run = RunRecord & RunPhase;
@@ -136,9 +157,28 @@ export interface RunRecord {
   /** As a ledger: the spawns of its subtree, and what each turn of the subtree has spent. */
   readonly reserved: readonly string[];
   readonly charges: Charges;
+  /** The times, by approval, in which it or a descendant waited for a person. Kept only under a time limit. */
+  readonly pauses: Readonly<Record<string, { readonly from: number; readonly to: number }>>;
+  readonly attached: readonly FileRef[];
+  /** The files that its children's announces named. */
+  readonly filesBelow: readonly FileRef[];
+  /** Counts only for a batch. */
+  readonly items: Items;
 }
 
-export type Charges = Readonly<Record<string, { readonly tokens: number; readonly costUsd: number }>>;
+/** A batch remembers no single item once it has ended, so its state stays the same size. Its log has the list. */
+export interface Items {
+  readonly succeeded: number;
+  readonly failed: number;
+  readonly stopped: number;
+  /** Its next tasks are being fetched. */
+  readonly isAsking: boolean;
+}
+
+/** In a batch, a charge names the item that it belongs to. */
+export type Charges = Readonly<
+  Record<string, { readonly tokens: number; readonly costUsd: number; readonly item?: string }>
+>;
 
 /** What one message to a root has used so far. A run's spending, and its descendants, are added when it ends. */
 export interface Tally {
@@ -163,6 +203,8 @@ export interface Children {
 export interface ActiveChild extends Assignment {
   readonly index: number;
   readonly restarts: number;
+  /** It has not been sent its assignment yet. */
+  readonly isHeld?: boolean;
 }
 
 export interface EndedChild {
@@ -209,6 +251,8 @@ export function blankSession(key: SessionKey, sessionId: string): OpenSession {
     contextTokens: 0,
     instructions: [],
     tallies: {},
+    closedApprovals: [],
+    fileIds: [],
     children: { spawned: 0, active: [], ended: [], archived: [], nextArchiveAt: undefined },
     outbox: [],
     timerAt: undefined,
@@ -229,6 +273,10 @@ export const UNSTARTED_RUN: Omit<RunRecord, "spec" | "generation"> = {
   notes: [],
   reserved: [],
   charges: {},
+  pauses: {},
+  attached: [],
+  filesBelow: [],
+  items: { succeeded: 0, failed: 0, stopped: 0, isAsking: false },
 };
 
 export function workOf(turn: TurnState): Work | undefined {

@@ -5,6 +5,7 @@ import { NatsBus } from "./bus.ts";
 import { join } from "./membership.ts";
 import { applySettings } from "./provision.ts";
 import { clusterStatus } from "./status.ts";
+import { natsApprovals } from "./store/approvals.ts";
 import { NatsArchive } from "./store/archive.ts";
 import { Blobs } from "./store/blobs.ts";
 import { NatsFeed } from "./store/feed.ts";
@@ -45,12 +46,15 @@ export async function connectBackend(options: BackendOptions): Promise<Backend> 
   const readerApi = new Api(new Inbox(connection, readerInbox(namespace)), namespace);
   const readerBlobs = new Blobs(readerApi);
   const readiness = new Readiness(api, blobs, options.onServerStuck);
+  const bus = new NatsBus(api, blobs);
   followMajority(readerApi.inbox, streamName(namespace, "announces"));
 
   return {
     namespace,
     journal,
-    bus: new NatsBus(api, blobs),
+    bus,
+    approvals: natsApprovals(blobs, bus),
+    files: undefined as never,
     announces: new NatsAnnounces(api, blobs, consumers),
     archive: new NatsArchive(api, blobs),
     announceFeed: new NatsFeed(readerApi, readerBlobs, clock, "announces", Announce),

@@ -1,0 +1,26 @@
+import type { BatchPlan, FileId } from "@herdcall/protocol";
+import { attachmentsIn } from "../api/task-pages.ts";
+import type { Files } from "../ports/index.ts";
+
+const HOLDS_AT_ONCE = 64;
+
+export interface Holdings {
+  readonly sessionId: string;
+  readonly fileIds?: readonly FileId[];
+  /** A batch also holds the attachments of its tasks, as an item may not begin for days. */
+  readonly batch?: BatchPlan;
+}
+
+/** Keeps a session's files until then. */
+export async function holdFiles(
+  files: Files,
+  { sessionId, fileIds = [], batch }: Holdings,
+  until: number,
+): Promise<void> {
+  // The pages go last, since a repeat needs them to find the attachments.
+  for (const list of [batch ? await attachmentsIn(files, batch) : [], [...new Set(fileIds)]]) {
+    for (let at = 0; at < list.length; at += HOLDS_AT_ONCE) {
+      await Promise.all(list.slice(at, at + HOLDS_AT_ONCE).map((fileId) => files.hold(fileId, sessionId, until)));
+    }
+  }
+}
