@@ -1,10 +1,13 @@
 import {
   type AgentSettings,
+  asksApproval,
   BUILT_IN_TOOLS,
   denyingLayer,
   layersFor,
   matchesGlob,
   type SubagentSettings,
+  TOOL_GROUPS,
+  type ToolLayer,
 } from "@herdcall/core";
 import {
   type AgentId,
@@ -30,6 +33,10 @@ export interface AgentReport {
   readonly tools: readonly string[];
   /** The built-in tools of its depth-1 sub-agent sessions. */
   readonly subagentTools: readonly string[];
+  /** Those of `tools` that wait for a person's approval, and then the names that can mean tools from MCP or code. */
+  readonly ask: readonly string[];
+  /** The same for `subagentTools`. */
+  readonly subagentAsk: readonly string[];
 }
 
 export interface ConfigReport {
@@ -52,6 +59,10 @@ export interface ConfigReport {
 /** The chat keys that Herdcall reads. An unset variable under any other key is not worth reporting. */
 const CHAT_KEYS =
   /(?:\.(?:botToken|appToken|accessToken|signingSecret|secret|tokenFile|homeserver|url)|(?:[aA]llowFrom|users)\[\d+\])$/;
+/** The names that can mean built-in tools only. */
+const BUILT_IN_NAMES = new Set([...BUILT_IN_TOOLS, ...TOOL_GROUPS]).difference(
+  new Set(["bundle-mcp", "group:plugins"]),
+);
 const ROOT_ONLY = ["sessions_send", "agents_list"];
 const ORCHESTRATING = ["sessions_spawn", "subagents", "sessions_list", "sessions_history"];
 
@@ -65,19 +76,28 @@ function childModel(agent: AgentSettings, defaults: SubagentSettings): ModelChoi
   );
 }
 
+function asking(layers: readonly ToolLayer[], builtIn: readonly string[]): string[] {
+  const others = layers.flatMap(({ ask = [] }) => ask).filter((name) => !BUILT_IN_NAMES.has(name.toLowerCase()));
+  return [...new Set([...builtIn.filter((tool) => asksApproval(layers, tool)), ...others])];
+}
+
 function reportAgent(agent: AgentSettings, defaults: SubagentSettings): AgentReport {
   const { allowAgents, maxSpawnDepth } = { ...defaults, ...agent.subagents };
   const child = childModel(agent, defaults);
   const withheld = maxSpawnDepth > 1 ? ROOT_ONLY : [...ROOT_ONLY, ...ORCHESTRATING];
   const rootLayers = layersFor(agent.toolLayers, refsOf(agent.model));
   const childLayers = layersFor([...agent.toolLayers, ...agent.subagentToolLayers], refsOf(child));
+  const tools = BUILT_IN_TOOLS.filter((tool) => !denyingLayer(rootLayers, tool));
+  const subagentTools = BUILT_IN_TOOLS.filter((tool) => !withheld.includes(tool) && !denyingLayer(childLayers, tool));
   return {
     model: agent.model?.primary ?? null,
     fallbacks: agent.model?.fallbacks ?? [],
     subagentModel: child?.primary ?? null,
     allowAgents,
-    tools: BUILT_IN_TOOLS.filter((tool) => !denyingLayer(rootLayers, tool)),
-    subagentTools: BUILT_IN_TOOLS.filter((tool) => !withheld.includes(tool) && !denyingLayer(childLayers, tool)),
+    tools,
+    subagentTools,
+    ask: asking(rootLayers, tools),
+    subagentAsk: asking(childLayers, subagentTools),
   };
 }
 

@@ -15,13 +15,40 @@ export function lastSet<Section, Value>(
   return scope && value !== undefined ? { value, path: scope.path } : undefined;
 }
 
-/** The values of OpenClaw's `tools.exec` keys that Herdcall can honour. Any other value turns `exec` off. */
-const OPEN_EXEC = {
-  security: ["full"],
-  ask: ["off", "on-miss"],
-  mode: ["full"],
-  host: ["auto", "gateway", "sandbox"],
-} as const;
+/** OpenClaw's keys under `tools.exec` that say which commands may run, and where. */
+const EXEC_RULES = ["security", "ask", "mode", "host"] as const;
+
+/**
+ * OpenClaw runs the commands on an allow-list, and may ask a person about the rest. Herdcall has no such list, so every
+ * command counts as one of the rest: it asks where OpenClaw could ask, and is off where OpenClaw could refuse.
+ */
+function execLayers(toolScopes: readonly Scope<ToolsSection>[], findings: Findings): ToolLayer[] {
+  const [security, ask, mode, host] = EXEC_RULES.map((key) => {
+    const set = lastSet(toolScopes, ({ exec }) => exec?.[key]);
+    return set && { value: set.value.toLowerCase(), path: [...set.path, "exec", key] };
+  });
+  const allowsAll = security?.value === "full" || (!security && mode?.value === "full");
+  const asking = [
+    ask?.value === "off" || (ask?.value === "on-miss" && allowsAll) ? undefined : ask,
+    mode?.value === "ask" || mode?.value === "auto" ? mode : undefined,
+  ].find((set) => set !== undefined);
+  const layers: ToolLayer[] = asking ? [{ source: keyOf(asking.path), allow: [], deny: [], ask: ["exec"] }] : [];
+
+  const open = asking ? ["full", "allowlist"] : ["full"];
+  for (const [set, honoured] of [
+    [security, open],
+    [mode, [...open, "ask", "auto"]],
+    [host, ["auto", "gateway", "sandbox"]],
+  ] as const) {
+    if (!set || honoured.some((value) => value === set.value)) continue;
+    layers.push({ source: keyOf(set.path), allow: [], deny: ["exec"] });
+    if (set.value === "deny") continue;
+    const orAsk = set.value === "allowlist" ? ', or add ask: "always" to have a person approve each' : "";
+    const why = `exec is off, as Herdcall has no command allow-lists or exec hosts. To run commands in its sandbox, set "${honoured[0]}"${orAsk}`;
+    findings.warn(set.path, why);
+  }
+  return layers;
+}
 
 /**
  * Keys under `tools` that `restrictionLayers` must skip: Herdcall reads them, or in OpenClaw they only grant access.
@@ -37,7 +64,7 @@ const TOOLS_KEYS = [
   "agentToAgent",
   "web.enabled",
   "web.fetch.enabled",
-  ...["enabled", "unsandboxed", ...Object.keys(EXEC_LIMITS), ...Object.keys(OPEN_EXEC)].map((key) => `exec.${key}`),
+  ...["enabled", "unsandboxed", ...Object.keys(EXEC_LIMITS), ...EXEC_RULES].map((key) => `exec.${key}`),
 ];
 
 export interface Confinement extends Pick<AgentConfig, "workspaceAccess" | "exec" | "execLimits"> {
@@ -78,13 +105,7 @@ export function readConfinement(
     turnOff([...mode.path, "sandbox"], ["group:fs"], why);
   }
 
-  for (const [key, open] of Object.entries<readonly string[]>(OPEN_EXEC)) {
-    const set = lastSet(toolScopes, ({ exec }) => exec?.[key]);
-    const value = typeof set?.value === "string" ? set.value.toLowerCase() : "";
-    if (!set || open.includes(value)) continue;
-    const why = `exec is off, as Herdcall has no command allow-lists, approvals or exec hosts. To run commands in its sandbox, set "${open[0]}"`;
-    turnOff([...set.path, "exec", key], ["exec"], value === "deny" ? undefined : why);
-  }
+  layers.push(...execLayers(toolScopes, findings));
 
   for (const { path, section } of toolScopes) {
     const { exec, fs, web, sessions } = section;

@@ -5,7 +5,7 @@ import { plainToolName } from "./mcp-tool-name.ts";
 import { isComment } from "./values.ts";
 
 /** The keys of a layer of tool policy. */
-export const POLICY_KEYS: readonly string[] = ["profile", "allow", "alsoAllow", "deny"];
+export const POLICY_KEYS: readonly string[] = ["profile", "allow", "alsoAllow", "deny", "ask"];
 
 const FILES = ["group:fs"];
 const WRITING = ["write", "edit"];
@@ -158,7 +158,7 @@ function toolsOfBareKey(key: string, value: unknown): readonly string[] {
   if (value.length === 0) return [];
   const listed = value.filter((item) => typeof item === "string");
   if (/^allow|^enabled|^only|^include|^whitelist/i.test(key) && wordsOf(key).length === 1) return ["*"];
-  return PERMITS.test(key) ? [] : listed.flatMap((name) => toolsIn(name).tools ?? []);
+  return PERMITS.test(key) ? [] : listed.flatMap((name) => toolsIn(name).tools ?? (ASKS.test(key) ? [name] : []));
 }
 
 /**
@@ -175,7 +175,10 @@ export function restrictionLayers(section: object | undefined, at: Path, scan: S
       (tool) => ({ "group:fs": "the file tools", "bundle-mcp": "MCP tools", "*": "every tool" })[tool] ?? tool,
     );
     const off = `${new Intl.ListFormat("en").format(shown)} ${shown.length > 1 || shown[0]?.endsWith("tools") ? "are" : "is"} off`;
-    findings.warn([...at, ...path], `Herdcall cannot enforce this, so ${off}. Remove the key to turn that back on`);
+    const remedy = ASKS.test(String(path.at(-1)))
+      ? "To have a person approve calls, use tools.ask in its place"
+      : "Remove the key to turn that back on";
+    findings.warn([...at, ...path], `Herdcall cannot enforce this, so ${off}. ${remedy}`);
     findings.heeded.add(keyOf([...at, ...path]));
     return {
       source: keyOf([...at, ...path]),

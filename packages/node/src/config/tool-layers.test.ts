@@ -38,7 +38,9 @@ const rootCases: (Case & { denied: readonly string[]; warning?: string })[] = [
   { tools: { exec: { security: "deny" } }, denied: ["exec"] },
   { tools: { exec: { security: "full", ask: "on-miss", safeBins: ["jq"] } }, denied: [] },
   { tools: { exec: { security: "allowlist" } }, denied: ["exec"], warning: "tools.exec.security: exec is off" },
-  { tools: { exec: { ask: "always" } }, denied: ["exec"], warning: "tools.exec.ask: exec is off" },
+  { tools: { exec: { security: "deny", ask: "always" } }, denied: ["exec"] },
+  { tools: { exec: { mode: "allowlist", ask: "off" } }, denied: ["exec"], warning: 'add ask: "always"' },
+  { tools: { needsApproval: ["exec"] }, denied: ["exec"], warning: "use tools.ask" },
   { tools: { exec: { blockedCommands: ["rm"] } }, denied: ["exec"], warning: "blockedCommands: Herdcall cannot" },
   { tools: { fs: { workspaceOnly: true, allow: ["/project/**"] } }, denied: [] },
   { tools: { fs: { allow: ["/proj"] } }, denied: [...FILES, "exec"], warning: "tools.fs.allow: Herdcall cannot" },
@@ -130,6 +132,47 @@ test.each<Case>([
 ])("%j binds sub-agents only", async (written) => {
   const { agents } = await checkConfig(optionsOf({ ...written, defaults: { subagents: { maxSpawnDepth: 2 } } }));
   expect(agents.a).toMatchObject({ tools: BUILT_IN_TOOLS, subagentTools: [...FILES, "web_fetch"] });
+});
+
+test.each<Case & { ask: readonly string[]; subagentAsk?: string[]; warning?: string }>([
+  { tools: { ask: [" Bash ", "deploy*", "bundle-mcp"] }, ask: ["exec", "deploy*", "bundle-mcp"] },
+  { tools: { ask: ["group:fs"], deny: ["group:fs"] }, ask: [] },
+  { tools: { ask: ["exec"] }, agent: { tools: { ask: [] } }, ask: ["exec"] },
+  { defaults: { tools: { ask: "write, edit" } }, ask: ["write", "edit"] },
+  { tools: { ask: ["my.notes__drop"] }, ask: ["my_notes__drop"] },
+  { tools: { ask: ["exce"] }, ask: ["exec", "exce"], warning: "Did you mean exec? That asks too" },
+  { tools: { allow: ["ls"], ask: "always" }, ask: ["ls", "*"], warning: "every tool asks" },
+  { tools: { byProvider: { local: { ask: ["exec"] }, cloud: { ask: ["ls"] } } }, ask: ["exec"] },
+  { tools: { toolsBySender: { "id:1": { ask: ["exec"] } } }, ask: ["exec"], warning: "binds every sender" },
+  { tools: { sandbox: { tools: { ask: ["exec"] } } }, ask: ["exec"], warning: "applies whatever sandbox.mode says" },
+  { agent: { sandbox: { mode: "all", workspaceAccess: "rw", tools: { ask: ["exec"] } } }, ask: ["exec"] },
+  { tools: { subagents: { tools: { ask: ["exec"] } } }, ask: [], subagentAsk: ["exec"] },
+  { agent: { subagents: { tools: { ask: ["exec"] } } }, ask: [], subagentAsk: ["exec"] },
+  ...[
+    { ask: "always", security: "full" },
+    { ask: "on-miss" },
+    { ask: "on-miss", security: "allowlist" },
+    { mode: "ask" },
+    { mode: "auto" },
+  ].map((exec) => ({ tools: { exec }, ask: ["exec"] })),
+  { tools: { exec: { ask: "on-miss", security: "full" } }, ask: [] },
+  { tools: { exec: { ask: "always" } }, agent: { tools: { exec: { ask: "off" } } }, ask: [] },
+])("%j is what asks", async ({ ask, subagentAsk = ask, warning, ...written }) => {
+  const { errors, warnings, agents } = await checkConfig(optionsOf(written));
+  expect(errors).toEqual([]);
+  expect(agents.a).toMatchObject({ ask, subagentAsk });
+  expect(warnings).toEqual(warning === undefined ? [] : [expect.stringContaining(warning)]);
+});
+
+test.each<Case>([
+  ...["aks", "Ask", "asks", "ask_for", "askTools"].map((key) => ({ tools: { [key]: ["deploy"] } })),
+  { tools: { subagents: { tools: { asks: "deploy" } } } },
+  { agent: { ask: ["deploy"] } },
+  { agent: { tool: { ask: ["deploy"] } } },
+  { agent: { requireApproval: ["deploy"] } },
+  { defaults: { subagents: { ask: ["deploy"] } } },
+])("%j is an error, as it would leave a tool unguarded", async (written) => {
+  expect((await checkConfig(optionsOf(written))).errors).toEqual([expect.stringContaining("cannot be passed over")]);
 });
 
 test("a sub-agent allow list cannot undo a denial, and the check names the layer responsible", async () => {

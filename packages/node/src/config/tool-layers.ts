@@ -16,7 +16,7 @@ import { POLICY_KEYS, restrictionLayers } from "./restrictions.ts";
 import type { Scope } from "./roster.ts";
 import type { ToolsSection } from "./schema.ts";
 
-type Policy = Pick<ToolsSection, "profile" | "allow" | "alsoAllow" | "deny">;
+type Policy = Pick<ToolsSection, "profile" | "allow" | "alsoAllow" | "deny" | "ask">;
 
 /** OpenClaw's profiles. `session_status` is not a tool of ours, so `minimal` allows none. */
 const PROFILES: Partial<Record<NonNullable<Policy["profile"]>, readonly string[]>> = {
@@ -46,6 +46,9 @@ const OTHER_NAMES = new Map(
   }),
 );
 
+/** What a list does to the tool that a misspelt name was meant for. */
+const EFFECTS: Record<string, string> = { deny: " That is denied too", ask: " That asks too" };
+
 /** Warns of names that look like a misspelt built-in tool or group, and returns the correct names. */
 function readSlips(names: readonly string[], path: Path, findings: Findings): string[] {
   const known = [...BUILT_IN_TOOLS, ...TOOL_GROUPS];
@@ -54,25 +57,42 @@ function readSlips(names: readonly string[], path: Path, findings: Findings): st
     const name = written.normalize("NFKC").toLowerCase();
     const guess = nearest(OTHER_NAMES.get(name) ?? name, known);
     if (!guess.isSlip && !name.startsWith("group:")) return [];
-    const effect = guess.isSlip && path.at(-1) === "deny" ? " That is denied too" : "";
+    const effect = (guess.isSlip && EFFECTS[String(path.at(-1))]) || "";
     findings.warn(path, `"${written}" is no built-in tool or group. Did you mean ${guess.name}?${effect}`);
     return guess.isSlip ? [guess.name] : [];
   });
 }
 
-function listLayer(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
-  const { allow = [], alsoAllow = [], deny = [] } = policy ?? {};
+/** The names of a `deny` or `ask` list, which must catch every tool that it was meant for. */
+function readGuarded(names: readonly string[], path: Path, findings: Findings): string[] {
+  // The list may use an MCP server's own spelling of a tool, so convert it to the name that the model is offered.
+  return [...names, ...readSlips(names, path, findings)].map((name) =>
+    name.includes("__") ? plainToolName(name) : name,
+  );
+}
+
+/** `ask: "always"` is how `tools.exec.ask` is written. In a layer it would name no tool, and so guard none. */
+const ASK_MODE = /^(?:always|all|on[-_ ]?miss|on|yes|true)$/i;
+
+function askLayer(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
+  const at = [...path, "ask"];
+  const ask = readGuarded(policy?.ask ?? [], at, findings);
+  const mode = ask.find((name) => ASK_MODE.test(name));
+  if (mode) findings.warn(at, `takes names of tools, as in ["exec"]. "${mode}" is read as "*", so every tool asks`);
+  return ask.length > 0 ? [{ source: keyOf(at), allow: [], deny: [], ask: mode ? ["*"] : ask }] : [];
+}
+
+function listLayers(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
+  const { allow = [], alsoAllow = [] } = policy ?? {};
   readSlips(allow, [...path, "allow"], findings);
-  const meant = readSlips(deny, [...path, "deny"], findings);
-  if (allow.length + deny.length === 0) return [];
-  // `deny` may use an MCP server's own spelling of a tool, so convert it to the name that the model is offered.
-  const denied = [...deny, ...meant].map((name) => (name.includes("__") ? plainToolName(name) : name));
-  return [{ source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny: denied }];
+  const deny = readGuarded(policy?.deny ?? [], [...path, "deny"], findings);
+  const narrowing = { source: keyOf(path), allow: allow.length > 0 ? [...allow, ...alsoAllow] : [], deny };
+  return [...(allow.length + deny.length > 0 ? [narrowing] : []), ...askLayer(policy, path, findings)];
 }
 
 /** The layers of a nested policy such as `tools.subagents`, which has lists but no settings for single tools. */
 function innerLayers(policy: Policy | undefined, path: Path, findings: Findings): ToolLayer[] {
-  return [...listLayer(policy, path, findings), ...unknownLayers(policy, path, findings)];
+  return [...listLayers(policy, path, findings), ...unknownLayers(policy, path, findings)];
 }
 
 function unknownLayers(policy: object | undefined, path: Path, findings: Findings): ToolLayer[] {
@@ -116,11 +136,13 @@ function sandboxLayers(
   const alsoAllow = lastSet(tools, ({ sandbox }) => sandbox?.tools?.alsoAllow ?? sandbox?.alsoAllow)?.value;
   const deny = lastSet(tools, ({ sandbox }) => sandbox?.tools?.deny ?? sandbox?.deny)?.value;
   return [
-    ...(own ? listLayer({ allow, alsoAllow, deny }, [...own.path, "sandbox", "tools"], findings) : []),
+    ...(own ? listLayers({ allow, alsoAllow, deny }, [...own.path, "sandbox", "tools"], findings) : []),
     ...agents.flatMap(({ path, section }) =>
       innerLayers(section.sandbox?.tools, [...path, "sandbox", "tools"], findings),
     ),
     ...tools.flatMap(({ path, section: { sandbox } }) => [
+      ...askLayer(sandbox, [...path, "sandbox"], findings),
+      ...askLayer(sandbox?.tools, [...path, "sandbox", "tools"], findings),
       ...unknownLayers(sandbox, [...path, "sandbox"], findings),
       ...unknownLayers(sandbox?.tools, [...path, "sandbox", "tools"], findings),
     ]),
@@ -142,17 +164,20 @@ export function readToolLayers(
   findings: Findings,
 ): Pick<AgentSettings, "toolLayers" | "subagentToolLayers"> {
   const inSandbox = sandboxLayers(agentScopes, toolScopes, findings);
-  for (const { source } of confinement.sandboxed ? [] : inSandbox) {
-    findings.warn([source], 'binds only agents whose sandbox.mode is "all" or "non-main"');
+  for (const { source, ask } of confinement.sandboxed ? [] : inSandbox) {
+    const problem = ask
+      ? "applies whatever sandbox.mode says"
+      : 'binds only agents whose sandbox.mode is "all" or "non-main"';
+    findings.warn([source], problem);
   }
   const toolLayers = [
     ...profileLayer(toolScopes),
     ...toolScopes.flatMap((scope) => [
-      ...listLayer(scope.section, scope.path, findings),
+      ...listLayers(scope.section, scope.path, findings),
       ...providerLayers(scope, choices, findings),
       ...senderLayers(scope, findings),
     ]),
-    ...(confinement.sandboxed ? inSandbox : []),
+    ...inSandbox.filter(({ ask }) => confinement.sandboxed || ask),
     ...confinement.layers,
   ];
   const subagentToolLayers = [

@@ -8,10 +8,12 @@ import { isComment } from "./values.ts";
 
 /** Keys that restrict an agent. If one is misspelt or misplaced, that is an error and not a warning. */
 const RESTRICTING =
-  /^(?:allow|deny|tools|sandbox|workspaceAccess|allowModels|modelPolicy|isolatedAuth|pinned|profile|security|toolFilter|order)$/;
+  /^(?:allow|deny|ask|tools|sandbox|workspaceAccess|allowModels|modelPolicy|isolatedAuth|pinned|profile|security|toolFilter|order)$/;
 /** How people name a tool list when they guess. */
 const TOOL_LIST =
-  /^(?:allow(?:ed|list)?|den(?:y|ied|ylist)|block(?:ed|list)?|disabled?|disallow(?:ed)?|(?:black|white)list|exclude)_?(?:tools)?$/i;
+  /^(?:allow(?:ed|list)?|den(?:y|ied|ylist)|block(?:ed|list)?|disabled?|disallow(?:ed)?|(?:black|white)list|exclude|a+s+k+(?:s|ed|_?(?:list|for|first|before|user))?)_?(?:tools)?$/i;
+/** Inside a layer of policy, `restrictionLayers` deals with such a key. */
+const APPROVAL_LIST = /approv|confirm/i;
 /** OpenClaw's keys under `subagents` that have no use here. */
 const NOT_OURS = new Set(["announceTimeoutMs", "delegationMode"]);
 
@@ -90,9 +92,12 @@ function diagnose({ path, value, known }: Unknown): { problem: string; fatal: bo
   const inSubagents = path.includes("subagents") && !path.includes("tools");
   const { name, isSlip } = nearest(key, known);
   // Under `subagents`, a bare `allow` is more often meant for agents.
-  const isToolList = TOOL_LIST.test(key) && !(inSubagents && /^allow(?:ed|list)?$/i.test(key));
-  if (isToolList && !isSlip && Array.isArray(value) && (known.includes("deny") || known.includes("tools"))) {
-    return { problem: "unknown key. Tool lists are tools.allow and tools.deny", fatal: value.length > 0 };
+  const isToolList =
+    (TOOL_LIST.test(key) && !(inSubagents && /^allow(?:ed|list)?$/i.test(key))) ||
+    (APPROVAL_LIST.test(key) && !known.includes("deny"));
+  const isList = Array.isArray(value) || (typeof value === "string" && /^as+k/i.test(key));
+  if (isToolList && !isSlip && isList && (known.includes("deny") || known.includes("tools"))) {
+    return { problem: "unknown key. Tool lists are tools.allow, tools.deny and tools.ask", fatal: value.length > 0 };
   }
   if (!isSlip && (!path.includes("subagents") || NOT_OURS.has(key))) return undefined;
   return { problem: `unknown key. Did you mean ${name}?`, fatal: isSlip && restricts(name, value) };

@@ -10,6 +10,8 @@ export interface ToolDefinition<Parameters extends z.ZodType> {
   readonly parameters: Parameters;
   /** Whether a call that a crash cut short may be run again. Default: false. */
   readonly idempotent?: boolean;
+  /** Whether a call waits for a person's approval, even if no `tools.ask` names the tool. Default: false. */
+  readonly needsApproval?: boolean | ((args: z.output<Parameters>) => boolean | Promise<boolean>);
   /** A string reaches the model as it is, and anything else as JSON. */
   run(args: z.output<Parameters>, context: ToolContext): unknown;
 }
@@ -18,7 +20,7 @@ export interface ToolDefinition<Parameters extends z.ZodType> {
 const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 
 export function defineTool<Parameters extends z.ZodType>(definition: ToolDefinition<Parameters>): Tool {
-  const { name, description, parameters, idempotent = false } = definition;
+  const { name, description, parameters, idempotent = false, needsApproval = false } = definition;
   if (!TOOL_NAME.test(name)) {
     throw new HerdcallError(
       "config",
@@ -29,13 +31,19 @@ export function defineTool<Parameters extends z.ZodType>(definition: ToolDefinit
   if (schema.type !== "object") {
     throw new HerdcallError("config", `The parameters of the tool ${name} must be a z.object({ … }).`);
   }
+  const parse = (args: unknown): z.output<Parameters> => parseInput(parameters, args, `arguments for ${name}`);
   return {
     name,
     description,
     parameters: schema,
     idempotent,
+    needsApproval(args) {
+      // Arguments that do not fit throw here, so nobody is asked about a call that cannot run.
+      const parsed = parse(args);
+      return typeof needsApproval === "function" ? needsApproval(parsed) : needsApproval;
+    },
     async run(args, context) {
-      const result = await definition.run(parseInput(parameters, args, `arguments for ${name}`), context);
+      const result = await definition.run(parse(args), context);
       return typeof result === "string" ? result : (JSON.stringify(result) ?? "(no output)");
     },
   };
