@@ -322,6 +322,9 @@ importers:
       commander:
         specifier: 15.1.0
         version: 15.1.0
+      content-disposition:
+        specifier: 3.0.0
+        version: 3.0.0
       deepmerge-ts:
         specifier: 8.0.3
         version: 8.0.3
@@ -1819,6 +1822,10 @@ packages:
   content-disposition@2.0.1:
     resolution: {integrity: sha512-e+H0ZXHSWYrENhQzw1LPuP4oF5MzVKmDU6d3hxlvaPEYLLg62MxtQNPRx4SYSuYJSBUgnQIG4HIN2tEtNv7Dog==}
     engines: {node: '>=18'}
+
+  content-disposition@3.0.0:
+    resolution: {integrity: sha512-ZH/0Xs9rMIFWCOmGdmS9eHBTF62qqQYNz4nVjQhkdIO/a0fCP4UIM3mRz/wiqL0L14YgAz/1xio4OaSY4+ON/A==}
+    engines: {node: '>=22'}
 
   content-type@1.0.5:
     resolution: {integrity: sha512-nTjqfcBFEipKdXCv4YDQWCfmcLZKm81ldF0pAopTvyrFGVbcR6P/VAAd5G7N+0tTr8QqiU0tFadD6FK4NtJwOA==}
@@ -4201,6 +4208,8 @@ snapshots:
   commenting@1.1.0: {}
 
   content-disposition@2.0.1: {}
+
+  content-disposition@3.0.0: {}
 
   content-type@1.0.5: {}
 

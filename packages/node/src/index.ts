@@ -6,14 +6,18 @@ import { startNode as startRuntime } from "./app/start-node.ts";
 import { type Client, createClient } from "./client/client.ts";
 
 export type {
+  Child,
   ModelRequest,
   ModelResult,
   Models,
   Runner,
   RunnerContext,
+  SessionFiles,
+  StepOptions,
   Tool,
   ToolContext,
   ToolHistory,
+  Upload,
 } from "@herdcall/core";
 export * from "./client/index.ts";
 export { commandRunner, type CommandRunnerOptions } from "./adapters/runners/command-runner.ts";

@@ -1,6 +1,11 @@
-import type { ClusterStatus, MessageOptions, Routed, Sessions, StopOptions } from "@herdcall/core";
+import type { ClusterStatus, MessageOptions, OpenFile, Routed, Sessions, StopOptions } from "@herdcall/core";
 import {
   type Announce,
+  type ClosedApproval,
+  type Decision,
+  type FileId,
+  type FileInfo,
+  type FileRef,
   HerdcallError,
   mainSessionKey,
   type RunId,
@@ -11,8 +16,12 @@ import {
   type TurnUsage,
 } from "@herdcall/protocol";
 import type { Cluster } from "../app/open-cluster.ts";
+import { type ApprovalOptions, type OpenApprovals, openApprovals } from "./approvals.ts";
+import { type Batch, batchHandle, type MapOptions, planBatch, type Task } from "./batch.ts";
 import { type Abortable, type Run, runHandle } from "./run.ts";
 import { subscribe, type SubscribeOptions, type Subscription } from "./subscription.ts";
+import { type ResultSchema, toJsonSchema, type WithSchema } from "./typed.ts";
+import { type FileContent, upload } from "./upload.ts";
 import { Waits } from "./waits.ts";
 
 export interface InSession {
@@ -29,13 +38,28 @@ export interface SentMessage {
 
 export interface Client extends AsyncDisposable {
   /** Resolves once the spawn is durable. A refusal throws, with the code `forbidden` or `invalid`. */
-  spawn(task: string | SpawnParams, options?: InSession & Routed): Promise<Run>;
-  /** A handle on a run that any process spawned. */
-  attach(runId: RunId): Promise<Run>;
+  spawn<Data = unknown>(task: string | WithSchema<SpawnParams, Data>, options?: InSession & Routed): Promise<Run<Data>>;
+  /** Runs the tasks as a batch, and resolves once that is durable. One bad task refuses them all. */
+  map<Data = unknown>(
+    tasks: readonly Task<Data>[],
+    options?: MapOptions<Data> & InSession & Routed,
+  ): Promise<Batch<Data>>;
+  /** A handle on a run that any process spawned. `items` and `retry` work if it is a batch. */
+  attach(runId: RunId): Promise<Run & Pick<Batch, "items" | "retry">>;
+  /** The same for a single run, with its `data` typed by the schema that it was spawned with. */
+  attach<Data>(runId: RunId, options: { readonly outputSchema: ResultSchema<Data> }): Promise<Run<Data>>;
   /** Resolves once the message is durable. */
   message(text: string, options?: InSession & MessageOptions): Promise<SentMessage>;
   /** Stops the session's turn and every descendant. */
   stop(options?: InSession & StopOptions): Promise<Stopped>;
+  /** What waits for a person's decision: a list with `await`, a feed with `for await`. */
+  approvals(options?: ApprovalOptions): OpenApprovals;
+  /** The first decision stands. A repeat resolves as it did, and a contrary or late one throws a `conflict`. */
+  decide(approvalId: string, decision: Decision): Promise<ClosedApproval>;
+  /** Stores a file, whose `fileId` can then go in `attachments`. A File brings its own name and type. */
+  upload(content: FileContent, info?: Partial<FileInfo>): Promise<FileRef>;
+  /** The bytes are fetched as they are read: `writeFile(path, bytes)` streams them to disk. */
+  download(fileId: FileId): Promise<OpenFile>;
   /** Runs as they end. */
   announces(options?: SubscribeOptions): Subscription<Announce>;
   /** What root turns spend. With the announces, it makes a complete bill. */
@@ -69,11 +93,23 @@ export function createClient(cluster: Cluster, defaultAgent: () => Promise<strin
     sessions,
     async spawn(task, options) {
       const key = options?.sessionKey ?? (await defaultSession());
-      const result = await sessions.spawn(key, typeof task === "string" ? { task } : task, options);
-      if (result.status === "accepted") return runHandle(sessions, waits, { ...result, requesterSessionKey: key });
+      const params = typeof task === "string" ? { task } : task;
+      const schema = params?.outputSchema;
+      const result = await sessions.spawn(key, { ...params, outputSchema: toJsonSchema(schema) }, options);
+      if (result.status === "accepted")
+        return runHandle(sessions, waits, { ...result, requesterSessionKey: key }, schema);
       throw new HerdcallError(result.status === "forbidden" ? "forbidden" : "invalid", result.error);
     },
-    attach: async (runId) => runHandle(sessions, waits, await sessions.run(runId)),
+    async map(tasks, { sessionKey, id, route, ...options } = {}) {
+      const key = sessionKey ?? (await defaultSession());
+      const { params, schemaAt } = planBatch(tasks, options);
+      const accepted = await sessions.batch(key, params, { id, route });
+      return batchHandle(sessions, waits, { ...accepted, requesterSessionKey: key }, schemaAt);
+    },
+    async attach<Data>(runId: RunId, options?: { readonly outputSchema: ResultSchema<Data> }) {
+      const run = await sessions.run(runId);
+      return { ...batchHandle(sessions, waits, run), ...runHandle(sessions, waits, run, options?.outputSchema) };
+    },
     async message(text, options) {
       const key = options?.sessionKey ?? (await defaultSession());
       const sent = await sessions.message(key, text, options);
@@ -92,6 +128,10 @@ export function createClient(cluster: Cluster, defaultAgent: () => Promise<strin
       if (typeof options === "string") throw new HerdcallError("invalid", "Name the session as stop({ sessionKey }).");
       return sessions.stop(options?.sessionKey ?? (await defaultSession()), options);
     },
+    approvals: (options) => openApprovals(sessions, waits, options),
+    decide: (approvalId, decision) => sessions.decide(approvalId, decision),
+    upload: (content, info) => upload(sessions, content, info),
+    download: (fileId) => sessions.download(fileId),
     announces: (options) => subscribe(backend.announceFeed, waits, options),
     usage: (options) => subscribe(backend.usageFeed, waits, options),
     status: () => backend.status(),

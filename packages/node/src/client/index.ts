@@ -4,15 +4,35 @@ import { openCluster } from "../app/open-cluster.ts";
 import type { Location } from "../app/options.ts";
 import { type Client, createClient } from "./client.ts";
 
-export type { MessageOptions, Routed, RunTree, Sessions, StopOptions, WatchOptions } from "@herdcall/core";
+export type {
+  MessageOptions,
+  OpenFile,
+  Repeatable,
+  Routed,
+  RunTree,
+  Sessions,
+  SteerOptions,
+  StopOptions,
+  WatchOptions,
+} from "@herdcall/core";
 export { HerdcallError, textOf } from "@herdcall/protocol";
 export type {
   Announce,
+  Approval,
+  ApprovalEvent,
+  BatchCounts,
+  BatchItem,
+  ClosedApproval,
+  Decision,
   ErrorCode,
+  FileInfo,
+  FileRef,
   LiveEvent,
   Message,
   Metadata,
+  OutputSchema,
   Route,
+  RunLookup,
   RunStatus,
   RunView,
   SpawnParams,
@@ -21,13 +41,18 @@ export type {
   TurnResult,
   TurnUsage,
   Usage,
+  WaitingFor,
 } from "@herdcall/protocol";
 export type { NatsTarget } from "../adapters/nats/wire/target.ts";
 export type { ClusterStatus } from "@herdcall/core";
 export type { Location } from "../app/options.ts";
+export type { ApprovalOptions, OpenApprovals } from "./approvals.ts";
+export type { Batch, MapOptions, Task } from "./batch.ts";
 export type { Client, InSession, SentMessage } from "./client.ts";
 export type { Abortable, Run } from "./run.ts";
 export type { SubscribeOptions, Subscription } from "./subscription.ts";
+export type { ResultSchema, Typed } from "./typed.ts";
+export type { FileContent } from "./upload.ts";
 
 /** Connects to a running cluster: by default, to the node that uses the state directory. */
 export async function connect(location: Location = {}): Promise<Client> {

@@ -1,6 +1,11 @@
 import {
   Announce,
+  Approval,
+  BatchAccepted,
+  BatchItem,
+  ClosedApproval,
   CommandId,
+  FileRef,
   LiveEvent,
   Message,
   Route,
@@ -14,12 +19,17 @@ import {
 } from "@herdcall/protocol";
 import { z } from "zod";
 import { VERSION } from "../../system/version.ts";
-import type { Endpoint, Outcome } from "./common/endpoint.ts";
+import { type Endpoint, isRepeatable, type Outcome } from "./common/endpoint.ts";
 import { Failure } from "./common/errors.ts";
 
 const NAMED = {
   Announce,
+  Approval,
+  BatchAccepted,
+  BatchItem,
+  ClosedApproval,
   Failure,
+  FileRef,
   LiveEvent,
   Message,
   Route,
@@ -31,6 +41,8 @@ const NAMED = {
   TurnResult,
   TurnUsage,
 };
+
+const ANY_FILE = { "*/*": { schema: { type: "string", format: "binary" } } };
 
 const pointerTo = (id: string): string => `#/components/schemas/${id}`;
 
@@ -71,11 +83,11 @@ export function openApiDocument(endpoints: readonly Endpoint[]): object {
 }
 
 function operation(endpoint: Endpoint, components: Components): object {
-  const { name, method, path, summary, params, query, body } = endpoint;
+  const { name, path, summary, params, query, takesBytes, documentedBody: body = endpoint.body } = endpoint;
   const needsToken = path.startsWith("/v1/");
   const outcomes: Record<string, Outcome> = {
     ...(needsToken && { 401: { description: "The token is missing or wrong", json: Failure } }),
-    ...(method === "post" && {
+    ...(isRepeatable(endpoint) && {
       409: { description: "The Idempotency-Key was used for another request", json: Failure },
     }),
     ...endpoint.responses,
@@ -83,13 +95,17 @@ function operation(endpoint: Endpoint, components: Components): object {
     default: { description: "A failure, with its cause and remedy", json: Failure },
   };
   const headers = z.object({
-    ...(method === "post" && { "Idempotency-Key": CommandId.optional().describe("A repeat gets the first answer") }),
-    ...(outcomes[200]?.events && { "Last-Event-ID": z.string().optional().describe("Resumes a stream") }),
+    ...(isRepeatable(endpoint) && {
+      "Idempotency-Key": CommandId.optional().describe("A repeat gets the first answer"),
+    }),
+    ...(outcomes[200]?.events &&
+      query?.shape.after && { "Last-Event-ID": z.string().optional().describe("Resumes a stream") }),
   });
-  const responses = Object.entries(outcomes).map(([status, { description, json, events }]) => {
+  const responses = Object.entries(outcomes).map(([status, { description, json, events, bytes }]) => {
     const content = {
       ...(json && { "application/json": components.refer(json, `${name}${status}`) }),
       ...(events && { "text/event-stream": components.refer(events, `${name}Event`) }),
+      ...(bytes && ANY_FILE),
     };
     return [status, { description, content }];
   });
@@ -98,10 +114,12 @@ function operation(endpoint: Endpoint, components: Components): object {
     summary,
     security: needsToken ? [{ token: [] }] : [],
     parameters: [...parameters("path", params), ...parameters("query", query), ...parameters("header", headers)],
-    requestBody: body && {
-      required: !body.safeParse({}).success,
-      content: { "application/json": components.refer(body, `${name}Body`) },
-    },
+    requestBody: takesBytes
+      ? { required: true, content: ANY_FILE }
+      : body && {
+          required: !body.safeParse({}).success,
+          content: { "application/json": components.refer(body, `${name}Body`) },
+        },
     responses: Object.fromEntries(responses),
   };
 }

@@ -3,7 +3,7 @@ import { createServer, type ServerResponse } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import type { HttpApp } from "./common/app.ts";
+import { type HttpApp, STALL_MS } from "./common/app.ts";
 
 /** How long `close` lets requests finish before it cuts their connections. */
 const CLOSE_GRACE_MS = 5000;
@@ -36,7 +36,9 @@ export async function listen(app: HttpApp, host: string, port: number): Promise<
     // A node may run inside another program, whose global Request and Response must not be replaced.
     { overrideGlobalObjects: false },
   );
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  // A large upload on a slow line may take any time. A body that stalls is dropped where it is read.
+  const timeouts = { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: STALL_MS, requestTimeout: 0 };
+  const server = createServer(timeouts, (request, response) => {
     void answer(request, response);
   });
 

@@ -1,15 +1,19 @@
 import type { IncomingMessage } from "node:http";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
+import { STALL_MS } from "./app.ts";
 import { BodyTooLarge } from "./errors.ts";
 
 /** Enough for the longest text that a session accepts, even at several bytes a character. */
 export const MAX_BODY_BYTES = 16 * 1024 * 1024;
 
+/** The fields that hold more of the API's own fields. Others, such as `metadata`, hold the caller's data. */
+const NESTING_FIELDS = ["route", "defaults", "tasks"];
+
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** The request's JSON, whatever its Content-Type says. An empty body reads as `{}`. */
-export async function readJson(incoming: IncomingMessage): Promise<unknown> {
-  const bytes = await readBytes(incoming);
+export async function readJson(incoming: IncomingMessage, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
+  const bytes = Buffer.concat(await Array.fromAsync(readChunks(incoming, maxBytes)));
   try {
     return bytes.length === 0 ? {} : withoutNulls(JSON.parse(utf8.decode(bytes)));
   } catch (error) {
@@ -17,32 +21,33 @@ export async function readJson(incoming: IncomingMessage): Promise<unknown> {
   }
 }
 
-/**
- * Drops fields that are null, which is how many languages write a field that is not set. It does so at the top level
- * and in `route`, and leaves the caller's `metadata` as it is.
- */
-function withoutNulls(value: unknown, nested = false): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
+/** Drops fields that are null, which is how many languages write a field that is not set. */
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (typeof value !== "object" || value === null) return value;
   return Object.fromEntries(
     Object.entries(value)
       .filter(([, field]) => field !== null)
-      .map(([name, field]) => [name, name === "route" && !nested ? withoutNulls(field, true) : field]),
+      .map(([name, field]) => [name, NESTING_FIELDS.includes(name) ? withoutNulls(field) : field]),
   );
 }
 
-function readBytes(incoming: IncomingMessage): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const refuse = (): void => reject(new BodyTooLarge(`The body must be at most ${MAX_BODY_BYTES} bytes.`));
-    if (Number(incoming.headers["content-length"]) > MAX_BODY_BYTES) return refuse();
-
-    const chunks: Buffer[] = [];
-    let size = 0;
-    incoming.on("data", (chunk: Buffer) => {
-      size += chunk.length;
-      if (size > MAX_BODY_BYTES) refuse();
-      else chunks.push(chunk);
-    });
-    incoming.on("end", () => resolve(Buffer.concat(chunks)));
-    incoming.on("error", () => reject(new HerdcallError("invalid", "Invalid body: it was cut short.")));
-  });
+/** The request's body, read only as fast as it is consumed. It may take any time, as long as it keeps coming. */
+export async function* readChunks(incoming: IncomingMessage, maxBytes: number): AsyncGenerator<Buffer> {
+  let size = 0;
+  if (Number(incoming.headers["content-length"]) > maxBytes) throw new BodyTooLarge(maxBytes);
+  const { socket } = incoming;
+  socket.setTimeout(STALL_MS);
+  try {
+    // The connection has to outlast a refusal, to carry the answer.
+    for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      if ((size += chunk.length) > maxBytes) break;
+      yield chunk;
+    }
+  } catch (error) {
+    throw new HerdcallError("invalid", "Invalid body: it was cut short.", { cause: error });
+  } finally {
+    socket.setTimeout(0);
+  }
+  if (size > maxBytes) throw new BodyTooLarge(maxBytes);
 }

@@ -20,6 +20,8 @@ export interface Outcome {
   readonly json?: z.ZodType;
   /** The `data` of each server-sent event. */
   readonly events?: z.ZodType;
+  /** The answer is a file. */
+  readonly bytes?: true;
 }
 
 /** One route as data. The router and the OpenAPI document are both made from it, so they cannot disagree. */
@@ -35,6 +37,13 @@ export interface Endpoint<
   readonly params?: Params;
   readonly query?: Query;
   readonly body?: Body;
+  /** What the OpenAPI document shows, where `body` leaves some of the checks to the operation. */
+  readonly documentedBody?: z.ZodType;
+  readonly maxBodyBytes?: number;
+  /** The body is a file, which the handler reads itself. */
+  readonly takesBytes?: true;
+  /** Every other POST does. */
+  readonly takesIdempotencyKey?: false;
   readonly responses: Readonly<Record<number, Outcome>>;
   handle(call: Call<z.infer<Params>, z.infer<Query>, z.infer<Body>>): Response | Promise<Response>;
 }
@@ -46,17 +55,21 @@ export function endpoint<Params extends z.ZodObject, Query extends z.ZodObject, 
   return definition;
 }
 
+export function isRepeatable({ method, takesIdempotencyKey }: Endpoint): boolean {
+  return takesIdempotencyKey ?? method === "post";
+}
+
 export function mountEndpoint(app: HttpApp, node: NodeContext, definition: Endpoint): void {
-  const { method, path, params, query, body } = definition;
+  const { method, path, params, query, body, maxBodyBytes } = definition;
   app.on(method, path.replaceAll(/\{(\w+)\}/g, ":$1"), async (c) => {
-    const key = method === "post" ? c.env.incoming.headers["idempotency-key"] : undefined;
+    const key = isRepeatable(definition) ? c.env.incoming.headers["idempotency-key"] : undefined;
     return definition.handle({
       c,
       node,
       params: params ? parseInput(params, c.req.param(), "path") : {},
       query: query ? parseInput(query, c.req.query(), "query") : {},
       id: key === undefined ? undefined : parseInput(CommandId, key, "Idempotency-Key"),
-      body: body && parseInput(body, await readJson(c.env.incoming), "body"),
+      body: body && parseInput(body, await readJson(c.env.incoming, maxBodyBytes), "body"),
     });
   });
 }

@@ -27,7 +27,11 @@ const STATUS: Record<Failure["code"], ContentfulStatusCode> = {
   store_full: 507,
 };
 
-export class BodyTooLarge extends Error {}
+export class BodyTooLarge extends Error {
+  constructor(maxBytes: number) {
+    super(`The body must be at most ${maxBytes} bytes. Split it.`);
+  }
+}
 
 export function toFailure(error: unknown, log: Logger): Failure {
   if (error instanceof HerdcallError) return { status: "error", code: error.code, error: error.message };

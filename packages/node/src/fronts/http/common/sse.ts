@@ -1,16 +1,23 @@
 import { once } from "node:events";
 import type { Logger } from "@herdcall/core";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import type { HttpContext } from "./app.ts";
+import { type HttpContext, STALL_MS } from "./app.ts";
 import { toFailure } from "./errors.ts";
 
 const KEEP_ALIVE_MS = 15_000;
-/** A reader that leaves a full buffer untouched for this long is dropped. It can resume with `Last-Event-ID`. */
-const STALL_MS = 60_000;
 
 export interface ServerEvent {
   readonly id?: string;
+  readonly name?: string;
   readonly data: unknown;
+}
+
+export function wantsStream(c: HttpContext): boolean {
+  return c.req.header("Accept")?.toLowerCase().includes("text/event-stream") ?? false;
+}
+
+function frameOf({ id, name, data }: ServerEvent): string {
+  return `${id === undefined ? "" : `id: ${id}\n`}${name ? `event: ${name}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
 }
 
 /**
@@ -28,13 +35,13 @@ export async function streamEvents(c: HttpContext, events: AsyncIterable<ServerE
   outgoing.flushHeaders();
   const keepAlive = setInterval(() => outgoing.writableNeedDrain || outgoing.write(": alive\n\n"), KEEP_ALIVE_MS);
   try {
-    for await (const { id, data } of events) {
-      if (outgoing.write(`${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`)) continue;
+    for await (const event of events) {
+      if (outgoing.write(frameOf(event))) continue;
       const stalled = setTimeout(() => outgoing.destroy(), STALL_MS);
       await once(outgoing, "drain", { signal }).finally(() => clearTimeout(stalled));
     }
   } catch (error) {
-    if (!signal.aborted) outgoing.write(`event: error\ndata: ${JSON.stringify(toFailure(error, log))}\n\n`);
+    if (!signal.aborted) outgoing.write(frameOf({ name: "error", data: toFailure(error, log) }));
   } finally {
     clearInterval(keepAlive);
     if (signal.aborted && outgoing.writableNeedDrain) outgoing.destroy();

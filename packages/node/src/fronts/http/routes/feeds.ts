@@ -3,7 +3,7 @@ import { AgentId, Announce, SessionKey, TurnUsage } from "@herdcall/protocol";
 import { z } from "zod";
 import { type Endpoint, endpoint } from "../common/endpoint.ts";
 import { Failure } from "../common/errors.ts";
-import { resumePoint, type ServerEvent, streamEvents } from "../common/sse.ts";
+import { resumePoint, type ServerEvent, streamEvents, wantsStream } from "../common/sse.ts";
 
 const Query = z.object({
   after: z.string().max(256).optional().describe("A cursor; for a stream also now. The default is the oldest record."),
@@ -39,7 +39,7 @@ function feedEndpoint(
     },
     async handle({ c, node, query: { after, limit, ...filter } }) {
       const feed = feedOf(node.backend);
-      if (c.req.header("Accept")?.toLowerCase().includes("text/event-stream")) {
+      if (wantsStream(c)) {
         const events = await follow(feed, { ...filter, after: resumePoint(c, after) }, c.env.signal);
         return streamEvents(c, events, node.log);
       }

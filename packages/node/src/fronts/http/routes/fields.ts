@@ -1,11 +1,19 @@
 import type { WaitOptions } from "@herdcall/core";
-import { LIMITS, SessionKey } from "@herdcall/protocol";
+import { HerdcallError, LIMITS, RunId, SessionKey } from "@herdcall/protocol";
 import { z } from "zod";
 import type { HttpContext } from "../common/app.ts";
 
 const MAX_WAIT_SECONDS = 300;
 
 export const KeyParam = z.object({ key: SessionKey.describe("A session key, URL-encoded") });
+
+export const RunParam = z.object({ runId: z.string() });
+
+/** Callers need not know the form of a run id, so a malformed one gets a 404 like any other unknown run. */
+export function parseRunId(runId: string): RunId {
+  if (RunId.safeParse(runId).success) return runId;
+  throw new HerdcallError("not_found", "There is no such run. Give the whole runId that the spawn returned.");
+}
 
 export const StopBody = z.object({
   by: z.string().max(LIMITS.labelChars).optional().describe("Who stopped it, for the notes of the announces"),

@@ -1,7 +1,10 @@
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
 import { type Endpoint, endpoint } from "../common/endpoint.ts";
+import { approvalEndpoints } from "./approvals.ts";
+import { batchEndpoints } from "./batches.ts";
 import { feedEndpoints } from "./feeds.ts";
+import { fileEndpoints } from "./files.ts";
 import { runEndpoints } from "./runs.ts";
 import { sessionEndpoints } from "./sessions.ts";
 
@@ -59,5 +62,8 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...nodeEndpoints,
   ...sessionEndpoints,
   ...runEndpoints,
+  ...batchEndpoints,
+  ...approvalEndpoints,
+  ...fileEndpoints,
   ...feedEndpoints,
 ];

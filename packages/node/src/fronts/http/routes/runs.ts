@@ -1,9 +1,8 @@
 import {
-  HerdcallError,
+  Attachments,
   LIMITS,
   LiveEvent,
   Route,
-  RunId,
   RunLookup,
   RunView,
   SpawnParams,
@@ -16,7 +15,7 @@ import { z } from "zod";
 import { endpoint } from "../common/endpoint.ts";
 import { numberEvents } from "../common/live-events.ts";
 import { resumePoint, streamEvents } from "../common/sse.ts";
-import { KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
+import { KeyParam, parseRunId, ResumeQuery, RunParam, StopBody, waitOptions, WaitQuery } from "./fields.ts";
 
 const SPAWN_STATUS = { accepted: 202, forbidden: 403, error: 400 } as const;
 const [Accepted, Forbidden, BadSpawn] = SpawnResult.options;
@@ -24,14 +23,6 @@ const [Accepted, Forbidden, BadSpawn] = SpawnResult.options;
 const TargetParams = KeyParam.extend({
   target: z.string().max(LIMITS.sessionKeyChars).describe("A run id or its prefix, list index, label, key, or last"),
 });
-
-const RunParam = z.object({ runId: z.string() });
-
-/** Callers need not know the form of a run id, so a malformed one gets a 404 like any other unknown run. */
-function parseRunId(runId: string): RunId {
-  if (RunId.safeParse(runId).success) return runId;
-  throw new HerdcallError("not_found", "There is no such run. Give the whole runId that the spawn returned.");
-}
 
 export const runEndpoints = [
   endpoint({
@@ -68,10 +59,10 @@ export const runEndpoints = [
     path: "/v1/sessions/{key}/subagents/{target}/send",
     summary: "Give a live child a message at its next step, or an ended one a new run",
     params: TargetParams,
-    body: z.strictObject({ text: Text, route: Route.optional() }),
+    body: z.strictObject({ text: Text, route: Route.optional(), attachments: Attachments.optional() }),
     responses: { 202: { description: "The message is durable", json: Steered } },
-    async handle({ c, node, params, body: { text, route }, id }) {
-      return c.json(await node.sessions.steer(params.key, params.target, text, { route, id }), 202);
+    async handle({ c, node, params, body: { text, ...options }, id }) {
+      return c.json(await node.sessions.steer(params.key, params.target, text, { ...options, id }), 202);
     },
   }),
   endpoint({

@@ -1,5 +1,7 @@
 import {
+  Attachments,
   CommandId,
+  Decision,
   HerdcallError,
   LiveEvent,
   Message,
@@ -28,6 +30,8 @@ export const sessionEndpoints = [
       route: Route.optional(),
       commands: z.boolean().optional().describe("false keeps text that looks like a slash command as text"),
       metadata: Metadata.optional(),
+      attachments: Attachments.optional(),
+      from: Decision.shape.by.describe("Who wrote it. /approve and /deny record this as who decided"),
     }),
     responses: {
       200: { description: "The reply to a slash command", json: z.object({ reply: z.string() }) },

@@ -1,0 +1,62 @@
+import { BatchAccepted, BatchParams, ItemPage, LIMITS, Route } from "@herdcall/protocol";
+import { z } from "zod";
+import { endpoint } from "../common/endpoint.ts";
+import { Failure } from "../common/errors.ts";
+import { KeyParam, parseRunId, RunParam, waitOptions, WaitQuery } from "./fields.ts";
+
+const Routed = z.looseObject({ route: Route.optional() });
+
+export const batchEndpoints = [
+  endpoint({
+    name: "startBatch",
+    method: "post",
+    path: "/v1/sessions/{key}/batches",
+    summary: "Run many tasks as one run",
+    params: KeyParam,
+    // The operation checks the rest itself, and stops at the first bad task.
+    body: Routed,
+    documentedBody: BatchParams.extend(Routed.shape),
+    maxBodyBytes: LIMITS.batchChars,
+    responses: {
+      202: { description: "The batch is durable", json: BatchAccepted },
+      400: { description: "Bad arguments. A bad task is named as tasks.<index>", json: Failure },
+      403: { description: "Refused by a limit or an allow-list", json: Failure },
+    },
+    async handle({ c, node, params, body: { route, ...batch }, id }) {
+      return c.json(await node.sessions.batch(params.key, batch as BatchParams, { route, id }), 202);
+    },
+  }),
+  endpoint({
+    name: "readItems",
+    method: "get",
+    path: "/v1/runs/{runId}/items",
+    summary: "Read a batch's ended items, or wait for the next",
+    params: RunParam,
+    query: z.strictObject({
+      after: z.string().optional().describe("The cursor of the page before"),
+      limit: z.coerce.number().int().optional().describe("The most items in a page, from 1 to 1,000"),
+      ...WaitQuery.shape,
+    }),
+    responses: { 200: { description: "In order of ending. With done, there are no more", json: ItemPage } },
+    async handle({ c, node, params, query }) {
+      const options = { after: query.after || undefined, limit: query.limit, ...waitOptions(c, query) };
+      return c.json(await node.sessions.items(parseRunId(params.runId), options));
+    },
+  }),
+  endpoint({
+    name: "retryRun",
+    method: "post",
+    path: "/v1/runs/{runId}/retry",
+    summary: "Start a new batch with the tasks of an ended one that did not succeed",
+    params: RunParam,
+    body: z.strictObject({}),
+    responses: {
+      202: { description: "The new batch is durable", json: BatchAccepted },
+      409: {
+        description: "It is live or succeeded, or the Idempotency-Key was used for another request",
+        json: Failure,
+      },
+    },
+    handle: async ({ c, node, params, id }) => c.json(await node.sessions.retry(parseRunId(params.runId), { id }), 202),
+  }),
+];
