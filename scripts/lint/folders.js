@@ -20,7 +20,14 @@ const ORDER = {
   ],
   node: [
     ["common", "system", "config"],
-    ["adapters/nats/wire", "adapters/nats/store", "adapters/nats/queues", "adapters/nats", "adapters/nats-server"],
+    [
+      "adapters/nats/wire",
+      "adapters/nats/store",
+      "adapters/nats/queues",
+      "adapters/nats/files",
+      "adapters/nats",
+      "adapters/nats-server",
+    ],
     ["adapters/models/response", "adapters/models/dialects", "adapters/models", "adapters/models/check"],
     ["adapters/tools/common", "adapters/tools/mcp", "adapters/tools", "adapters/runners"],
     ["views/common", "views/transcripts", "views/telemetry"],

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe } from "vitest";
 import { busContract } from "./bus.ts";
+import { filesContract } from "./files.ts";
 import { journalContract } from "./journal.ts";
 import { recordsContract } from "./records.ts";
 import { ticketsContract } from "./tickets.ts";
@@ -28,4 +29,5 @@ describe.each([
   describe("bus", () => busContract(nodes));
   describe("records", () => recordsContract(nodes));
   describe("tickets", () => ticketsContract(nodes));
+  describe("files", () => filesContract(nodes));
 });

@@ -2,8 +2,9 @@ import type { Backend, Logger } from "@herdcall/core";
 import { Announce, TurnUsage } from "@herdcall/protocol";
 import { clock } from "../../system/system.ts";
 import { NatsBus } from "./bus.ts";
+import { NatsFiles } from "./files/files.ts";
 import { join } from "./membership.ts";
-import { applySettings } from "./provision.ts";
+import { applySettings, provisionBucket } from "./provision.ts";
 import { clusterStatus } from "./status.ts";
 import { natsApprovals } from "./store/approvals.ts";
 import { NatsArchive } from "./store/archive.ts";
@@ -47,6 +48,7 @@ export async function connectBackend(options: BackendOptions): Promise<Backend> 
   const readerBlobs = new Blobs(readerApi);
   const readiness = new Readiness(api, blobs, options.onServerStuck);
   const bus = new NatsBus(api, blobs);
+  const files = new NatsFiles(api, blobs, bus, values);
   followMajority(readerApi.inbox, streamName(namespace, "announces"));
 
   return {
@@ -54,7 +56,7 @@ export async function connectBackend(options: BackendOptions): Promise<Backend> 
     journal,
     bus,
     approvals: natsApprovals(blobs, bus),
-    files: undefined as never,
+    files,
     announces: new NatsAnnounces(api, blobs, consumers),
     archive: new NatsArchive(api, blobs),
     announceFeed: new NatsFeed(readerApi, readerBlobs, clock, "announces", Announce),
@@ -63,10 +65,11 @@ export async function connectBackend(options: BackendOptions): Promise<Backend> 
     async join(status, settings, agents) {
       const membership = await join({ api, blobs, consumers, journal }, status, settings, agents);
       void readiness.watch();
+      void files.maintain(() => provisionBucket(api));
       return membership;
     },
     apply: (settings) => applySettings(api, consumers, settings),
-    status: () => clusterStatus(api, consumers, journal, values),
+    status: () => clusterStatus(api, consumers, journal, values, files),
     readLogs: (window) => readLogs(api, blobs, consumers, window),
     connected: () => connection.up,
     canWrite: () => readiness.canWrite,

@@ -1,4 +1,4 @@
-import { LOG_KINDS, readerInbox, STREAM_KINDS, type StreamKind, streamName } from "./wire/names.ts";
+import { bucketPrefix, LOG_KINDS, readerInbox, STREAM_KINDS, type StreamKind, streamName } from "./wire/names.ts";
 
 /** The subjects that a NATS login is allowed. */
 export interface Permissions {
@@ -49,7 +49,11 @@ export function clientPermissions(namespace: string): Permissions {
       `${namespace}.holder.*`,
       `${namespace}.nodes`,
       `${namespace}.blob.bus.>`,
-      ...onStreams(namespace, [...LOG_KINDS, "timers", "archive", "blobs"], reading),
+      // It uploads files, and erases what a failed upload has stored.
+      `${bucketPrefix(namespace)}>`,
+      `${namespace}.blob.expiry.>`,
+      `$JS.API.STREAM.PURGE.${streamName(namespace, "files")}`,
+      ...onStreams(namespace, [...LOG_KINDS, "timers", "archive", "blobs", "files"], reading),
       ...onStreams(namespace, LOG_KINDS, (stream) => [`$JS.API.CONSUMER.LIST.${stream}`]),
       `$JS.API.DIRECT.GET.${streamName(namespace, "blobs")}.>`,
       "$SYS.REQ.ACCOUNT.PING.STATZ",
@@ -63,9 +67,10 @@ export function nodePermissions(namespace: string): Permissions {
   return {
     publish: [
       `${namespace}.>`,
+      `${bucketPrefix(namespace)}>`,
       "_INBOX.>",
       "$JS.API.INFO",
-      ...onStreams(namespace, STREAM_KINDS, (stream) => [
+      ...onStreams(namespace, [...STREAM_KINDS, "files"], (stream) => [
         ...reading(stream),
         ...consuming(stream),
         `$JS.API.STREAM.CREATE.${stream}`,

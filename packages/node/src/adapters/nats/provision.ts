@@ -8,11 +8,13 @@ import type { Api } from "./wire/api.ts";
 import type { Consumers } from "./wire/consumers.ts";
 import { CODES, PATIENCE_MS, RETRY_DELAY_MS } from "./wire/errors.ts";
 import {
+  bucketPrefix,
   laneQueue,
   type LogKind,
   logSubject,
   parkedQueues,
   relayQueues,
+  type STREAM_KINDS,
   type StreamKind,
   streamName,
   timerQueue,
@@ -28,7 +30,10 @@ function retention({ announceRetentionDays: days, configHash }: ClusterSettings)
   return { max_age: nanos(Math.round(days * DAY_MS)), metadata: { [CONFIG_HASH]: configHash } };
 }
 
-function streamConfigs(namespace: string, settings: ClusterSettings): Record<StreamKind, Partial<StreamConfig>> {
+function streamConfigs(
+  namespace: string,
+  settings: ClusterSettings,
+): Record<(typeof STREAM_KINDS)[number], Partial<StreamConfig>> {
   const log = (kind: LogKind): Partial<StreamConfig> => ({
     subjects: [logSubject(namespace, kind, "*", "*")],
     allow_msg_ttl: true,
@@ -119,6 +124,13 @@ export async function provision(
     ...Lane.options.map((lane) => consumers.ensure(laneQueue(namespace, lane), settings.quotas[lane])),
     ...unlimited.map((queue) => consumers.ensure(queue)),
   ]);
+}
+
+/** Creates the stream of the object store that holds files, unless it exists. */
+export async function provisionBucket(api: Api): Promise<void> {
+  const prefix = bucketPrefix(api.namespace);
+  const config = { subjects: [`${prefix}C.>`, `${prefix}M.>`], allow_rollup_hdrs: true };
+  await growStreams(api, [await ensureStream(api, streamName(api.namespace, "files"), config)]);
 }
 
 export async function applySettings(api: Api, consumers: Consumers, settings: ClusterSettings): Promise<void> {

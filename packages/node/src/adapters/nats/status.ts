@@ -3,6 +3,7 @@ import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { setAsideSessions } from "../../common/incidents.ts";
 import { recentRefusals } from "../../common/refusals.ts";
+import type { NatsFiles } from "./files/files.ts";
 import { CONFIG_HASH } from "./provision.ts";
 import { failuresSubject, mergeFailures } from "./queues/failing.ts";
 import { countParked } from "./queues/parked.ts";
@@ -78,6 +79,7 @@ export async function clusterStatus(
   consumers: Consumers,
   journal: Journal,
   values: SharedValues,
+  files: NatsFiles,
 ): Promise<ClusterStatus> {
   const { namespace, inbox } = api;
   const streams = await Promise.all(
@@ -112,7 +114,7 @@ export async function clusterStatus(
       serverVersion: inbox.connection.serverVersion,
       replicas,
       ...(synced !== undefined && { synced }),
-      bytes: streams.reduce((sum, { state }) => sum + state.bytes, 0),
+      bytes: streams.reduce((sum, { state }) => sum + state.bytes, await files.storedBytes()),
     },
   };
 }

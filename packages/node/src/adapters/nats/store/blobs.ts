@@ -44,6 +44,10 @@ export class Blobs {
     return this.stream.api.inbox.connection.maxPayload - HEADER_ROOM_BYTES;
   }
 
+  get chunkBytes(): number {
+    return Math.min(this.#inlineBytes, MAX_CHUNK_BYTES);
+  }
+
   fits(body: Uint8Array): boolean {
     return body.length <= this.#inlineBytes;
   }
@@ -56,7 +60,7 @@ export class Blobs {
   /** Stores the body, and returns the write with a reference in its place. */
   async offload(write: Write, owner: string, ttlSeconds = 0): Promise<Write> {
     const name = `${owner}.${nuid.next()}`;
-    const size = Math.min(this.#inlineBytes, MAX_CHUNK_BYTES);
+    const size = this.chunkBytes;
     const chunks = Math.ceil(write.body.length / size);
     const headers: Record<string, string> = ttlSeconds > 0 ? { "Nats-TTL": String(ttlSeconds) } : {};
     for (let index = 0; index < chunks; index++) {

@@ -26,6 +26,8 @@ export class Readiness {
     this.#onServerStuck = onServerStuck;
     const { connection } = api.inbox;
     connection.on("full", (full) => {
+      // A node can do all else while files have no room, including the purges that would make some.
+      if (full.stream === streamName(api.namespace, "files") && !full.stuckServer) return;
       if (!this.#full.has(full.stream)) connection.log.error(full, "The NATS store is full");
       if (!this.#full.get(full.stream)?.stuckServer) this.#full.set(full.stream, full);
     });

@@ -35,7 +35,8 @@ export const STORE_FULL: readonly number[] = [CODES.accountFull, CODES.serverFul
 /** What to do about each refusal that comes from the settings of the server or the account. */
 const REMEDIES: Readonly<Record<number, string>> = {
   [CODES.notEnabledForAccount]: "The NATS account has no JetStream. Add `jetstream: enabled` to the account.",
-  [CODES.tooManyStreams]: "Herdcall needs seven streams for each namespace. Raise the account's max_streams.",
+  [CODES.tooManyStreams]:
+    "Herdcall needs seven streams for each namespace, and one more for files and batches. Raise the account's max_streams.",
   [CODES.tooManyConsumers]:
     "A log stream needs two consumers and one for each agent, and each durable tap needs one. Raise max_consumers.",
   [CODES.noTier]: "Give the account JetStream limits for the tier R3 in a cluster, or R1 on a single server.",

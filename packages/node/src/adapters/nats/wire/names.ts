@@ -5,14 +5,23 @@ export const LOG_KINDS = ["root", "sub"] as const;
 export type LogKind = (typeof LOG_KINDS)[number];
 
 export const STREAM_KINDS = [...LOG_KINDS, "announces", "usage", "timers", "archive", "blobs"] as const;
-export type StreamKind = (typeof STREAM_KINDS)[number];
+/** Every namespace has the `STREAM_KINDS`. The stream of `files` comes with its first file. */
+export type StreamKind = (typeof STREAM_KINDS)[number] | "files";
 
 export function logKindOf(logId: LogId): LogKind {
   return logId.startsWith("s") ? "sub" : "root";
 }
 
 export function streamName(namespace: string, kind: StreamKind): string {
-  return `${namespace}_${kind}`;
+  return kind === "files" ? `OBJ_${bucketName(namespace)}` : `${namespace}_${kind}`;
+}
+
+export function bucketName(namespace: string): string {
+  return `${namespace}_files`;
+}
+
+export function bucketPrefix(namespace: string): string {
+  return `$O.${bucketName(namespace)}.`;
 }
 
 /** Whether text can stand as one token of a subject, and as a stream or consumer name. */
