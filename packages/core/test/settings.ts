@@ -3,6 +3,7 @@ import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSett
 export interface TestSettings extends Partial<SubagentSettings> {
   agents?: Record<string, Partial<AgentSettings>>;
   contextWindow?: number;
+  patienceSeconds?: number;
 }
 
 const PRICES = { input: 50, output: 500, cacheRead: 5, cacheWrite: 50 };
@@ -10,7 +11,12 @@ const PRICES = { input: 50, output: 500, cacheRead: 5, cacheWrite: 50 };
 export const only = (primary: string, ...fallbacks: string[]) => ({ primary, fallbacks });
 
 /** Every `mock/…` model is known, and all but `mock/unpriced` have a price. */
-export function testSettings({ agents, contextWindow = 200_000, ...subagents }: TestSettings = {}): Settings {
+export function testSettings({
+  agents,
+  contextWindow = 200_000,
+  patienceSeconds,
+  ...subagents
+}: TestSettings = {}): Settings {
   const blank = { model: only("mock/default"), subagents: {}, toolLayers: [], subagentToolLayers: [] };
   const entries = Object.entries({ main: {}, ...agents }).map(([id, own]) => [id, { ...blank, id, ...own }] as const);
   return {
@@ -20,6 +26,7 @@ export function testSettings({ agents, contextWindow = 200_000, ...subagents }: 
     laneQuota: 8,
     announceRetentionDays: 30,
     callTimeoutMs: 1_800_000,
+    patienceSeconds: patienceSeconds === undefined ? undefined : { root: patienceSeconds, subagent: patienceSeconds },
     findModel: (ref) =>
       ref.startsWith("mock/")
         ? { ref, contextWindow, prices: ref === "mock/unpriced" ? undefined : PRICES }

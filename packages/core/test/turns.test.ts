@@ -115,7 +115,7 @@ describe("a run", () => {
 
   test("goes to its fallbacks and says so, or with none calls no other model", async () => {
     const script = ({ model }: Call) => (model === "mock/a" ? transient : "text");
-    const herd = startHerd({ model: only("mock/a", "mock/b"), script });
+    const herd = startHerd({ model: only("mock/a", "mock/b"), patienceSeconds: 0, script });
     expect((await herd.announceOf(await herd.spawn("t"))).notes).toBe("Model changed from mock/a to mock/b: HTTP 500");
     expect(await herd.announceOf(await herd.spawn("t", { model: "mock/a" }))).toMatchObject({
       status: "error",

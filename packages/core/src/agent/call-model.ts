@@ -9,12 +9,13 @@ import type { RunningSession } from "../session/state/session.ts";
 import { clip } from "../text/format.ts";
 import { LimitReached } from "./limit-reached.ts";
 import { Meter, TOKENS_PER_PRICE } from "./meter.ts";
+import { mayPass, outageOf } from "./patience.ts";
 import type { BudgetLeft, Turn } from "./turn.ts";
 
 const MAX_RETRIES = 3;
 const RETRY_BACKOFF = { firstMs: 500, maxMs: 8000 };
-/** A provider that asks for a longer wait than this is given up on. */
-const MAX_RETRY_AFTER_MS = 300_000;
+/** The longest `Retry-After` that is slept in the slot to save paid work. It covers a limit per minute. */
+const MAX_KEPT_SLOT_MS = 65_000;
 const MAX_ERROR_CHARS = 1000;
 /** More than prose averages, so that a server which keeps to the cap ends its reply by itself. */
 const MAX_CHARS_PER_TOKEN = 5;
@@ -23,7 +24,12 @@ const MIN_REPLY_TOKENS = 256;
 
 export type Prompt = Pick<ModelRequest, "model" | "thinking" | "purpose" | "system" | "messages" | "tools">;
 
-export type Failure = Extract<ModelResult, { type: "failed" }>;
+export type Failure = Extract<ModelResult, { type: "failed" }> & {
+  /** With its retries, and without the time in the provider's queue. */
+  readonly tookMs?: number;
+  /** The model had begun to write. */
+  readonly isBilled?: boolean;
+};
 
 export type Completion = { readonly type: "reply"; readonly message: AssistantMessage } | Failure;
 
@@ -37,16 +43,34 @@ export function estimatePrompt({ system, tools, messages }: Pick<Prompt, "system
   return tokensIn(system) + forTools + estimateTokens(messages);
 }
 
-/** Asks one model, and asks again after a failure that may pass. A failed call's tokens are committed here. */
-export async function callModel(turn: Turn, session: RunningSession, prompt: Prompt): Promise<Completion> {
+/**
+ * Asks one model, and asks again soon after a transient failure. A failed call's tokens are committed here.
+ * `keepsSlot` is for a caller that has paid for work which a suspension would lose.
+ */
+export async function callModel(
+  turn: Turn,
+  session: RunningSession,
+  prompt: Prompt,
+  { keepsSlot = false } = {},
+): Promise<Completion> {
   const { clock, ids } = turn.host;
-  for (let retries = 0; ; retries++) {
+  for (let retries = 0, tookMs = 0; ; retries++) {
     const result = await callWithinBudget(turn, session, prompt);
-    if (result.type === "reply" || result.reason !== "transient" || retries === MAX_RETRIES) return result;
+    if (result.type === "reply" || result.reason === "fatal" || result.cause === "badReply")
+      turn.setbacks.delete(prompt.model);
+    if (result.type === "reply" || result.reason !== "transient") return result;
+
+    tookMs += result.tookMs ?? 0;
     const waitMs = result.retryAfterMs ?? backoffMs(RETRY_BACKOFF, retries, ids.random());
-    if (waitMs > MAX_RETRY_AFTER_MS) return result;
+    const isStillDown = mayPass(result) && !keepsSlot && outageOf(session) !== undefined;
+    if (isStillDown || retries === MAX_RETRIES || waitMs > (keepsSlot ? MAX_KEPT_SLOT_MS : RETRY_BACKOFF.maxMs)) {
+      const isBilled = keepsSlot || result.isBilled;
+      if (mayPass(result)) turn.setbacks.set(prompt.model, { ...result, tookMs, isBilled });
+      return result;
+    }
     await turn.call(() => sleep(clock, waitMs, turn.signal));
     if (turn.mustHandOver) return ABORTED;
+    tookMs += waitMs;
   }
 }
 
@@ -91,11 +115,12 @@ async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Pro
     });
     if (parsed.success) return { type: "reply", message: parsed.data };
     const error = `${model} sent a malformed reply (${describeIssues(parsed.error)}).`;
-    failure = { type: "failed", reason: "transient", error };
+    failure = { type: "failed", reason: "transient", cause: "badReply", error };
   }
   if (tokensOf(usage) > 0) await turn.commit({ type: "spent", model, usage });
   if (exhausted) throw new LimitReached(exhausted);
-  return { ...failure, error: clip(failure.error, MAX_ERROR_CHARS) };
+  const error = clip(failure.error, MAX_ERROR_CHARS);
+  return { ...failure, error, tookMs: timestamp - began, isBilled: meter.outputChars > 0 };
 }
 
 /** The most output that the budgets, if there are any, can still pay for once they have paid for the prompt. */

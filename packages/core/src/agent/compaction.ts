@@ -119,7 +119,7 @@ async function summarise(
     const messages = [userMessage("prompt", text, turn.host.clock.now())];
     const system = summaryInstructions(Math.round(words));
     const prompt: Prompt = { model, purpose: "summary", system, messages, tools: [] };
-    const result = await callModel(turn, session, prompt);
+    const result = await callModel(turn, session, prompt, { keepsSlot: summary !== "" });
     if (result.type === "failed") {
       if (result.reason !== "overflow" || ++failures === MAX_FAILURES) return { error: result.error };
       heedOverflow(turn, equipment, estimatePrompt(prompt), result);

@@ -27,10 +27,7 @@ export async function fitContext(turn: Turn, session: RunningSession, equipment:
 
   equipment.summaryFailure = await compact(turn, session, equipment, shown.messages, isOvercounted ? 0 : SHARES.kept);
   if (equipment.summaryFailure !== undefined && !turn.mustHandOver) {
-    await turn.commit({
-      type: "noted",
-      note: `The history was kept, as a summary failed: ${equipment.summaryFailure}`,
-    });
+    await turn.noteOnce("The history was kept, as a summary failed", equipment.summaryFailure);
   }
   return show(turn, turn.session ?? session, equipment).shown;
 }

@@ -8,6 +8,7 @@ import { checkResult } from "./check-result.ts";
 import type { Equipment } from "./equipment.ts";
 import { fitContext } from "./fit-context.ts";
 import { LimitReached } from "./limit-reached.ts";
+import { outageOf, waitOrFail, wouldWait } from "./patience.ts";
 import { heedOverflow } from "./room.ts";
 import type { Turn } from "./turn.ts";
 
@@ -15,19 +16,21 @@ import type { Turn } from "./turn.ts";
 const TRIES_FOR_AN_ANSWER = 3;
 const MAX_OVERFLOWS = 6;
 
-/** Checks the limits, and commits one reply of the turn's model or the change to its next. */
+/** Checks the limits, and commits one reply of the turn's model, the change to its next, or a wait. */
 export async function modelStep(turn: Turn, session: RunningSession, equipment: Equipment): Promise<void> {
   const limit = limitHit(turn, session);
   if (limit) throw new LimitReached(limit);
+
+  const worthRetrying = equipment.models.filter((model) => outageOf(session)?.models.includes(model));
+  if (worthRetrying.length > 0) equipment.models.splice(0, Infinity, ...worthRetrying);
 
   const result = await askModel(turn, equipment);
   if (result?.type === "reply") return commitReply(turn, session, equipment, result.message);
   if (!result || (turn.mustHandOver && (result.reason === "aborted" || result.reason === "overflow"))) return;
   // Another model could only rephrase an answer that the run has already.
-  const mayFallBack =
-    equipment.models.length > 1 && !(session.run?.phase === "announcing" && result.reason === "overflow");
-  if (mayFallBack) return fallBack(turn, session, equipment, result.error);
-  return turn.commit({ type: "failed", cause: "failure", error: result.error });
+  if (session.run?.phase === "announcing" && result.reason === "overflow")
+    return turn.commit({ type: "failed", cause: "failure", error: result.error });
+  return leaveModel(turn, equipment, result.error);
 }
 
 function limitHit(turn: Turn, session: RunningSession): string | undefined {
@@ -77,7 +80,7 @@ async function commitReply(
   message: AssistantMessage,
 ): Promise<void> {
   const isModelsLastTry = (session.turn.work.misses + 1) % TRIES_FOR_AN_ANSWER === 0;
-  const isLastTry = isModelsLastTry && equipment.models.length === 1;
+  const isLastTry = isModelsLastTry && equipment.models.length === 1 && !wouldWait(turn, session);
   await turn.commit({
     type: "replied",
     message,
@@ -87,13 +90,21 @@ async function commitReply(
   });
   if (!isModelsLastTry || !turn.session) return;
   const reading = readReply(message);
-  if (reading.type === "noAnswer") await fallBack(turn, session, equipment, `its reply ${FLAWS[reading.flaw]}.`);
+  if (reading.type === "noAnswer") await leaveModel(turn, equipment, `its reply ${FLAWS[reading.flaw]}.`);
 }
 
-async function fallBack(turn: Turn, { key, run }: RunningSession, equipment: Equipment, error: string): Promise<void> {
+/** Goes on to the next model. After the last, the turn waits or fails. */
+async function leaveModel(turn: Turn, equipment: Equipment, error: string): Promise<void> {
+  const { session } = turn;
+  if (!session) return;
   const [model, next] = [equipment.models.shift(), equipment.models[0]];
   equipment.promptLimit = Infinity;
   equipment.summaryFailure = undefined;
-  turn.host.log.warn({ sessionKey: key, runId: run?.spec.runId, model, next, error }, "falling back to the next model");
-  await turn.commit({ type: "noted", note: `Model changed from ${model} to ${next}: ${error}` });
+  if (next === undefined) {
+    equipment.models.push(...(await waitOrFail(turn, session, error)));
+    return;
+  }
+  const fields = { sessionKey: session.key, runId: session.run?.spec.runId, model, next, error };
+  turn.host.log.warn(fields, "falling back to the next model");
+  await turn.noteOnce(`Model changed from ${model} to ${next}`, error);
 }

@@ -2,6 +2,7 @@ import {
   addresses,
   agentIdOf,
   type AgentId,
+  type Entry,
   type RunSpec,
   type SessionKey,
   textOf,
@@ -17,6 +18,7 @@ import type { Step, TurnCommand } from "../session/decide/steps.ts";
 import type { NewWait } from "../session/decide/waits.ts";
 import { messageLedgers } from "../session/policy/message-caps.ts";
 import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
+import type { Failure } from "./call-model.ts";
 import type { Windows } from "./windows.ts";
 
 /** Streamed text goes to watchers in pieces this far apart. */
@@ -39,6 +41,8 @@ export interface AgentPorts extends System {
   readonly models: Models;
   readonly workspaces: Workspaces;
   readonly runners: ReadonlyMap<AgentId, Runner>;
+  /** The format that every node of the cluster reads. Default: the latest. */
+  readonly format?: () => Entry["v"];
 }
 
 /** What a turn uses of its session's actor. */
@@ -70,6 +74,8 @@ export class Turn {
   readonly agentId: AgentId;
   /** A model, tool or runner call is open. */
   inCall = false;
+  /** By model, the failures that may pass. One is forgotten when its model answers, or fails for good. */
+  readonly setbacks = new Map<string, Failure>();
   readonly #options: TurnOptions;
   #spent: Usage = NO_USAGE;
   #answer: { readonly text: string; readonly revision: Revision } | undefined;
@@ -95,6 +101,17 @@ export class Turn {
 
   get mustHandOver(): boolean {
     return this.signal.aborted || this.#options.isDraining();
+  }
+
+  /** Nodes of format 1 cannot read a suspended session, even to stop it. While there are any, a turn waits in its slot. */
+  get maySuspend(): boolean {
+    return this.host.format?.() !== 1;
+  }
+
+  /** Adds a note, unless the run has one with this heading. Errors differ from try to try, and would pile up. */
+  async noteOnce(heading: string, error: string): Promise<void> {
+    if (this.session?.run?.notes.some((note) => note.startsWith(`${heading}: `))) return;
+    await this.commit({ type: "noted", note: `${heading}: ${error}` });
   }
 
   async commit(step: Step): Promise<void> {

@@ -78,6 +78,10 @@ export const DEFAULT_CONTEXT_WINDOW = 128_000;
 
 export const DEFAULT_CALL_TIMEOUT_SECONDS = 1800;
 
+export type Patience = Readonly<Record<"root" | "subagent", number>>;
+
+export const DEFAULT_PATIENCE_SECONDS: Patience = { root: 120, subagent: 1800 };
+
 /** USD per million tokens. */
 export type Prices = Readonly<Record<"input" | "output" | "cacheRead" | "cacheWrite", number>>;
 
@@ -98,6 +102,8 @@ export interface Settings {
   readonly announceRetentionDays: number;
   /** The longest that one model call may take. */
   readonly callTimeoutMs: number;
+  /** How long a turn waits for a provider that is failing. Default: `DEFAULT_PATIENCE_SECONDS`. */
+  readonly patienceSeconds?: Patience;
   /** Looks up a reference, an alias or a bare name. Every model that the config names is known. */
   findModel(name: string): ModelFacts | undefined;
 }

@@ -29,8 +29,6 @@ export interface HostOptions extends SessionPorts, AgentPorts {
   /** How many turns of each lane this node runs at once. */
   readonly maxTurns: number;
   readonly tickets: Tickets;
-  /** The format that every node of the cluster reads. Default: the latest. */
-  readonly format?: () => Entry["v"];
   /** Told when a session has been set aside, so that the status can show it. */
   readonly onSetAside?: (key: SessionKey) => void;
   /** The chat services that this node can post to, by `route.channel`. */

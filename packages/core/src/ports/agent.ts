@@ -69,6 +69,11 @@ export type ModelResult = {
       readonly type: "failed";
       /** `transient`: 429, 5xx, a broken or stalled stream. `overflow`: the prompt outgrew the context window. */
       readonly reason: "transient" | "overflow" | "fatal" | "aborted";
+      /**
+       * Narrows `transient`. `rateLimit` makes the whole cluster slow down. `badReply`: the server is up, and what it
+       * sent is of no use, so another try may help but waiting will not.
+       */
+      readonly cause?: "rateLimit" | "badReply";
       /** Cause and remedy, with no credential in it. */
       readonly error: string;
       readonly retryAfterMs?: number;

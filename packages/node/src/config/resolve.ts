@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { DEFAULT_CALL_TIMEOUT_SECONDS, DEFAULT_PATIENCE_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { withSettledLinks } from "./agent-folders.ts";
 import { checkProfiles } from "./agent-profiles.ts";
@@ -107,6 +107,7 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       announceRetentionDays:
         defaults?.subagents?.announceRetentionDays ?? written.announceRetentionDays ?? DEFAULTS.announceRetentionDays,
       callTimeoutMs: (written.models?.callTimeoutSeconds ?? DEFAULT_CALL_TIMEOUT_SECONDS) * 1000,
+      patienceSeconds: { ...DEFAULT_PATIENCE_SECONDS, ...written.models?.patienceSeconds },
       findModel: (name) => choices.find(name),
     },
     quotas: {

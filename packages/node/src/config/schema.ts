@@ -1,4 +1,4 @@
-import { DEFAULT_CALL_TIMEOUT_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
+import { DEFAULT_CALL_TIMEOUT_SECONDS, DEFAULT_PATIENCE_SECONDS, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { z } from "zod";
 import { ChatConfig } from "./chat-schema.ts";
@@ -203,6 +203,20 @@ const mcpServer = z.preprocess(
   }),
 );
 
+const patienceSeconds = z
+  .preprocess(
+    (value) => (isTree(value) ? value : { root: value, subagent: value }),
+    section({
+      root: amount(TEN_YEARS_SECONDS).describe(`Default: ${DEFAULT_PATIENCE_SECONDS.root}`),
+      subagent: amount(TEN_YEARS_SECONDS).describe(`Default: ${DEFAULT_PATIENCE_SECONDS.subagent}`),
+    }),
+  )
+  .meta({
+    id: "Patience",
+    type: ["number", "object"],
+    description: "How long a turn waits for a provider that is failing. A number sets both, and 0 turns waiting off",
+  });
+
 export const ConfigFile = section({
   agents,
   tools,
@@ -213,6 +227,7 @@ export const ConfigFile = section({
       `The longest silence of a stream. Default: ${DEFAULTS.stallTimeoutSeconds}`,
     ),
     callTimeoutSeconds: positive(86_400).describe(`The longest model call. Default: ${DEFAULT_CALL_TIMEOUT_SECONDS}`),
+    patienceSeconds,
   }),
   auth: section({ order: byName(names).describe("Provider to the ids of its auth profiles, best first") }),
   env: z.record(z.string(), z.unknown(), { error: "must be an object" }).describe("Variables that the process lacks"),

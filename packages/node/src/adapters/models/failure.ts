@@ -17,8 +17,8 @@ export type Failure = Extract<ModelResult, { type: "failed" }>;
 const CUT_OFF = /length|max_(?:output_)?tokens|context_window|continuation|^incomplete$/i;
 const REFUSED =
   /filter|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail|model_armor|^language$/i;
-const BROKEN =
-  /error|abort|cancel|fail|timeout|insufficient_system|malformed|unexpected_tool|too_many_tool|missing_|^other$|^in_progress$|^queued$/i;
+const BROKEN = /error|abort|cancel|fail|timeout|insufficient_system|^in_progress$|^queued$/i;
+const MALFORMED = /malformed|unexpected_tool|too_many_tool|missing_|^other$/i;
 
 /** Signatures are stored with the reply, and may hold all its reasoning in encrypted form. */
 const MAX_SIGNATURE_CHARS = 2_000_000;
@@ -34,6 +34,10 @@ const ABOVE_RATE = /request too large.{0,300}tokens per/i;
 
 export function failed(reason: Failure["reason"], error: string): Failure {
   return { type: "failed", reason, error };
+}
+
+function badReply(error: string): Failure {
+  return { ...failed("transient", error), cause: "badReply" };
 }
 
 export const ABORTED = failed("aborted", "The model call was aborted.");
@@ -71,7 +75,10 @@ export function findFailure(
   const signatureChars = draft.parts.reduce((sum, { signature = "" }) => sum + signature.length, 0);
   if (reader.flaw === "oversize" || signatureChars > MAX_SIGNATURE_CHARS)
     return failed("fatal", `${ref} sent far more than it was asked for, and was cut off.`);
-  if (BROKEN.test(finishReason)) return failed("transient", `${ref} failed during its reply (${brief(finishReason)}).`);
+  if (MALFORMED.test(finishReason) || BROKEN.test(finishReason)) {
+    const error = `${ref} failed during its reply (${brief(finishReason)}).`;
+    return MALFORMED.test(finishReason) ? badReply(error) : failed("transient", error);
+  }
   if (finishReason.includes("context_window") && draft.chars === 0) {
     return failed("overflow", `${ref} has no room left in its context window for a reply.`);
   }
@@ -90,11 +97,10 @@ export function findFailure(
       `Cannot reach ${provider} at ${origin} (${cause}). Check the address and that the server is up.`,
     );
   }
-  if (reader.flaw) return failed("transient", `${ref} sent a reply that is not valid JSON.`);
+  if (reader.flaw) return badReply(`${ref} sent a reply that is not valid JSON.`);
   if (reader.isAccepted) return failed("transient", `The reply of ${ref} broke off before its end.`);
   const body = brief(readErrorBody(reader.body, status).message);
-  return failed(
-    "transient",
+  return badReply(
     `${ref} answered HTTP ${status} with no reply in it${body && `: ${body}`}. If it keeps doing so, check the base URL and api of ${provider}.`,
   );
 }
@@ -107,6 +113,7 @@ function judgeError(error: ServerError, exchange: Exchange, endpoint: Endpoint, 
   const answer = `${ref} ${exchange.status === status ? `answered HTTP ${status}` : "failed"}${detail && `: ${detail}`}.`;
   const retryAfterMs = exchange.retryAfterMs ?? retryDelayInBody(raw);
   const transient = { ...failed("transient", answer), retryAfterMs };
+  const rateLimit: Failure = { ...transient, cause: "rateLimit" };
 
   if (status === 401 || (status === 400 && WRONG_KEY.test(raw))) {
     const what = access.key === undefined ? "wants a credential" : "rejected the API key";
@@ -122,7 +129,7 @@ function judgeError(error: ServerError, exchange: Exchange, endpoint: Endpoint, 
   if (status === 404)
     return failed("fatal", `${answer} Check the model's name, and the base URL and api of ${provider}.`);
   // OpenRouter holds credit back for calls that are still running.
-  if (status === 402 && (retryAfterMs !== undefined || raw.includes("in_flight_budget_exhausted"))) return transient;
+  if (status === 402 && (retryAfterMs !== undefined || raw.includes("in_flight_budget_exhausted"))) return rateLimit;
   if (status === 402 || ((status ?? 0) < 500 && !code.includes("rate_limit") && OUT_OF_CREDIT.test(raw))) {
     return failed("fatal", `${answer} Add credit to the account.`);
   }
@@ -134,11 +141,10 @@ function judgeError(error: ServerError, exchange: Exchange, endpoint: Endpoint, 
   }
   const overflow = readOverflow(error);
   if (overflow) return { ...failed("overflow", answer), ...overflow };
-  if (BAD_GENERATION.test(`${code} ${message}`) || code.includes("rate_limit")) return transient;
+  if (BAD_GENERATION.test(`${code} ${message}`)) return badReply(answer);
+  if (status === 429 || code.includes("rate_limit")) return rateLimit;
   if (status)
-    return status === 408 || status === 409 || status === 429 || status === 498 || status >= 500
-      ? transient
-      : failed("fatal", answer);
+    return status === 408 || status === 409 || status === 498 || status >= 500 ? transient : failed("fatal", answer);
   // With no status to go by, a server that had taken the request is given another try unless its words rule that out.
   const isLasting =
     !isRetryableAssistantError({ stopReason: "error", errorMessage: raw } as AssistantMessage) &&
