@@ -37,15 +37,17 @@ const byIndex = (items: BatchItem[]) => items.toSorted((a, b) => a.index - b.ind
 
 test("each task runs once, in one call, at depth 1, and past every limit on children", async () => {
   const herd = setUp({ maxDescendants: 3, quota: 50 });
+  // Long enough to fill several pages.
+  const tasks = numbered(300).map((task) => task.padEnd(2000, "x"));
   const batch = await herd.batch({
-    tasks: numbered(2100),
+    tasks,
     concurrency: 30,
     metadata: { job: 1 },
     defaults: { metadata: { a: 1 } },
   });
   const items = await herd.items(batch, 1000);
-  expect(byIndex(items).map(({ result }) => result)).toEqual(numbered(2100).map((task) => `did ${task}`));
-  expect([herd.calls.length, herd.load.most]).toEqual([2100, 30]);
+  expect(byIndex(items).map(({ result }) => result)).toEqual(tasks.map((task) => `did ${task}`));
+  expect([herd.calls.length, herd.load.most]).toEqual([300, 30]);
   expect(await herd.announceOf(items[0]!)).toMatchObject({
     depth: 1,
     index: items[0]!.index,
@@ -54,8 +56,8 @@ test("each task runs once, in one call, at depth 1, and past every limit on chil
   });
   expect(await herd.announceOf(batch)).toMatchObject({
     status: "success",
-    data: { total: 2100, succeeded: 2100, failed: 0, stopped: 0 },
-    stats: { totalTokens: 0, subtree: { runs: 2101, totalTokens: 2100 * 110 } },
+    data: { total: 300, succeeded: 300, failed: 0, stopped: 0 },
+    stats: { totalTokens: 0, subtree: { runs: 301, totalTokens: 300 * 110 } },
   });
   expect([(await herd.history(batch.childSessionKey)).length, (await herd.history()).length]).toEqual([1, 1]);
 });

@@ -1,4 +1,8 @@
+import { schemaFault } from "../src/common/typed-result.ts";
 import type { Cancel, Clock } from "../src/ports/index.ts";
+
+// Core loads its schema validator on first use. That takes real time, which a virtual clock would not wait for.
+await schemaFault({});
 
 interface Alarm {
   readonly at: number;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Approval, ClosedApproval, Decision } from "./approval.ts";
-import { BatchAccepted, BatchPlan, IndexedTask } from "./batch.ts";
+import { BatchAccepted, BatchOptions, BatchPlan, IndexedTask } from "./batch.ts";
 import { Holder, Post, TurnResult } from "./entry.ts";
 import { ErrorCode } from "./errors.ts";
 import { Attachments } from "./files.ts";
@@ -25,13 +25,13 @@ const target = z.string().min(1).max(LIMITS.sessionKeyChars);
 export const PublicCommand = z.discriminatedUnion("type", [
   command("message", { id, text: Text, route: Route.optional(), metadata: Metadata.optional(), attachments }),
   command("spawn", { id, params: SpawnParams, route: Route.optional(), byModel: z.boolean().optional() }),
+  /** Checks one task of each kind against the session's policy, before the tasks are stored. */
+  command("checkTasks", { options: BatchOptions, samples: z.array(IndexedTask).max(LIMITS.batchKinds) }),
   command("batch", {
     id,
     ...BatchPlan.pick({ options: true, pages: true }).shape,
     /** Stands for the tasks, to tell a repeat from another batch under the same id. */
     digest: z.string(),
-    /** One task of each kind, for the session to check against its policy. */
-    samples: z.array(IndexedTask).max(LIMITS.batchKinds),
     route: Route.optional(),
     retries: z.string().optional(),
   }),
@@ -115,6 +115,7 @@ export type Steered = z.infer<typeof Steered>;
 export const REPLIES = {
   message: z.object({ messageId: z.string() }),
   spawn: SpawnResult,
+  checkTasks: BatchAccepted.pick({ warning: true }),
   batch: BatchAccepted,
   /** How the approval stands now. Absent if the session does not know it. */
   decide: z.object({ closed: ClosedApproval.optional() }),

@@ -61,7 +61,8 @@ export async function toolStep(
 /** Whether the call needs a person's approval, or else why that cannot be told. */
 async function mustAsk({ tools }: Equipment, tool: ToolSpec | Tool, call: ToolCall): Promise<boolean | string> {
   try {
-    return tools.asking.has(tool.name) || ("run" in tool && Boolean(await tool.needsApproval?.(call.arguments)));
+    // The tool is asked first, as it throws for arguments that are not worth a person's time.
+    return ("run" in tool && Boolean(await tool.needsApproval?.(call.arguments))) || tools.asking.has(tool.name);
   } catch (error) {
     return errorMessage(error);
   }

@@ -104,7 +104,7 @@ function samplesOf(request: BatchRequest): IndexedTask[] {
     if (samples.size === LIMITS.batchKinds) throw tooManyKinds("combinations of agentId, model and thinking");
     samples.set(kind, {
       index: task.index,
-      params: JSON.parse(JSON.stringify({ task: "sample", agentId, model, thinking, maxCostUsd })) as ItemParams,
+      params: { task: "sample", agentId, model, thinking, maxCostUsd },
     });
   }
   return [...samples.values()];
@@ -113,11 +113,14 @@ function samplesOf(request: BatchRequest): IndexedTask[] {
 /** Checks every task, stores them, and has the session start the batch. */
 export async function submitBatch(store: Store, router: Router, request: BatchRequest): Promise<BatchAccepted> {
   const { key, id, route, options, tasks, retries } = request;
-  const samples = samplesOf(request);
+  const { warning } = await router.send(key, { type: "checkTasks", options, samples: samplesOf(request) });
   await checkSchemasAndFiles(store, request);
   const pages = await storePages(store.files, tasks, JSON.stringify([key, id]));
   const digest = digestOf(pages.map(({ fileId }) => fileId));
-  return router.send(key, { type: "batch", id, options, pages, digest, samples, route, retries });
+  return {
+    ...(await router.send(key, { type: "batch", id, options, pages, digest, route, retries })),
+    ...(warning && { warning }),
+  };
 }
 
 /** What is left to do of a batch that has ended. */

@@ -37,7 +37,7 @@ export function paramsOf({ options }: Pick<BatchPlan, "options">, { params }: In
 }
 
 /** Gives a refusal the index of the task that caused it. */
-export function blaming<Value>(index: number, attempt: () => Value): Value {
+function blaming<Value>(index: number, attempt: () => Value): Value {
   try {
     return attempt();
   } catch (error) {
@@ -45,19 +45,26 @@ export function blaming<Value>(index: number, attempt: () => Value): Value {
   }
 }
 
+export function checkTasks(
+  { session, env }: Draft,
+  command: Extract<PublicCommand, { type: "checkTasks" }>,
+): Replies["checkTasks"] {
+  agentOf(env.settings, session);
+  const warnings = command.samples.map((sample) => {
+    const params = { maxCostUsd: command.options.maxCostUsd, ...paramsOf(command, sample) };
+    return blaming(sample.index, () => planSpawn(env.settings, session, params)).warning;
+  });
+  return { warning: warnings.find(Boolean) };
+}
+
 export function startBatch(draft: Draft, command: Extract<PublicCommand, { type: "batch" }>): Replies["batch"] {
-  const { options, pages, samples, route, retries } = command;
+  const { options, pages, route, retries } = command;
   const { session, env } = draft;
   const { settings } = env;
   if (session.run)
     throw new HerdcallError("forbidden", "A sub-agent cannot start a batch. Start it from a root session.");
   const agent = agentOf(settings, session);
   assertRoomForChild(settings, session);
-  const warnings = samples.map((sample) => {
-    const params = { maxCostUsd: options.maxCostUsd, ...paramsOf(command, sample) };
-    return blaming(sample.index, () => planSpawn(settings, session, params)).warning;
-  });
-
   const total = pages.reduce((sum, { count }) => sum + count, 0);
   const task = `A batch of ${total} ${total === 1 ? "task" : "tasks"}`;
   const { runId, sessionKey } = startRun(draft, {
@@ -76,7 +83,7 @@ export function startBatch(draft: Draft, command: Extract<PublicCommand, { type:
     route,
     retries,
   });
-  return { runId, childSessionKey: sessionKey, total, warning: warnings.find(Boolean) };
+  return { runId, childSessionKey: sessionKey, total };
 }
 
 /** Asks for more tasks if there is room for them, or ends the batch if it is done. */

@@ -13,7 +13,7 @@ import { ask } from "../state/questions.ts";
 import { blankSession, type OpenSession, type Session, type AbsentSession } from "../state/session.ts";
 import { findChild, selectChildren } from "../state/targets.ts";
 import { approvalOf, openApprovals, pause } from "./approvals.ts";
-import { admit, paramsOf, startBatch } from "./batch.ts";
+import { admit, checkTasks, paramsOf, startBatch } from "./batch.ts";
 import type { AnyCommand } from "./commands.ts";
 import { tick } from "./deadlines.ts";
 import { archiveChild, close, mayBeBuried } from "./deletion.ts";
@@ -74,10 +74,10 @@ function unchanged(session: Session, reply: unknown): Decision {
 function spawnsOf({ run }: OpenSession, command: AnyCommand): SpawnParams[] | undefined {
   const asked = command.type === "step" ? command.step : command;
   if ("params" in asked) return [asked.params];
-  if (asked.type === "batch") return asked.samples.map((task) => paramsOf(asked, task));
+  if (asked.type === "checkTasks") return asked.samples.map((task) => paramsOf(asked, task));
   const plan = run?.spec.batch;
   if (asked.type === "admit") return plan && asked.tasks.map((task) => paramsOf(plan, task));
-  return asked.type === "message" || asked.type === "steer" ? [] : undefined;
+  return asked.type === "message" || asked.type === "steer" || asked.type === "batch" ? [] : undefined;
 }
 
 /** A command that names an agent or a model which this node's config lacks is decided by a newer config that has it. */
@@ -135,6 +135,8 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
       return message(draft, command);
     case "spawn":
       return spawn(draft, command.params, command);
+    case "checkTasks":
+      return checkTasks(draft, command);
     case "batch":
       return startBatch(draft, command);
     case "decide":

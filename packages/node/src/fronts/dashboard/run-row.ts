@@ -71,6 +71,11 @@ export function advance(row: RunRow, fact: Fact, at: number, heardAt: number): v
       }
       Object.assign(row, { state: "running", reason: undefined, node: fact.node, startedAt: row.startedAt ?? at });
       return enter(row, "running", at, fact.node);
+    case "turnSuspended":
+      return pause(row, "waiting", fact.reason, at);
+    case "itemsAsked":
+      row.startedAt ??= at;
+      return pause(row, "waiting", "waiting for its items", at);
     case "turnEnded":
       return pause(row, "waiting", row.status ? "waiting for its children to stop" : "waiting for its children", at);
     case "spent":

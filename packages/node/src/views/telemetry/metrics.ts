@@ -1,5 +1,5 @@
 import type { Commit, Observer, Settings } from "@herdcall/core";
-import { agentIdOf, Lane, RunStatus, type Usage } from "@herdcall/protocol";
+import { agentIdOf, Lane, RunStatus, type Usage, WaitingFor } from "@herdcall/protocol";
 import { Counter, Histogram, Registry } from "@prometheus-io/client";
 import { factsOf } from "../common/facts.ts";
 
@@ -37,6 +37,7 @@ export function commitMetrics(settings: Settings): Observer & { readonly registr
   const ended = new Counter(named("runs_ended_total", "Runs announced, by outcome.", ["agent", "outcome"]));
   const restarts = new Counter(named("restarts_total", "Failed runs that their parent restarted.", []));
   const takeovers = new Counter(named("takeovers_total", "Turns resumed after their node went silent.", ["lane"]));
+  const waits = new Counter(named("waits_total", "Turns that gave up their slot to wait.", ["for"]));
   const tokens = new Counter(named("tokens_total", "Model tokens.", ["agent", "model", "type"]));
   const cost = new Counter(named("cost_usd_total", "Estimated cost of models with a price.", ["agent", "model"]));
   const toolCalls = new Counter(named("tool_calls_total", "Tool calls.", ["result"]));
@@ -64,6 +65,7 @@ export function commitMetrics(settings: Settings): Observer & { readonly registr
     queueWait.zero({ lane });
   }
   for (const result of ["delivered", "deferred", "refused"]) posts.inc({ result }, 0);
+  for (const kind of WaitingFor.options) waits.inc({ for: kind }, 0);
   for (const result of ["ok", "error"]) toolCalls.inc({ result }, 0);
   const choices = [...settings.agents.values(), settings].flatMap((level) => [
     "model" in level ? level.model : undefined,
@@ -85,6 +87,7 @@ export function commitMetrics(settings: Settings): Observer & { readonly registr
       else if (fact.type === "childRestarted") restarts.inc();
       else if (fact.type === "turnStarted" && fact.resumed) takeovers.inc({ lane });
       else if (fact.type === "turnStarted") queueWait.observe({ lane }, fact.waitedMs / 1000);
+      else if (fact.type === "turnSuspended") waits.inc({ for: fact.waitingFor });
       else if (fact.type === "spent") spend(agentIdOf(entry.key), fact.model, fact.usage);
       else if (fact.type === "postTried") posts.inc({ result: fact.result });
       else if (fact.type === "messageAdded" && fact.message.role === "toolResult") {

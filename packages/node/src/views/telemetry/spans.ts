@@ -127,6 +127,11 @@ function stepOf(fact: Fact, at: number): Step | undefined {
   if (fact.type === "turnStarted") {
     return { name: fact.resumed ? "takeover" : "queue", from: at - fact.waitedMs, to: at, attributes: {} };
   }
+  if (fact.type === "recorded" && fact.result.kind === "step") {
+    const { id, durationMs, error } = fact.result;
+    const errorType = error === undefined ? undefined : "step_error";
+    return { name: "step", from: at - durationMs, to: at, attributes: { "herdcall.step_id": id }, errorType };
+  }
   if (fact.type !== "messageAdded" || fact.message.role === "user") return undefined;
   const { message } = fact;
   const times = { from: at - message.durationMs, to: at };
