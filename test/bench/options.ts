@@ -11,6 +11,10 @@ Suites
   store      100,000 runs queued and 500,000 archived, against an empty store
   session    The 1,000th turn of a session against the 10th
   startup    The built command: --help, time to ready, idle memory
+  waits      10,000 runs that wait for approval, through kill -9 of every process
+  providers  An outage, a provider that refuses calls, and a cap on open calls
+  batch      A batch of 100,000 against plain spawns: its rate, its stop and its crashes
+  files      100 MB from a child on one host to its parent on another, and out over HTTP
   features   Small and large cases through the CLI, HTTP, SDK, MCP and chat
 
 Flags
@@ -32,7 +36,21 @@ export type ContenderName = (typeof CONTENDERS)[number];
 
 const positive = z.coerce.number().positive();
 const Options = z.object({
-  suite: z.enum(["versus", "http", "streams", "store", "session", "startup", "features"]).default("versus"),
+  suite: z
+    .enum([
+      "versus",
+      "http",
+      "streams",
+      "store",
+      "session",
+      "startup",
+      "waits",
+      "providers",
+      "batch",
+      "files",
+      "features",
+    ])
+    .default("versus"),
   help: z.boolean().default(false),
   json: z.boolean().default(false),
   replicas: z.coerce

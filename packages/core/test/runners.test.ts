@@ -113,7 +113,7 @@ describe("steps", () => {
     async (idempotent, starts, result) => {
       const ran = { email: 0, slow: 0 };
       const herd = setUp(async (run) => {
-        await run.step("email", () => void ran.email++);
+        await run.step("email", () => ++ran.email);
         return run.step("slow", () => (++ran.slow === 1 ? forever() : "second try"), { idempotent }).catch(String);
       });
       const run = await herd.start();
@@ -158,9 +158,9 @@ describe("steps", () => {
   ])("a result that is not JSON is a clear error, and its step does not run again (%#)", async (value, fault) => {
     let ran = 0;
     const herd = setUp(async (run) => {
-      const error = await run.step("odd", () => (ran++, value)).catch(String);
+      const error = await run.step("odd", () => (ran++, value)).then(() => "stored", String);
       await run.sleep("nap", 1);
-      return String(error);
+      return error;
     });
     expect((await herd.run()).result).toMatch(new RegExp(`"odd" ran, but its result .*${fault}`));
     expect(ran).toBe(1);

@@ -1,5 +1,6 @@
 // What every suite needs to drive Herdcall.
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Announce, ModelResult, Models, Run } from "@herdcall/node";
 import { noise } from "./measure.ts";
 
@@ -25,17 +26,33 @@ export function herdConfig(subagents: object = {}, providers: object = UNUSED_PR
 /** A task that contains this is never answered by `instantModels`. */
 export const HOLD = "Hold on.";
 
+/** A task that contains this has `instantModels` call the tool `deploy`, and answer with its result. */
+export const DEPLOY = "Deploy it.";
+/** A task that contains this is answered after `SLOW_MS`. */
+export const SLOW = "Take your time.";
+export const SLOW_MS = 200;
+
 /** Answers at once: `stepChars` for a step, and 200 for an announce. */
 export function instantModels(stepChars = 1024): Models {
   return {
-    async call({ purpose, messages: [first], signal }): Promise<ModelResult> {
-      if (first?.role === "user" && first.content.includes(HOLD)) {
+    async call({ purpose, messages: [first, , result], signal }): Promise<ModelResult> {
+      const task = first?.role === "user" ? first.content : "";
+      if (task.includes(HOLD)) {
         if (!signal.aborted) await once(signal, "abort");
         return { type: "failed", reason: "aborted", error: "The call was closed." };
       }
-      const content = [{ type: "text" as const, text: noise(purpose === "announce" ? 200 : stepChars) }];
+      if (task.includes(SLOW)) await sleep(SLOW_MS);
       const usage = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
-      return { type: "reply", content, usage, stopReason: "stop" };
+      if (task.includes(DEPLOY) && !result) {
+        return {
+          type: "reply",
+          content: [{ type: "toolCall", id: "1", name: "deploy", arguments: {} }],
+          usage,
+          stopReason: "toolUse",
+        };
+      }
+      const text = result?.role === "toolResult" ? result.content : noise(purpose === "announce" ? 200 : stepChars);
+      return { type: "reply", content: [{ type: "text", text }], usage, stopReason: "stop" };
     },
   };
 }

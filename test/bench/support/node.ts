@@ -1,3 +1,4 @@
+import type { Tool } from "@herdcall/node";
 import type { NodeOptions, RunningNode } from "@herdcall/node/app/options";
 // A node in a process of its own, so that its memory and CPU are its alone.
 import { startNode } from "@herdcall/node/app/start-node";
@@ -9,6 +10,8 @@ import { noise, repeat, time } from "./measure.ts";
 export interface NodeSetup extends Pick<NodeOptions, "config" | "http"> {
   /** With it, an in-process model gives replies of this length. Without it, the node calls the config's provider. */
   readonly replyChars?: number;
+  /** Adds a tool that needs approval, and answers with the time at which it ran. */
+  readonly canDeploy?: boolean;
 }
 
 export interface TurnCost {
@@ -16,12 +19,21 @@ export interface TurnCost {
   readonly cpuMs: number;
 }
 
+const deploy: Tool = {
+  name: "deploy",
+  description: "Deploys",
+  parameters: { type: "object" },
+  idempotent: false,
+  needsApproval: () => true,
+  run: async () => String(Date.now()),
+};
+
 let node: RunningNode;
 
 const methods = {
-  async start({ replyChars, ...options }: NodeSetup & { nats: string; stateDir: string }) {
+  async start({ replyChars, canDeploy, ...options }: NodeSetup & { nats: string; stateDir: string }) {
     const models = replyChars === undefined ? undefined : instantModels(replyChars);
-    node = await startNode({ ...options, models, logger: createLogger("error") });
+    node = await startNode({ ...options, models, tools: canDeploy ? [deploy] : [], logger: createLogger("error") });
     return node.http;
   },
   close: () => node.close({ drainMs: 0 }),

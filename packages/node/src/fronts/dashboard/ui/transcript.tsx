@@ -1,5 +1,5 @@
 import { formatDuration } from "@herdcall/core/format";
-import type { Block, LiveEvent, Message, UserMessage } from "@herdcall/protocol";
+import type { Block, LiveEvent, Message, UserMessage, ToolResultMessage } from "@herdcall/protocol";
 import type { JSX } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Api, messageOf, sessionPath } from "./api.ts";
@@ -139,15 +139,18 @@ function Part({ block }: { block: Block }): JSX.Element {
   );
 }
 
+function headingOf({ isStep, toolName, toolCallId, isError, durationMs }: ToolResultMessage): string {
+  const outcome = `${isError ? "failed" : "returned"} in ${formatDuration(durationMs)}`;
+  if (!isStep) return outcome;
+  return toolName === "step" ? `step ${toolCallId} ${outcome}` : `${toolName} ${toolCallId}`;
+}
+
 function MessageView({ message }: { message: Message }): JSX.Element {
   if (message.role === "toolResult") {
     return (
       <details class={message.isError ? "tool result failed" : "tool result"}>
         <summary>
-          <b>
-            {message.isError ? "failed" : "returned"} in {formatDuration(message.durationMs)}
-          </b>{" "}
-          <span class="muted">{message.content.slice(0, PREVIEW_CHARS)}</span>
+          <b>{headingOf(message)}</b> <span class="muted">{message.content.slice(0, PREVIEW_CHARS)}</span>
         </summary>
         <Text mono text={message.content} />
       </details>
