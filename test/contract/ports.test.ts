@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe } from "vitest";
+import { approvalsContract } from "./approvals.ts";
 import { busContract } from "./bus.ts";
 import { filesContract } from "./files.ts";
 import { journalContract } from "./journal.ts";
@@ -29,5 +30,6 @@ describe.each([
   describe("bus", () => busContract(nodes));
   describe("records", () => recordsContract(nodes));
   describe("tickets", () => ticketsContract(nodes));
+  describe("approvals", () => approvalsContract(nodes));
   describe("files", () => filesContract(nodes));
 });

@@ -1,7 +1,19 @@
 // The published JSON Schemas. Run this file to write them to schemas/, then format them.
 import { writeFile } from "node:fs/promises";
 import { ConfigFile } from "@herdcall/node/config/schema";
-import { Announce, Answer, ErasureNotice, PublicCommand, REPLIES, SessionKey, TurnUsage } from "@herdcall/protocol";
+import {
+  Announce,
+  Answer,
+  Approval,
+  ClosedApproval,
+  ErasureNotice,
+  FileRef,
+  ItemPage,
+  PublicCommand,
+  REPLIES,
+  SessionKey,
+  TurnUsage,
+} from "@herdcall/protocol";
 import { z } from "zod";
 
 const replies = PublicCommand.options.map(({ shape }) => [shape.type.value, REPLIES[shape.type.value]]);
@@ -11,6 +23,10 @@ const PUBLISHED = {
   announce: Announce,
   erasure: ErasureNotice,
   usage: TurnUsage,
+  approval: Approval,
+  "approval-closed": ClosedApproval.pick({ approvalId: true, outcome: true }),
+  "batch-items": ItemPage,
+  file: FileRef,
   command: PublicCommand,
   activate: z.object({ sessionKey: SessionKey, command: PublicCommand }),
   answer: Answer,

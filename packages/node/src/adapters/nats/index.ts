@@ -6,7 +6,7 @@ import { NatsFiles } from "./files/files.ts";
 import { join } from "./membership.ts";
 import { applySettings, provisionBucket } from "./provision.ts";
 import { clusterStatus } from "./status.ts";
-import { natsApprovals } from "./store/approvals.ts";
+import { NatsApprovals } from "./store/approvals.ts";
 import { NatsArchive } from "./store/archive.ts";
 import { Blobs } from "./store/blobs.ts";
 import { NatsFeed } from "./store/feed.ts";
@@ -55,7 +55,7 @@ export async function connectBackend(options: BackendOptions): Promise<Backend> 
     namespace,
     journal,
     bus,
-    approvals: natsApprovals(blobs, bus),
+    approvals: new NatsApprovals(blobs, bus),
     files,
     announces: new NatsAnnounces(api, blobs, consumers),
     archive: new NatsArchive(api, blobs),

@@ -58,7 +58,14 @@ export function clientPermissions(namespace: string): Permissions {
       `$JS.API.DIRECT.GET.${streamName(namespace, "blobs")}.>`,
       "$SYS.REQ.ACCOUNT.PING.STATZ",
     ],
-    subscribe: [...announces.subscribe, `${namespace}.appended.*`, `${namespace}.text.*`, "_INBOX.>"],
+    subscribe: [
+      ...announces.subscribe,
+      `${namespace}.appended.*`,
+      `${namespace}.text.*`,
+      `${namespace}.approval.>`,
+      `${namespace}.approvalClosed.*`,
+      "_INBOX.>",
+    ],
   };
 }
 

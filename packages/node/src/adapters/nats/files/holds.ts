@@ -1,8 +1,7 @@
 import type { Blobs } from "../store/blobs.ts";
 import { EXPECTED_SEQUENCE } from "../store/publishing.ts";
-import type { Stream } from "../store/stream.ts";
+import type { Payload, Stream } from "../store/stream.ts";
 import { firstWrite, tokenOf } from "../store/write-once.ts";
-import { storeFull } from "../wire/errors.ts";
 import { decodeJson, encodeJson } from "../wire/json.ts";
 
 /** `proposed` to be erased, then `kept` for a new holder or `condemned`. */
@@ -10,6 +9,10 @@ type Fate = "proposed" | "kept" | "condemned";
 
 /** Far longer than any call that reads a fate can take. */
 const FATE_TTL_SECONDS = 3600;
+
+function stands({ data }: Payload): boolean {
+  return decodeJson(data) === "held";
+}
 
 /**
  * Who keeps each upload. Every holder has a subject, since all the items of a batch may hold one file. They are in the
@@ -61,9 +64,11 @@ export class Holds {
 
   /** Ending a hold moves it to the end of the stream, so one that still stands is usually the first. */
   async #isHeld(uploadId: string): Promise<boolean> {
-    for await (const { data } of this.#stream.scan(this.#subject(uploadId, "*"), 0)) {
-      if (decodeJson(data) === "held") return true;
-    }
+    const filter = this.#subject(uploadId, "*");
+    const first = await this.#stream.next(filter, 0);
+    if (!first) return false;
+    if (stands(first)) return true;
+    for await (const hold of this.#stream.scan(filter, first.seq)) if (stands(hold)) return true;
     return false;
   }
 
@@ -72,14 +77,12 @@ export class Holds {
     return { fate: decodeJson(message?.data) as Fate | undefined, seq: message?.seq ?? 0 };
   }
 
-  async #setFate(uploadId: string, fate: Fate, expected: number): Promise<boolean> {
-    const result = await this.#stream.write({
+  #setFate(uploadId: string, fate: Fate, expected: number): Promise<boolean> {
+    return this.#stream.tryPut({
       subject: `${this.#prefix}fate.${uploadId}`,
       body: encodeJson(fate),
       headers: { [EXPECTED_SEQUENCE]: String(expected), "Nats-TTL": String(FATE_TTL_SECONDS) },
     });
-    if (result.type === "rejected") throw storeFull(result.reason);
-    return result.type === "committed";
   }
 
   #subject(uploadId: string, holderToken: string): string {

@@ -1,13 +1,13 @@
 import { nuid } from "@nats-io/transport-node";
 import { LRUCache } from "lru-cache";
 import type { Api } from "../wire/api.ts";
-import { TRY_TIMEOUT_MS } from "../wire/errors.ts";
+import { storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
 import { HEADER_ROOM_BYTES, type Write } from "./publishing.ts";
 import { type Payload, type Stream, streamOf } from "./stream.ts";
 
 /** `<name> <chunks>`, on a message whose body is empty because it was too large. */
-const BLOB_HEADER = "Herdcall-Blob";
+export const BLOB_HEADER = "Herdcall-Blob";
 /** Half a second of a 2 Mbit/s link. Stops and lease renewals pass between one chunk and the next. */
 const MAX_CHUNK_BYTES = 128 * 1024;
 const RECENT = { bytes: 16 * 1024 * 1024, ms: 60_000 };
@@ -21,7 +21,7 @@ export function blobOf(payload: Payload): { name: string; chunks: number } | und
 
 /**
  * Bodies above the server's message limit, stored in chunks under `<namespace>.blob.<owner>.<id>.<n>`.
- * The client's object store needs a stream of its own, and can neither let one object expire nor erase by prefix.
+ * An object store needs a stream of its own, and can neither let one object expire nor erase by prefix.
  */
 export class Blobs {
   readonly stream: Stream;
@@ -65,7 +65,11 @@ export class Blobs {
     const headers: Record<string, string> = ttlSeconds > 0 ? { "Nats-TTL": String(ttlSeconds) } : {};
     for (let index = 0; index < chunks; index++) {
       const body = write.body.subarray(index * size, (index + 1) * size);
-      await this.stream.put({ subject: `${this.prefix}${name}.${index}`, body, headers });
+      const result = await this.stream.write({ subject: `${this.prefix}${name}.${index}`, body, headers });
+      if (result.type !== "rejected") continue;
+      // Otherwise each try at a body that does not fit would use up what room is left. A client may not erase.
+      if (index > 0) await this.erase(name).catch(() => {});
+      throw storeFull(result.reason);
     }
     this.#remember(name, write.body);
     const reference = { [BLOB_HEADER]: `${name} ${chunks}` };

@@ -136,6 +136,6 @@ export class NatsAnnounces implements Announces {
     const last = await stream.last(write.subject);
     if (String(last?.seq ?? 0) !== write.headers[EXPECTED_SEQUENCE]) return;
     const retentionSeconds = Math.ceil((await stream.info()).config.max_age / 1e9);
-    return putLarge(stream, this.#blobs, write, owner, retentionSeconds);
+    await putLarge(stream, this.#blobs, write, owner, retentionSeconds);
   }
 }

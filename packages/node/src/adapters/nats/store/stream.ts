@@ -80,10 +80,16 @@ export class Stream {
     return this.single ? this.#groupCommit.write(to, write) : writeAlone(to, write);
   }
 
-  /** For writes where a conflict only means that the same thing is stored already. */
-  async put(write: Write): Promise<void> {
+  /** Resolves to whether it was stored, or else met a conflict. It throws if the store is full. */
+  async tryPut(write: Write): Promise<boolean> {
     const result = await this.write(write);
     if (result.type === "rejected") throw storeFull(result.reason);
+    return result.type === "committed";
+  }
+
+  /** For writes where a conflict only means that the same thing is stored already. */
+  async put(write: Write): Promise<void> {
+    await this.tryPut(write);
   }
 
   last(filter: string): Promise<StoredMessage | undefined> {

@@ -4,7 +4,7 @@ import { HerdcallError } from "@herdcall/protocol";
 import { storeFull } from "../wire/errors.ts";
 import { encodeJson } from "../wire/json.ts";
 import { isToken } from "../wire/names.ts";
-import type { Blobs } from "./blobs.ts";
+import { BLOB_HEADER, type Blobs } from "./blobs.ts";
 import { EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import type { Stream } from "./stream.ts";
 
@@ -21,16 +21,18 @@ export function unreadable(what: string): HerdcallError {
   return new HerdcallError("unavailable", `${what} cannot be read. If a later Herdcall stored it, upgrade this one.`);
 }
 
-/** Stores a conditional write whose body needs a blob. If the write is refused, its blob is not left behind. */
+/** Stores a conditional write whose body needs a blob, and gives what was stored. A refused one leaves no blob. */
 export async function putLarge(
   stream: Stream,
   blobs: Blobs,
   write: Write,
   owner: string,
   ttlSeconds = 0,
-): Promise<void> {
+): Promise<Write | undefined> {
   const reference = await blobs.offload(write, owner, ttlSeconds);
   const result = await stream.write(reference);
-  if (result.type !== "committed") await blobs.erase(reference.headers["Herdcall-Blob"]?.split(" ")[0] ?? owner);
+  if (result.type === "committed") return reference;
+  await blobs.erase(reference.headers[BLOB_HEADER]?.split(" ")[0] ?? owner);
   if (result.type === "rejected") throw storeFull(result.reason);
+  return undefined;
 }
