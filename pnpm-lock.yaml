@@ -249,9 +249,15 @@ importers:
       ajv:
         specifier: 8.21.0
         version: 8.21.0
+      ajv-formats:
+        specifier: 3.0.1
+        version: 3.0.1(ajv@8.21.0)
       lru-cache:
         specifier: 11.6.9
         version: 11.6.9
+      re2js:
+        specifier: 2.12.0
+        version: 2.12.0
       wildcard-match:
         specifier: ^5.1.6
         version: 5.1.6
@@ -349,6 +355,9 @@ importers:
       https-proxy-agent:
         specifier: 9.1.0
         version: 9.1.0
+      image-meta:
+        specifier: 0.3.1
+        version: 0.3.1
       ipaddr.js:
         specifier: 2.5.0
         version: 2.5.0
@@ -2140,6 +2149,9 @@ packages:
     resolution: {integrity: sha512-JIWRI772uq3lLY2dGXobofJrNapseScFiTWtnDpC4PP+QnoFjP6AFx0xgTofV5NWnK8U3ZxapTj7HV6jOumurA==}
     engines: {node: '>=0.10.0'}
 
+  image-meta@0.3.1:
+    resolution: {integrity: sha512-rKANCbmsJCZ3/q87GTWZ+8MhOvhPLjsScznVtqvBoTu6Tyq8FzdPoBUMl/ZxQXy+/5I+C1vxXwS1jSwmHgmDLQ==}
+
   immediate@3.0.6:
     resolution: {integrity: sha512-XXOFtyqDjNDAQxVfYxuF7g9Il/IbWmmlQg2MYKOH8ExIT1qg6xc4zyS3HaEEATgs1btfzxq15ciUiY7gjSXRGQ==}
 
@@ -2648,6 +2660,10 @@ packages:
   re2-wasm@1.0.2:
     resolution: {integrity: sha512-VXUdgSiUrE/WZXn6gUIVVIsg0+Hp6VPZPOaHCay+OuFKy6u/8ktmeNEf+U5qSA8jzGGFsg8jrDNu1BeHpz2pJA==}
     engines: {node: '>=10'}
+
+  re2js@2.12.0:
+    resolution: {integrity: sha512-8S7gr9MkhrcdWTW90sQ/Qr9tpe2yljKXRyLznvrTAjxyz1oa3ZJ21el3Sjiyt9noQ7C9AZnvsKsvACW8WOyGEw==}
+    engines: {node: '>=20.0.0'}
 
   readable-stream@2.3.8:
     resolution: {integrity: sha512-8p0AUk4XODgIewSi0l8Epjs+EVnWiK7NoDIEGU0HhE7+ZyY8D1IMY7odu5lRrFXGg71L15KG8QrPmum45RTtdA==}
@@ -3408,7 +3424,7 @@ snapshots:
   '@kubernetes-models/validate@5.0.2':
     dependencies:
       ajv: 8.21.0
-      ajv-formats: 3.0.1
+      ajv-formats: 3.0.1(ajv@8.21.0)
       ajv-formats-draft2019: 1.6.1(ajv@8.21.0)
       ajv-i18n: 4.2.0(ajv@8.21.0)
       is-cidr: 6.0.4
@@ -3434,7 +3450,7 @@ snapshots:
     dependencies:
       '@hono/node-server': 2.2.0(hono@4.13.28)
       ajv: 8.21.0
-      ajv-formats: 3.0.1
+      ajv-formats: 3.0.1(ajv@8.21.0)
       content-type: 1.0.5
       cors: 2.8.6
       cross-spawn: 7.1.2
@@ -4118,8 +4134,8 @@ snapshots:
       smtp-address-parser: 1.1.1
       uri-js: 4.4.1
 
-  ajv-formats@3.0.1:
-    dependencies:
+  ajv-formats@3.0.1(ajv@8.21.0):
+    optionalDependencies:
       ajv: 8.21.0
 
   ajv-i18n@4.2.0(ajv@8.21.0):
@@ -4549,6 +4565,8 @@ snapshots:
   iconv-lite@0.7.4:
     dependencies:
       safer-buffer: 2.1.2
+
+  image-meta@0.3.1: {}
 
   immediate@3.0.6: {}
 
@@ -4989,6 +5007,8 @@ snapshots:
 
   re2-wasm@1.0.2:
     optional: true
+
+  re2js@2.12.0: {}
 
   readable-stream@2.3.8:
     dependencies:

@@ -48,6 +48,7 @@ function readProvider(section: ProviderSection, path: Path, findings: Findings):
       reasoning: model.reasoning,
       contextWindow: model.contextTokens || model.contextWindow || undefined,
       maxTokens: model.maxTokens || undefined,
+      input: model.input,
       cost: model.cost,
       headers: model.headers,
       compat: model.compat,

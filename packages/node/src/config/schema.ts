@@ -166,6 +166,9 @@ const providerModel = z.preprocess(
   section({
     api: text,
     reasoning: flag,
+    input: z
+      .array(text, { error: 'must be a list, as in ["text", "image"]' })
+      .describe('With "image", it is shown images'),
     contextWindow: whole(0),
     contextTokens: whole(0),
     maxTokens: whole(0),

@@ -25,6 +25,7 @@ export interface ModelConfig {
   readonly id: string;
   readonly api?: ModelApi;
   readonly reasoning?: boolean;
+  readonly input?: readonly string[];
   readonly contextWindow?: number;
   readonly maxTokens?: number;
   readonly cost?: ModelCost;

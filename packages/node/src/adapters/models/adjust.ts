@@ -1,4 +1,5 @@
 import { Thinking } from "@herdcall/protocol";
+import { blamesImages, withFewerImages } from "./image-refusals.ts";
 import { readOverflow } from "./overflow.ts";
 import { holdersOf } from "./payload.ts";
 import { type Plan, REPLY_SHARE } from "./plan.ts";
@@ -24,6 +25,9 @@ const CAP_FIELD = /max_?(?:completion_|output_|new_)?tokens|max(?:imum)? output 
 const UNKNOWN_FIELD =
   /unsupported|not supported|unrecognized|unknown|unexpected|not permitted|not allowed|extra_forbidden|additional propert|must be verified/i;
 const THINKING_FIELD = /think|reasoning|effort|budget_tokens|output_config/i;
+const FORMAT_FIELD =
+  /response_?format|text\.format|output_config(?!\.effort)|response.?mime|schema|grammar|structured output|json mode/i;
+const MAX_REFUSED_SCHEMAS = 100;
 /** A request means the same without these. */
 const OPTIONAL_FIELDS = [
   "stream_options",
@@ -48,9 +52,15 @@ const OPTIONAL_FIELDS = [
 export function adjust(error: ServerError, plan: Plan, body: string): Quirks | undefined {
   const { status = 400 } = error;
   const cures: Cure[] = [];
+  // What the server blames goes first. Local servers and routers give such errors other statuses than 400.
+  if ([400, 404, 413, 415, 422, 500, 501].includes(status)) {
+    if (blamesImages(error)) cures.push(dropImages);
+    if (FORMAT_FIELD.test(error.raw)) cures.push(dropFormat);
+  }
   if (readOverflow(error)) cures.push(fitWindow);
   else if ([402, 413, 429].includes(status)) cures.push(fitAllowance);
-  else if ([400, 422].includes(status)) cures.push(fitHistory, fitCap, useSystemRole, dropFields, fitThinking);
+  else if ([400, 422].includes(status))
+    cures.push(fitHistory, fitCap, useSystemRole, dropFields, fitThinking, dropFormat, dropImages);
   // A chat template's complaint comes as the server's own failure.
   else if (status === 500) cures.push(fitHistory, useSystemRole);
   const refusal = { error, plan, sent: fieldsOf(parseJson(body)) };
@@ -59,6 +69,15 @@ export function adjust(error: ServerError, plan: Plan, body: string): Quirks | u
     if (change) return { ...plan.quirks, ...change };
   }
   return undefined;
+}
+
+/** The task still has the schema, and the runtime checks the reply. */
+function dropFormat({ plan: { format, quirks } }: Refusal): Quirks | undefined {
+  return format && { refusedSchemas: [...(quirks.refusedSchemas ?? []), format.id].slice(-MAX_REFUSED_SCHEMAS) };
+}
+
+function dropImages({ error, plan }: Refusal): Quirks | undefined {
+  return withFewerImages(error, plan);
 }
 
 /** The prompt may well fit, and only the cap was sized for a larger window than the real one. */

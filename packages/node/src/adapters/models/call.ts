@@ -4,6 +4,8 @@ import { adjust } from "./adjust.ts";
 import type { Access } from "./auth.ts";
 import { toContent } from "./content.ts";
 import { ABORTED, findFailure, isCutOff } from "./failure.ts";
+import type { ImageCache } from "./image-cache.ts";
+import { chooseImages } from "./images.ts";
 import { planRequest } from "./plan.ts";
 import { Reader } from "./reader.ts";
 import { writeRequest } from "./request.ts";
@@ -23,6 +25,7 @@ interface Call {
   readonly endpoint: Endpoint;
   readonly access: Access;
   readonly config: Config;
+  readonly imageCache: ImageCache;
 }
 
 interface Attempt {
@@ -31,6 +34,7 @@ interface Attempt {
   readonly quirks: Quirks;
   /** Quirks with which the server may take the request that it refused. */
   readonly adjusted?: Quirks;
+  readonly imageCount: number;
 }
 
 /** Turns whatever the server sends into a valid reply or a classified failure. */
@@ -47,7 +51,9 @@ export async function callModel(call: Call, memory: QuirkMemory): Promise<ModelR
   if (tooLong) return { ...tooLong, contextWindow: ollamaWindow };
 
   let last = await attempt(call, ollamaWindow ? { ...known, contextWindow: ollamaWindow } : known);
-  for (let count = 0; last.adjusted && count < MAX_ADJUSTMENTS; count++) last = await attempt(call, last.adjusted);
+  // A server may refuse the images one at a time.
+  const maxAdjustments = MAX_ADJUSTMENTS + last.imageCount;
+  for (let count = 0; last.adjusted && count < maxAdjustments; count++) last = await attempt(call, last.adjusted);
   let { result } = last;
   const { quirks } = last;
   // Changes that did not get the request accepted may have been wrong guesses.
@@ -62,9 +68,11 @@ export async function callModel(call: Call, memory: QuirkMemory): Promise<ModelR
   return contextWindow ? { ...result, contextWindow } : result;
 }
 
-async function attempt({ request, endpoint, access, config }: Call, quirks: Quirks): Promise<Attempt> {
+async function attempt({ request, endpoint, access, config, imageCache }: Call, quirks: Quirks): Promise<Attempt> {
   const { signal } = request;
-  const plan = planRequest(request, endpoint, quirks);
+  const images = await chooseImages(request, endpoint, quirks, imageCache);
+  const imageCount = images.shown.length;
+  const plan = planRequest(request, endpoint, quirks, images);
   const http = await writeRequest(request, plan, access);
   const onText = (text: string): void => {
     if (!signal.aborted) request.onText(text);
@@ -84,15 +92,18 @@ async function attempt({ request, endpoint, access, config }: Call, quirks: Quir
       result: usage ? { ...failure, usage } : failure,
       quirks: contextWindow ? { ...quirks, contextWindow } : quirks,
       adjusted: draft.error && isFree ? adjust(draft.error, plan, http.body) : undefined,
+      imageCount,
     };
   }
 
+  for (const { takenBy } of images.shown) takenBy.add(plan.ref);
   draft.flush();
   const isCut = isCutOff(draft, plan);
-  const { content, startsInThought } = toContent(draft.parts, request, isCut);
+  const { content, startsInThought } = await toContent(draft.parts, request, isCut);
   // Some servers say "stop" after a tool call, and some the reverse.
   const ending = content.some((block) => block.type === "toolCall") ? "toolUse" : "stop";
   const stopReason = isCut ? "length" : ending;
+  const note = [plan.note ?? [], images.notes].flat().join(" ");
   const learnt = { ...(startsInThought && { startsInThought }), ...(draft.isOllama && { isOllama: true }) };
   return {
     result: {
@@ -100,8 +111,9 @@ async function attempt({ request, endpoint, access, config }: Call, quirks: Quir
       content,
       usage: draft.meter.usageOrZero,
       stopReason,
-      ...(plan.note && { note: plan.note }),
+      ...(note && { note }),
     },
     quirks: startsInThought || draft.isOllama ? { ...quirks, ...learnt } : quirks,
+    imageCount,
   };
 }

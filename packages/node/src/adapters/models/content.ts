@@ -1,4 +1,5 @@
 import type { ModelRequest } from "@herdcall/core";
+import { checkReply, parseReply } from "@herdcall/core/typed-result";
 import { type Block, toolCallsOf } from "@herdcall/protocol";
 import type { Part } from "./response/draft.ts";
 import { splitThought } from "./response/think-tags.ts";
@@ -6,14 +7,21 @@ import { findTool, toToolCall } from "./tool-calls.ts";
 import { splitMarkup } from "./tool-markup.ts";
 
 /** The blocks of a reply, with reasoning and tool calls that came as text put in their place. */
-export function toContent(
+export async function toContent(
   sent: readonly Part[],
   request: ModelRequest,
   isCutOff: boolean,
-): { content: Block[]; startsInThought: boolean } {
+): Promise<{ content: Block[]; startsInThought: boolean }> {
   const parts = [...sent];
+  const { outputSchema } = request;
+  const said = (): string => parts.map(({ type, text }) => (type === "text" ? text : "")).join("");
+  // A tag inside a typed result is data.
+  const isJson = outputSchema !== undefined && "data" in parseReply(said());
   const first = parts.find(({ type, text }) => type === "text" && /\S/.test(text));
-  const thought = first && splitThought(first.text, !parts.some(({ type, text }) => type === "thinking" && text));
+  const thought =
+    first && !isJson
+      ? splitThought(first.text, !parts.some(({ type, text }) => type === "thinking" && text))
+      : undefined;
   if (first && thought) {
     parts.splice(
       parts.indexOf(first),
@@ -27,7 +35,9 @@ export function toContent(
   const isCall = ({ type }: Part): boolean => type === "toolCall";
   if (last && !isCutOff && !parts.some(isCall)) {
     const markup = splitMarkup(last.text);
-    if (markup?.calls.every(({ name = "" }) => findTool(name, request.tools))) {
+    const namesTools = markup?.calls.every(({ name = "" }) => findTool(name, request.tools));
+    // Some models write a call as bare JSON. If that fits the schema, it is the result.
+    if (markup && namesTools && !(outputSchema && "data" in (await checkReply(outputSchema, said())))) {
       parts.splice(parts.indexOf(last), 1, { ...last, text: markup.text }, ...markup.calls);
     }
   }

@@ -4,6 +4,7 @@ import { describeModel, loadListings } from "../../config/catalog.ts";
 import type { Config } from "../../config/types.ts";
 import { type Access, resolveAccess } from "./auth.ts";
 import { callModel } from "./call.ts";
+import { ImageCache } from "./image-cache.ts";
 import { summarize } from "./redact.ts";
 import { loadApi } from "./request.ts";
 import { type Endpoint, resolveEndpoint } from "./response/endpoint.ts";
@@ -19,6 +20,7 @@ export async function findEndpoint(config: Config, ref: string): Promise<Endpoin
 export function createModels(config: Config, log: Logger): Models {
   const endpoints = new Map<string, Endpoint>();
   const memory = createQuirkMemory();
+  const imageCache = new ImageCache();
   return {
     async call(request) {
       let access: Access = { headers: {}, remedy: "" };
@@ -26,7 +28,7 @@ export function createModels(config: Config, log: Logger): Models {
         const endpoint = endpoints.get(request.model) ?? (await findEndpoint(config, request.model));
         endpoints.set(request.model, endpoint);
         access = resolveAccess(config, request.agentId, endpoint);
-        return await callModel({ request, endpoint, access, config }, memory);
+        return await callModel({ request, endpoint, access, config, imageCache }, memory);
       } catch (cause) {
         if (cause instanceof HerdcallError) return { type: "failed", reason: "fatal", error: cause.message };
         // Only the redacted text is logged: an SDK's error may carry the request's headers.

@@ -1,8 +1,10 @@
 import { isGemini3OrLaterById } from "@earendil-works/pi-ai/api/google-model-id";
 import type { ModelRequest } from "@herdcall/core";
 import { toolCallsOf } from "@herdcall/protocol";
+import type { ModelApi } from "../../config/types.ts";
 import type { Plan } from "./plan.ts";
 import { countOf, fieldsOf, isObject, listOf, stringOf } from "./response/json.ts";
+import { formatFields } from "./result-format.ts";
 
 type Payload = Record<string, unknown>;
 
@@ -12,7 +14,7 @@ const STAND_IN_SIGNATURE = "skip_thought_signature_validator";
 const MIN_GEMINI_BUDGET = 512;
 
 /** Makes the changes to a request's body that pi-ai has no switch for. */
-export function repairPayload(payload: Payload, request: ModelRequest, { model, quirks }: Plan): Payload {
+export function repairPayload(payload: Payload, request: ModelRequest, { model, quirks, format }: Plan): Payload {
   const needsSignatures = quirks.needsSignatures || isGemini3OrLaterById(model.id.replace(/^.*\//, ""));
   const standIn = needsSignatures ? STAND_IN_SIGNATURE : undefined;
   if (model.api === "openai-completions")
@@ -21,6 +23,7 @@ export function repairPayload(payload: Payload, request: ModelRequest, { model, 
     if (standIn) signGeminiCalls(payload, standIn);
     leaveRoomToAnswer(payload, model.maxTokens);
   }
+  if (format) Object.assign(payload, formatFields(payload, model.api as ModelApi, format));
   for (const field of quirks.refusedFields ?? []) {
     for (const holder of holdersOf(payload)) delete holder[field];
   }

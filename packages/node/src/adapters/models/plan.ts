@@ -2,8 +2,10 @@ import type { Api, Model } from "@earendil-works/pi-ai";
 import { clampThinkingLevel } from "@earendil-works/pi-ai/models";
 import type { ModelRequest } from "@herdcall/core";
 import type { Thinking } from "@herdcall/protocol";
+import type { Images } from "./images.ts";
 import type { Endpoint } from "./response/endpoint.ts";
 import type { Quirks } from "./response/quirks.ts";
+import { chooseFormat, type ResultFormat } from "./result-format.ts";
 
 /** Servers refuse a request whose prompt and cap together pass the window, so the cap leaves most of it free. */
 export const REPLY_SHARE = 0.25;
@@ -20,16 +22,19 @@ const OUTCOMES: Readonly<Record<string, string>> = {
 
 /** What one request asks of the model. */
 export interface Plan {
+  readonly ref: string;
   /** Its `maxTokens` is this request's cap. */
   readonly model: Model<Api>;
   readonly reasoning: Exclude<Thinking, "off"> | undefined;
   readonly windowTokens: number;
   readonly quirks: Quirks;
+  readonly images: Images;
+  readonly format?: ResultFormat;
   /** Says so when the thinking is not what the user asked for. */
   readonly note?: string;
 }
 
-export function planRequest(request: ModelRequest, endpoint: Endpoint, quirks: Quirks): Plan {
+export function planRequest(request: ModelRequest, endpoint: Endpoint, quirks: Quirks, images: Images): Plan {
   const { entry, api, mayThink } = endpoint;
   const windowTokens = Math.min(entry.contextWindow, quirks.contextWindow ?? Infinity);
   const caps = [endpoint.model.maxTokens, windowTokens * REPLY_SHARE, quirks.maxTokens, request.maxOutputTokens];
@@ -43,10 +48,13 @@ export function planRequest(request: ModelRequest, endpoint: Endpoint, quirks: Q
     const isSame = level === (request.thinking ?? level) || (level === "none" && asked === "off");
     const outcome = OUTCOMES[level] ?? `"${level}" was used`;
     return {
+      ref: entry.ref,
       model: { ...model, ...changes },
       reasoning: asked === "off" || changes.reasoning === false ? undefined : asked,
       windowTokens,
       quirks,
+      images,
+      format: chooseFormat(request, endpoint, quirks),
       note: isSame ? undefined : `${entry.ref} ${why} the thinking level "${asked}", so ${outcome}.`,
     };
   };

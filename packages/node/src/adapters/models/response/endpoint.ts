@@ -67,7 +67,7 @@ export function resolveEndpoint(entry: ModelEntry, env: Env): Endpoint {
     provider,
     api,
     baseUrl: url.href.replace(/\/$/, ""),
-    input: ["text"],
+    input: (configured?.input ?? listed?.input)?.includes("image") ? ["text", "image"] : ["text"],
     reasoning: reasoning ?? false,
     // Given the real window, pi-ai lowers the cap by its own guess at the prompt's size, down to a one-token reply.
     contextWindow: 0,

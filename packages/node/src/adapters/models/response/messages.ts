@@ -19,8 +19,15 @@ const converted = new WeakMap<Message, pi.Message>();
 /** Stands between tool results and a user message, for a server that wants the model to speak there. */
 const BRIDGE = "I have read the results.";
 
-/** The history as the model's API takes it. */
-export function toContext(request: ModelRequest, model: pi.Model<pi.Api>, quirks: Quirks): pi.Context {
+export type Content = pi.TextContent | pi.ImageContent;
+
+/** The history as the model's API takes it. `images` has what follows the text of a message that has any. */
+export function toContext(
+  request: ModelRequest,
+  model: pi.Model<pi.Api>,
+  quirks: Quirks,
+  images: ReadonlyMap<Message, readonly Content[]>,
+): pi.Context {
   const effort = model.api === "anthropic-messages" ? anthropicEffort(model, request.thinking) : undefined;
   // A session's messages are immutable, so each is converted once however many calls replay it.
   const convert = (message: Message): pi.Message => {
@@ -32,7 +39,9 @@ export function toContext(request: ModelRequest, model: pi.Model<pi.Api>, quirks
     converted.set(message, next);
     return next;
   };
-  let messages = request.messages.filter(saysSomething).map(convert);
+  let messages = request.messages
+    .filter(isForModel)
+    .map((message) => withContent(convert(message), images.get(message)));
   if (quirks.needsAlternation) messages = alternate(messages, model);
   if (quirks.needsShortIds) messages = messages.map(withShortIds);
   const tools = request.purpose === "summary" ? [] : request.tools;
@@ -43,9 +52,19 @@ export function toContext(request: ModelRequest, model: pi.Model<pi.Api>, quirks
   };
 }
 
-/** Every API refuses some form of a reply that is blank or only reasoning. */
-function saysSomething(message: Message): boolean {
-  if (message.role !== "assistant") return true;
+function withContent(message: pi.Message, more: readonly Content[] | undefined): pi.Message {
+  if (!more || (message.role !== "user" && message.role !== "toolResult")) return message;
+  return { ...message, content: [...blocksOf(message.content), ...more] };
+}
+
+function blocksOf(content: string | Content[]): Content[] {
+  return typeof content === "string" ? [{ type: "text", text: content }] : content;
+}
+
+function isForModel(message: Message): boolean {
+  if (message.role === "user") return true;
+  if (message.role === "toolResult") return !message.isStep;
+  // Every API refuses some form of a reply that is blank or only reasoning.
   return message.content.some((block) => block.type === "toolCall" || (block.type === "text" && /\S/.test(block.text)));
 }
 
@@ -55,7 +74,11 @@ function alternate(messages: readonly pi.Message[], model: pi.Model<pi.Api>): pi
   for (const message of messages) {
     const last = turns.at(-1);
     if (message.role === "user" && last?.role === "user") {
-      turns[turns.length - 1] = { ...last, content: `${last.content as string}\n\n${message.content as string}` };
+      const [before, after] = [last.content, message.content];
+      turns[turns.length - 1] =
+        typeof before === "string" && typeof after === "string"
+          ? { ...last, content: `${before}\n\n${after}` }
+          : withContent(last, blocksOf(after));
       continue;
     }
     if (message.role === "user" && last?.role === "toolResult") {

@@ -10,6 +10,12 @@ export interface Quirks {
   /** What to send in place of a level. For `null`, nothing. */
   readonly thinking?: Readonly<Partial<Record<Thinking, string | null>>>;
   readonly refusedFields?: readonly string[];
+  /** Ids of result formats. */
+  readonly refusedSchemas?: readonly string[];
+  /** Ids of files. */
+  readonly refusedImages?: readonly string[];
+  /** In one request. */
+  readonly maxImages?: number;
   readonly needsAlternation?: boolean;
   readonly needsShortIds?: boolean;
   readonly needsSignatures?: boolean;
