@@ -84,7 +84,7 @@ export const PeerCommand = z.discriminatedUnion("type", [
   command("unpark", { ticket: z.string() }),
   command("claimPost", { id: z.string(), attempt: z.number() }),
   command("posted", { id: z.string(), attempt: z.number(), result: PostResult }),
-  command("archiveChild", { sessionKey: z.string(), purge: z.boolean() }),
+  command("archiveChild", { sessionKey: z.string(), runId: z.string().optional(), purge: z.boolean() }),
   command("close", { purge: z.boolean() }),
   command("bury", { sessionId: z.string(), purged: z.boolean() }),
 ]);

@@ -172,7 +172,8 @@ export class SessionService implements Sessions {
       // Only the parent can make sure that the session gets no further run.
       // A batch forgets an item that has ended, and then has nothing to stop.
       if (!session.closing) await this.kill(parent, key, { by: "the deletion of its session" }).catch(unlessNotFound);
-      if (!session.closing) await this.#router.send(parent, { type: "archiveChild", sessionKey: key, purge });
+      if (!session.closing)
+        await this.#router.send(parent, { type: "archiveChild", sessionKey: key, runId: session.runId, purge });
       if (await this.#outlasts(key, session.sessionId)) {
         throw new HerdcallError(
           "unavailable",

@@ -1,8 +1,9 @@
-// An outline is stored beside an entry's bytes, and says which sessions and runs the entry began or stopped.
+// An outline is stored beside an entry's bytes, and says which sessions, runs and approvals the entry began or stopped.
 // If the bytes go bad, it stands in for the entry, so that those can still be brought to an end.
 import type { Entry, SessionEvent } from "../entry.ts";
 import { makeRunId, RUN_ID_RANDOM_CHARS, SessionKey } from "../keys.ts";
 import type { RunSpec } from "../run.ts";
+import type { Wait } from "../waits.ts";
 
 const HOUR_MS = 3_600_000;
 
@@ -19,6 +20,8 @@ export function outlineOf({ key, events }: Entry): string {
         return [["s", event.spec.sessionKey, run(event.spec), event.generation]];
       case "childStopped":
         return [["x", event.runId.slice(0, RUN_ID_RANDOM_CHARS)]];
+      case "waitBegan":
+        return event.wait.for === "approval" ? [["p", event.wait.approvalId.slice(0, RUN_ID_RANDOM_CHARS)]] : [];
       case "silenced":
         return [["q"]];
       case "closing":
@@ -55,6 +58,7 @@ function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
     const [run = "", generation] = [second, Number(third)];
     if (kind === "o") return [{ type: "opened", sessionId: second ?? lastPart(key) }];
     if (kind === "x") return [{ type: "childStopped", runId: makeRunId(first, key), by: "the requester" }];
+    if (kind === "p") return [{ type: "waitBegan", wait: standInApproval(makeRunId(first, key)) }];
     if (kind === "q") return [{ type: "silenced", error: "Stopped." }];
     if (kind === "c") return [{ type: "closing", purge: first === "1" }];
     if (kind === "b") return [{ type: "buried", purged: first === "1", sessionId: run }];
@@ -62,6 +66,19 @@ function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
     if (kind === "a") return [{ type: "runAssigned", spec: standInSpec(first, key, run), generation }];
     return kind === "s" ? [{ type: "childSpawned", spec: standInSpec(key, first, run), generation, steers: [] }] : [];
   });
+}
+
+/** Enough of an approval for it to be withdrawn. */
+function standInApproval(approvalId: string): Wait {
+  return {
+    for: "approval",
+    id: approvalId,
+    approvalId,
+    tool: "",
+    arguments: {},
+    requestedAt: Number.MAX_SAFE_INTEGER,
+    until: Number.MAX_SAFE_INTEGER,
+  };
 }
 
 function lastPart(key: SessionKey): string {

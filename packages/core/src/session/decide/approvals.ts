@@ -70,12 +70,15 @@ function pauseClocks(draft: Draft, { approvalId, requestedAt: from }: ApprovalWa
   }
 }
 
-/** A pause first lasts until its approval expires, and a decision shortens it. So the earliest end stands, in any order. */
+/** A pause first lasts until its approval expires, and a decision shortens it. So the earliest times stand, in any order. */
 export function pause(
   draft: Draft,
   { runId, approvalId, from, to }: Omit<Extract<PeerCommand, { type: "pause" }>, "type">,
 ): void {
   const { run } = draft.session;
   if (run?.spec.runId !== runId || run.spec.limits.timeoutMs === 0) return;
-  if (to < (run.pauses[approvalId]?.to ?? Infinity)) draft.emit({ type: "paused", approvalId, from, to });
+  const known = run.pauses[approvalId] ?? { from: Infinity, to: Infinity };
+  if (from < known.from || to < known.to) {
+    draft.emit({ type: "paused", approvalId, from: Math.min(from, known.from), to: Math.min(to, known.to) });
+  }
 }

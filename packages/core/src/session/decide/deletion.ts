@@ -4,7 +4,7 @@
 //
 // A closing session stops its work and closes its children. A later request may turn a plain deletion into a purge,
 // and never the reverse. `host/deleter.ts` carries out the effects.
-import { HerdcallError, LIMITS, type SessionKey } from "@herdcall/protocol";
+import { HerdcallError, LIMITS, type PeerCommand } from "@herdcall/protocol";
 import type { EndedChild, OpenSession } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { stop } from "./stopping.ts";
@@ -32,13 +32,17 @@ export function archiveDue(draft: Draft, now: number): void {
   if (closing && active.length + ended.length === 0) draft.order({ type: "finishDeletion", sessionId });
 }
 
-export function archiveChild(draft: Draft, sessionKey: SessionKey, purge: boolean): void {
+export function archiveChild(
+  draft: Draft,
+  { sessionKey, runId = "", purge }: Extract<PeerCommand, { type: "archiveChild" }>,
+): void {
   const { active, ended } = draft.session.children;
   if (active.some(({ spec }) => spec.sessionKey === sessionKey)) {
     throw new HerdcallError("conflict", `${sessionKey} has begun another run. Delete it again.`);
   }
-  // A batch keeps no list of its ended items. With no run to name, the item is closed without a look for its announce.
-  if (draft.session.run?.spec.batch) return draft.order({ type: "archive", sessionKey, runId: "", endedAt: 0, purge });
+  // A batch keeps no list of its ended items.
+  if (draft.session.run?.spec.batch)
+    return draft.order({ type: "archive", sessionKey, runId, endedAt: draft.env.now, purge });
   const last = ended.findLast(({ spec }) => spec.sessionKey === sessionKey);
   archive(draft, last ? [last] : [], purge);
 }

@@ -191,7 +191,7 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
     case "posted":
       return posted(draft, command);
     case "archiveChild":
-      return archiveChild(draft, command.sessionKey, command.purge);
+      return archiveChild(draft, command);
     case "close":
       close(draft, command.purge);
       return { gone: false };

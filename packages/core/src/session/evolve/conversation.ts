@@ -42,7 +42,6 @@ function withReply(session: OpenSession, message: AssistantMessage): OpenSession
     misses: type === "noAnswer" ? work.misses + 1 : 0,
     calls: toolCallsOf(message),
     resumes: 0,
-    outage: undefined,
   }));
   const said = type === "silence" ? text || textOf(message) : text;
   return withRun(next, (run) => ({

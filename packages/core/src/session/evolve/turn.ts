@@ -6,7 +6,7 @@ import { type Evolvers, keepLast, withFiles, withRun, withWork } from "./common.
 import { messageIdsOf } from "./conversation.ts";
 
 function freshWork(id: string): Work {
-  const unset = { route: undefined, metadata: undefined, origin: undefined, checkpoint: undefined, outage: undefined };
+  const unset = { route: undefined, metadata: undefined, origin: undefined, checkpoint: undefined };
   return {
     id,
     inputs: [],

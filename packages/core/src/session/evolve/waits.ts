@@ -9,11 +9,7 @@ function resumed(session: OpenSession): OpenSession {
 }
 
 export const waits: Evolvers<"waitBegan" | "recorded" | "turnSuspended" | "paused"> = {
-  waitBegan: (session, { wait }, at) =>
-    withWork(session, ({ waits: open, outage }) => ({
-      waits: open.concat(wait),
-      outage: wait.for === "provider" ? { since: outage?.since ?? at, waits: (outage?.waits ?? 0) + 1 } : outage,
-    })),
+  waitBegan: (session, { wait }) => withWork(session, (work) => ({ waits: work.waits.concat(wait) })),
 
   recorded: (session, { result }) => {
     let endsWait = false;

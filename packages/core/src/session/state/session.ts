@@ -125,8 +125,6 @@ export interface Work {
   readonly waits: readonly Wait[];
   /** In the order of the log. */
   readonly results: readonly Result[];
-  /** When the turn first waited for a provider since its last reply, and how often it has. */
-  readonly outage?: { readonly since: number; readonly waits: number };
   /** How often the model has been told that its reply does not fit the `outputSchema`. */
   readonly corrections: number;
 }
