@@ -30,7 +30,12 @@ const dashboard: TsdownPlugin = {
 export default defineConfig([
   {
     ...shared,
-    entry: { herdcall: "scripts/launcher/herdcall.js", ...entries },
+    entry: {
+      herdcall: "scripts/launcher/herdcall.js",
+      // A program of its own, which pdf-text.ts looks for beside its own chunk.
+      "chunks/pdf-reader": "packages/node/src/adapters/tools/pdf/pdf-reader.ts",
+      ...entries,
+    },
     target: "node22.19",
     dts: false,
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },

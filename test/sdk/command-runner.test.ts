@@ -1,10 +1,18 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { commandRunner } from "@herdcall/node/adapters/runners/command-runner";
 import { expect, onTestFinished, test, vi } from "vitest";
 
 function run(script: string, context: object = {}, options: object = {}) {
-  const defaults = { task: "", runId: "r1", sessionKey: "k", signal: new AbortController().signal, emitText() {} };
+  const defaults = {
+    task: "",
+    attachments: [],
+    runId: "r1",
+    sessionKey: "k",
+    signal: new AbortController().signal,
+    emitText() {},
+  };
   return commandRunner({ command: "sh", args: ["-c", script], ...options })({ ...defaults, ...context } as any);
 }
 
@@ -15,6 +23,19 @@ const isRunning = (pid: string) =>
 test("the task goes to stdin as text, and stdout is the result", async () => {
   const task = "$(exit 1); é ".repeat(20_000).trim();
   expect(await run("cat", { task })).toBe(task);
+});
+
+test("attachments are in a folder while the program runs, and their names pick no path", async () => {
+  const attachments = [{ fileId: "f1", name: "../../notes.txt", type: "text/plain", size: 5 }];
+  const files = { open: async () => ({ bytes: ReadableStream.from([Buffer.from("hello")]) }) };
+  const result = await run('echo "$HERDCALL_FILES"; cat - "$HERDCALL_FILES/f1.txt"', {
+    task: "Sum up",
+    attachments,
+    files,
+  });
+  const folder = result.split("\n")[0]!;
+  expect(result).toBe(`${folder}\nSum up\n\nAttached files:\n${folder}/f1.txt ("../../notes.txt", text/plain)hello`);
+  expect(existsSync(folder)).toBe(false);
 });
 
 test("a program need not read its task", async () => {
@@ -61,7 +82,7 @@ test("the program dies with its node", async () => {
   const program = `
     const { commandRunner } = await import("@herdcall/node/adapters/runners/command-runner");
     const runner = commandRunner({ command: "sh", args: ["-c", "sleep 600 & echo $!; wait"] });
-    await runner({ task: "", signal: new AbortController().signal, emitText: console.log });`;
+    await runner({ task: "", attachments: [], signal: new AbortController().signal, emitText: console.log });`;
   const node = spawn(process.execPath, ["--input-type=module", "--eval", program], { cwd: import.meta.dirname });
   const pid = String(await once(node.stdout, "data"));
   expect(isRunning(pid)).toBe(true);
@@ -84,7 +105,7 @@ test("a node that is out of descriptors fails the run, and lives on", () => {
     import { commandRunner } from "@herdcall/node/adapters/runners/command-runner";
     const { stdout } = process;
     try { for (;;) openSync("/dev/null"); } catch {}
-    const running = commandRunner({ command: "true" })({ task: "", signal: new AbortController().signal });
+    const running = commandRunner({ command: "true" })({ task: "", attachments: [], signal: new AbortController().signal });
     stdout.write(await running.catch((error) => error.message));`;
   const node = [process.execPath, "--input-type=module", "--eval", program];
   const options = { cwd: import.meta.dirname, encoding: "utf8" } as const;

@@ -29,8 +29,8 @@ describe("the tool list", () => {
   });
 
   test.each([
-    ["rw", ["read", "ls", "grep", "write", "edit", "web_fetch"]],
-    ["ro", ["read", "ls", "grep", "web_fetch"]],
+    ["rw", ["read", "ls", "grep", "attach", "write", "edit", "web_fetch"]],
+    ["ro", ["read", "ls", "grep", "attach", "web_fetch"]],
     ["none", ["web_fetch"]],
   ])("follows workspaceAccess %s", async (workspaceAccess, expected) => {
     const { names } = await setUp({ config: { agents: { defaults: { sandbox: { workspaceAccess } } } } });

@@ -237,9 +237,9 @@ test("too many tools are cut after policy, and not from a small server", async (
     small: await startServer([[tool("one")]]),
   };
   const { offered, warnings } = await open(servers, { tools: { subagents: { allow: ["big__t98"] } } });
-  expect(offered).toHaveLength(114);
+  expect(offered).toHaveLength(113);
   expect(offered).toEqual(expect.arrayContaining(["small__one", "big__t98"]));
-  expect(warnings).toContainEqual(expect.objectContaining({ count: 187 }));
+  expect(warnings).toContainEqual(expect.objectContaining({ count: 188 }));
   expect((await open(servers, { tools: { allow: ["big__t99"] } })).offered).toEqual(["big__t99"]);
 });
 

@@ -22,12 +22,13 @@ test("a server's tools work beside a broken server, and survive a crash", async 
     absent: { command: "./no-such-program" },
     "all.in": { ...stdio, env: { API_KEY: "hush-hush", COLOUR: "turquoise" } },
   };
-  const { run, root, names, workspaces, warnings } = await setUp({ config: { mcp: { servers } } });
+  const { run, store, root, names, workspaces, warnings } = await setUp({ config: { mcp: { servers } } });
   expect(await names()).toEqual(expect.arrayContaining(["read", "all_in__echo"]));
   expect(warnings).toContainEqual(expect.objectContaining({ server: "broken", stderr: "no luck [redacted]\n" }));
 
   expect(await run("all_in__get-sum", { a: 2, b: 3 })).toContain("5");
-  expect(await run("all_in__get-tiny-image")).toContain("[image/png omitted]");
+  expect(await run("all_in__get-tiny-image")).toMatch(/\[Image 1\](?![^]*omitted)/);
+  expect(store.shown).toMatchObject([{ name: "image-1.png", type: "image/png" }]);
   expect(await run("all_in__echo", { message: "x".repeat(1e5) })).toContain("[Output cut");
   await expect(run("all_in__get-sum", { a: "two" })).rejects.toThrow(/invalid/i);
   const env = JSON.parse(await run("all_in__get-env"));

@@ -1,13 +1,54 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import type { Tool, ToolContext, ToolHistory } from "@herdcall/core";
+import { buffer } from "node:stream/consumers";
+import type { Tool, ToolContext, ToolHistory, Upload } from "@herdcall/core";
 import { createWorkspaces } from "@herdcall/node/adapters/tools/index";
 import { loadConfig } from "@herdcall/node/config/index";
+import type { FileRef } from "@herdcall/protocol";
 import { onTestFinished } from "vitest";
 
 export function context(signal = new AbortController().signal): ToolContext {
   return { agentId: "main", sessionKey: "agent:main:main", callId: "c1", maxResultChars: 64_000, metadata: {}, signal };
+}
+
+/** Stands in for a session's files. */
+function fileStore() {
+  const stored = new Map<string, { file: FileRef; bytes: () => AsyncIterable<Uint8Array> }>();
+  const [attached, shown]: [FileRef[], FileRef[]] = [[], []];
+  function put(
+    content: Buffer | (() => AsyncIterable<Uint8Array>),
+    type = "application/octet-stream",
+    name = "../name",
+  ) {
+    const file = { fileId: String(stored.size).padStart(24, "f"), name, type, size: content.length };
+    stored.set(file.fileId, { file, bytes: Buffer.isBuffer(content) ? () => ReadableStream.from([content]) : content });
+    return file;
+  }
+  async function keep(list: FileRef[], given: Upload | FileRef) {
+    if ("fileId" in given) list.push(given);
+    else
+      list.push(
+        put(
+          await buffer(ReadableStream.from(given.bytes instanceof Uint8Array ? [given.bytes] : given.bytes)),
+          given.type,
+          given.name,
+        ),
+      );
+    return list.at(-1)!;
+  }
+  return {
+    attached,
+    shown,
+    add: (...args: Parameters<typeof put>) => `file:${put(...args).fileId}`,
+    attach: (upload: Upload) => keep(attached, upload),
+    show: (image: Upload | FileRef) => keep(shown, image),
+    async open(fileId: string) {
+      const found = stored.get(fileId);
+      if (!found) throw new Error("no such file");
+      return { file: found.file, bytes: found.bytes() };
+    },
+  };
 }
 
 interface Options {
@@ -50,6 +91,7 @@ export async function setUp({
     rmSync(outside, { recursive: true });
   });
 
+  const store = fileStore();
   const runAs = async (
     agentId: string,
     name: string,
@@ -59,7 +101,7 @@ export async function setUp({
   ) => {
     const tool = (await workspaces.tools(agentId)).find((candidate) => candidate.name === name);
     if (!tool) throw new Error(`There is no tool ${name}.`);
-    return tool.run(args, { ...context(signal), history });
+    return tool.run(args, { ...context(signal), history, files: store });
   };
   return {
     root,
@@ -67,6 +109,7 @@ export async function setUp({
     workspaces,
     warnings,
     put,
+    store,
     runAs,
     run: (name: string, args: Record<string, unknown> = {}, signal?: AbortSignal) => runAs("main", name, args, signal),
     names: async (agentId = "main") => (await workspaces.tools(agentId)).map(({ name }) => name),

@@ -6,6 +6,7 @@ import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Herd, nodeOf, stepOf, taskOf } from "../failover/herd.ts";
 import { cleanUpCli, tempDir } from "../support/cli.ts";
 import { startNats } from "../support/nats.ts";
+import { pdf, PNG } from "./samples.ts";
 import { BARE, setUp } from "./setup.ts";
 
 const UNSEEN = "you have not seen the change";
@@ -35,6 +36,17 @@ describe("write", () => {
       return result.content;
     };
   }
+
+  test("a copy replaces no unseen change, and counts as the session's own, as does a PDF that it wrote and read", async () => {
+    const setup = await setUp();
+    const [mine, other] = [sessionIn(setup, 0), sessionIn(setup, 0)];
+    const from = setup.store.add(PNG);
+    await mine("write", { path: "a", from });
+    expect(await other("write", { path: "a", from })).toContain(UNSEEN);
+    expect(await mine("write", { path: "a", content: pdf(["One"]).toString() })).toContain("Wrote");
+    expect(await mine("read", { path: "a" })).toContain("[Page 1 of 1]");
+    expect(await mine("write", { path: "a", from })).toContain("Wrote");
+  });
 
   test("over another's change is refused until the file is read, by any spelling of its path", async () => {
     const setup = await setUp({ files: { a: "one\n" } });

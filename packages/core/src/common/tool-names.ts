@@ -1,4 +1,4 @@
-export const FILE_TOOLS: readonly string[] = ["read", "write", "edit", "ls", "grep"];
+export const FILE_TOOLS: readonly string[] = ["read", "write", "edit", "ls", "grep", "attach"];
 export const SESSION_TOOLS: readonly string[] = [
   "sessions_spawn",
   "subagents",

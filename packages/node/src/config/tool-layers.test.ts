@@ -2,7 +2,7 @@ import { BUILT_IN_TOOLS, denyingLayer, layersFor } from "@herdcall/core";
 import { expect, test } from "vitest";
 import { checkConfig, loadConfig } from "./index.ts";
 
-const FILES = ["read", "write", "edit", "ls", "grep"];
+const FILES = ["read", "write", "edit", "ls", "grep", "attach"];
 const allBut = (...kept: string[]) => BUILT_IN_TOOLS.filter((tool) => !kept.includes(tool));
 
 interface Case {
@@ -25,8 +25,8 @@ const rootCases: (Case & { denied: readonly string[]; warning?: string })[] = [
   { tools: { deny: ["shell"] }, denied: ["exec"], warning: "Did you mean exec? That is denied too" },
   { tools: { deny: ["ｅｄｉｔ."] }, denied: ["edit"], warning: "Did you mean edit?" },
   { tools: { deny: ["sessions_yield", "sessions_search", "agents_wait", "web_search", "process"] }, denied: [] },
-  { tools: { deny: ["read"] }, denied: ["read", "grep"] },
-  { tools: { allow: ["group:fs"], deny: ["edit"] }, denied: allBut("read", "write", "ls", "grep") },
+  { tools: { deny: ["read"] }, denied: ["read", "grep", "attach"] },
+  { tools: { allow: ["group:fs"], deny: ["edit"] }, denied: allBut("read", "write", "ls", "grep", "attach") },
   { tools: { allow: ["read"] }, agent: { tools: { allow: ["read", "exec"] } }, denied: allBut("read") },
   { tools: { allow: ["message"] }, denied: allBut() },
   { tools: { alsoAllow: ["read"] }, denied: [] },

@@ -36,8 +36,8 @@ type Verdict = "passes" | "denied" | "notAllowed";
 
 function judge({ allow, deny, onlyTools }: ToolLayer, tool: string): Verdict {
   if (onlyTools !== undefined && !listed([onlyTools], tool)) return "passes";
-  // `grep` prints the lines of files, so it would undo a denial of `read`.
-  if (listed(deny, tool) || (tool === "grep" && listed(deny, "read"))) return "denied";
+  // `grep` and `attach` give out what is in files, so they would undo a denial of `read`.
+  if (listed(deny, tool) || ((tool === "grep" || tool === "attach") && listed(deny, "read"))) return "denied";
   return allow.length > 0 && !listed(allow, tool) ? "notAllowed" : "passes";
 }
 

@@ -1,6 +1,7 @@
 import type { Runner, RunnerContext } from "@herdcall/core";
 import { errorMessage, LIMITS } from "@herdcall/protocol";
 import { runInGroup } from "../../system/process-group.ts";
+import { withAttachments } from "./attachments.ts";
 
 export interface CommandRunnerOptions {
   /** A program on `PATH`, or its path. No shell reads it or its arguments. */
@@ -21,10 +22,14 @@ const MIN_SECRET_CHARS = 8;
 
 /** Runs a command-line agent as a sub-agent: the task on stdin, the result on stdout, and failure by exit status. */
 export function commandRunner(options: CommandRunnerOptions): Runner {
-  return (context) => runCommand(options, context);
+  return (context) => withAttachments(context, (task, folder) => runCommand(options, { ...context, task }, folder));
 }
 
-async function runCommand(options: CommandRunnerOptions, context: RunnerContext): Promise<string> {
+async function runCommand(
+  options: CommandRunnerOptions,
+  context: RunnerContext,
+  filesFolder?: string,
+): Promise<string> {
   const { command, args = [], cwd, env = {} } = options;
   const { signal } = context;
   const tooLong = new AbortController();
@@ -37,6 +42,7 @@ async function runCommand(options: CommandRunnerOptions, context: RunnerContext)
       ...env,
       HERDCALL_RUN_ID: context.runId,
       HERDCALL_SESSION_KEY: context.sessionKey,
+      HERDCALL_FILES: filesFolder,
     },
     input: context.task,
     signal: AbortSignal.any([signal, tooLong.signal]),

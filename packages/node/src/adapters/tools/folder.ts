@@ -4,6 +4,7 @@ import { type FileHandle, mkdir, open, readlink, realpath } from "node:fs/promis
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { HerdcallError } from "@herdcall/protocol";
 import { contains, followLinks } from "../../config/paths.ts";
+import { fileIdIn } from "./common/stored-files.ts";
 import type { ProtectedPath } from "./protected-paths.ts";
 
 const FILE_ERRORS: Readonly<Record<string, string>> = {
@@ -71,6 +72,10 @@ export class Folder {
 
   /** Runs `use` on the real path of `written`, and words any file error for the model. */
   async at<T>(written: string, use: (path: string) => Promise<T>): Promise<T> {
+    if (fileIdIn(written) !== undefined) {
+      const remedy = "Read it, or copy it into the workspace with write { path, from }";
+      throw new HerdcallError("invalid", `${written} names a stored file, not a path. ${remedy}.`);
+    }
     const wanted = resolve(this.root, written);
     try {
       // What is or is not outside the workspace must not show in the error.

@@ -4,6 +4,7 @@ import type { Tool } from "@herdcall/core";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
 import pLimit from "p-limit";
 import { z } from "zod";
+import { chunksOf } from "./common/media.ts";
 import { MAX_OUTPUT_CHARS } from "./common/output.ts";
 import { defineTool } from "./define-tool.ts";
 import { type Folder, withRegularFile } from "./folder.ts";
@@ -137,7 +138,7 @@ class Search {
   async #file(file: FileHandle, path: string): Promise<void> {
     const { matcher, regex } = this.#query;
     let firstLine = 1;
-    for await (const lines of readLines(file, this.#signal)) {
+    for await (const lines of readLines(chunksOf(file, this.#signal), this.#signal)) {
       if (lines.some((line) => line.length >= MAX_LINE_CHARS)) {
         this.#notes.add("[Lines over a million characters were searched only that far.]");
       }

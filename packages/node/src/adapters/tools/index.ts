@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Logger, Tool, Workspaces } from "@herdcall/core";
 import { type AgentId, HerdcallError } from "@herdcall/protocol";
 import type { AgentConfig, Config } from "../../config/types.ts";
+import { attachTool } from "./attach.ts";
 import { ContextFiles } from "./context-files.ts";
 import { execTool } from "./exec.ts";
 import { Folder } from "./folder.ts";
@@ -74,7 +75,9 @@ export function createWorkspaces({
     // Nothing could hold a bare command to `ro` or `none`.
     const mayRunBare = agent.exec === "unsandboxed-fallback" && access === "rw" && process.platform !== "win32";
     const tools = [
-      ...(access === "none" ? [] : [readTool(openFolder), lsTool(openFolder), grepTool(openFolder)]),
+      ...(access === "none"
+        ? []
+        : [readTool(openFolder), lsTool(openFolder), grepTool(openFolder), attachTool(openFolder)]),
       ...(access === "rw" ? [writeTool(openFolder, { checksSeen }), editTool(openFolder, { checksSeen })] : []),
       ...(bwrap || mayRunBare
         ? [

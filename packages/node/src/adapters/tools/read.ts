@@ -1,57 +1,99 @@
-import { type FileHandle, lstat, readdir } from "node:fs/promises";
-import { join } from "node:path";
-import type { Tool } from "@herdcall/core";
-import { HerdcallError } from "@herdcall/protocol";
+import { lstat, readdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { Tool, ToolContext } from "@herdcall/core";
+import { type FileRef, HerdcallError, isImage } from "@herdcall/protocol";
 import { z } from "zod";
+import { binaryTypeOf, chunksOf, isBinary, isPdf, withHead } from "./common/media.ts";
 import { bounded, head, MAX_OUTPUT_CHARS } from "./common/output.ts";
+import { fileIdIn, filesOf } from "./common/stored-files.ts";
 import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
-import { BinaryFile, readLines } from "./lines.ts";
+import { readLines } from "./lines.ts";
 
 const DEFAULT_LINES = 2000;
 const MAX_ENTRIES = 1000;
 const EMPTY_FILE = "(empty file)";
+/** More than any provider takes. */
+const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
+
+interface Source {
+  /** As the model gave it. */
+  readonly path: string;
+  readonly size: number;
+  readonly bytes: AsyncIterable<Uint8Array>;
+  /** Absent for a file in the workspace. */
+  readonly stored?: FileRef;
+}
+
+interface Range {
+  readonly first: number;
+  readonly limit: number;
+}
 
 export function readTool(openFolder: () => Promise<Folder>): Tool {
   return defineTool({
     name: "read",
-    description: "Read a text file. Paths are relative to the workspace.",
+    description: "Read a text file, PDF or image. Paths are relative to the workspace.",
     parameters: z.object({
       path: z.string(),
       offset: z.int().min(0).optional().describe("First line, from 1"),
       limit: z.int().min(1).optional().describe("Number of lines"),
     }),
     idempotent: true,
-    async run({ path, offset = 1, limit = DEFAULT_LINES }, { signal, maxResultChars }) {
+    async run({ path, offset = 1, limit = DEFAULT_LINES }, context) {
+      const range = { first: Math.max(offset, 1), limit };
+      const fileId = fileIdIn(path);
+      if (fileId !== undefined) {
+        const { file, bytes } = await filesOf(context).open(fileId);
+        return read({ path, size: file.size, bytes, stored: file }, range, context);
+      }
       const folder = await openFolder();
       return folder.at(path, (real) =>
         folder.withFile(real, (file, size) =>
-          readPage(file, Math.max(offset, 1), limit, Math.min(maxResultChars, MAX_OUTPUT_CHARS), signal).catch(
-            (error: unknown) => {
-              if (!(error instanceof BinaryFile)) throw error;
-              throw new HerdcallError(
-                "invalid",
-                `${path} is a binary file of ${size} bytes, and cannot be read as text.`,
-              );
-            },
-          ),
+          read({ path, size, bytes: chunksOf(file, context.signal) }, range, context),
         ),
       );
     },
   });
 }
 
+function read(source: Source, range: Range, context: ToolContext): Promise<string> {
+  const { path, size, stored } = source;
+  return withHead(source.bytes, async (start, bytes) => {
+    if (isPdf(start)) {
+      const { withPdfText } = await import("./pdf/pdf-text.ts");
+      return withPdfText({ name: path, bytes }, context.signal, (text) => readPage(text, range, context));
+    }
+    if (!isBinary(start)) return readPage(bytes, range, context);
+
+    const type = await binaryTypeOf(start);
+    if (type && isImage({ type })) return showImage({ ...source, bytes }, type, context);
+    const remedy = stored ? " To work on it with a command, copy it with write { path, from }." : "";
+    const problem = `${path} is a binary file of ${size} bytes${type ? ` (${type})` : ""}, and cannot be read as text.`;
+    throw new HerdcallError("invalid", problem + remedy);
+  });
+}
+
+async function showImage({ path, size, bytes, stored }: Source, type: string, context: ToolContext): Promise<string> {
+  if (size > MAX_IMAGE_BYTES) {
+    throw new HerdcallError("invalid", `${path} is an image of ${size} bytes, too large to show. Scale it down first.`);
+  }
+  // Providers refuse an image that is not of its declared type, so such a one is stored again under the right type.
+  const image = stored?.type === type ? stored : { name: stored?.name ?? basename(path), type, bytes };
+  await filesOf(context).show(image);
+  return `${path} is an image (${type}, ${size} bytes).`;
+}
+
 async function readPage(
-  file: FileHandle,
-  first: number,
-  limit: number,
-  maxChars: number,
-  signal: AbortSignal,
+  text: AsyncIterable<Uint8Array>,
+  { first, limit }: Range,
+  { signal, maxResultChars }: ToolContext,
 ): Promise<string> {
+  const maxChars = Math.min(maxResultChars, MAX_OUTPUT_CHARS);
   const page: string[] = [];
   let number = 0;
   let chars = 0;
-  for await (const lines of readLines(file, signal)) {
+  for await (const lines of readLines(text, signal)) {
     for (const line of lines) {
       if (++number < first) continue;
       chars += line.length + 1;

@@ -1,5 +1,5 @@
 import { constants, type Stats } from "node:fs";
-import { access, lstat, rename } from "node:fs/promises";
+import { access, lstat, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { HerdcallError } from "@herdcall/protocol";
 import { createSerializer } from "../../common/serializer.ts";
@@ -9,6 +9,8 @@ import { type Folder, lockName } from "./folder.ts";
 import { stamp } from "./stamp.ts";
 
 const MAX_TRIES = 10;
+
+export type Content = string | AsyncIterable<Uint8Array>;
 
 /** Calls on this node queue here, so that only one of them at a time polls a file's lock. */
 const inTurn = createSerializer();
@@ -21,7 +23,7 @@ export function replaceFile(
   folder: Folder,
   path: string,
   signal: AbortSignal,
-  produce: (old: Stats | undefined) => Promise<string>,
+  produce: (old: Stats | undefined) => Promise<Content>,
 ): Promise<void> {
   const name = basename(path);
   const notAFile = new HerdcallError("invalid", `${name} is a folder, a broken link or a device. Name a file.`);
@@ -38,7 +40,7 @@ export function replaceFile(
         const content = await produce(old);
         if (old) await draft.file.chmod(old.mode & 0o777);
         if (old && process.getuid?.() === 0) await draft.file.chown(old.uid, old.gid);
-        await draft.file.writeFile(content);
+        await writeFile(draft.file, content, { signal });
         await draft.file.datasync();
         await stamp(draft.file);
         // Commands and people take no lock.

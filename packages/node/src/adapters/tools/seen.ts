@@ -1,9 +1,10 @@
 // What a session has seen of a file is worked out from its messages, so it holds on any node and after a restart.
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { basename } from "node:path";
 import type { ToolHistory } from "@herdcall/core";
 import { HerdcallError, type Message, type ToolCall, type ToolResultMessage } from "@herdcall/protocol";
 import { ignoring } from "../../system/error-codes.ts";
+import { chunksOf, isPdf } from "./common/media.ts";
 import { type Folder } from "./folder.ts";
 import { BinaryFile, readLines } from "./lines.ts";
 import { parsePage } from "./read.ts";
@@ -13,9 +14,11 @@ import { hasStamp } from "./stamp.ts";
 const MAX_COMPARED_BYTES = 16_000_000;
 
 /** The tools that change no file, or only as their arguments say. Any other may change any file while it runs. */
-const PREDICTABLE_TOOLS = /^(?:read|read_more|ls|grep|write|edit|web_fetch|subagents|agents_list|sessions_[a-z]+)$/;
+const PREDICTABLE_TOOLS =
+  /^(?:read|read_more|ls|grep|attach|write|edit|web_fetch|subagents|agents_list|sessions_[a-z]+)$/;
 /** A result is dated when it is stored, which is a moment after its call ended. */
 const STORING_MS = 250;
+const VERSION_CHARS = 10;
 const VERSION_NOTE = / \[version ([\da-f]+)\]$/;
 
 interface Overwrite {
@@ -23,7 +26,6 @@ interface Overwrite {
   readonly real: string;
   /** The path as the model gave it. */
   readonly written: string;
-  readonly content: string;
 }
 
 interface Exchange {
@@ -43,7 +45,7 @@ interface Picture {
   version?: string;
 }
 
-/** `lines` and `version` are absent where the file is too large, and `lines` also where it is binary. */
+/** `lines` and `version` are absent where the file is too large, and `lines` also where it is binary or a PDF. */
 interface OnDisk {
   readonly lines?: string[];
   readonly version?: string;
@@ -52,12 +54,17 @@ interface OnDisk {
   readonly stamped: boolean;
 }
 
-/** Refuses to replace a change that the session has neither seen nor made. */
-export async function assertSeen(overwrite: Overwrite, history: ToolHistory, signal: AbortSignal): Promise<void> {
-  const { written, content } = overwrite;
+/** Refuses to replace a change that the session has neither seen nor made. `content` is absent for a copy. */
+export async function assertSeen(
+  overwrite: Overwrite,
+  content: string | undefined,
+  history: ToolHistory,
+  signal: AbortSignal,
+): Promise<void> {
+  const { written } = overwrite;
   const onDisk = await look(overwrite, signal);
   const { lines } = onDisk;
-  if (lines?.join("\n") === linesOf(content).join("\n")) return;
+  if (content !== undefined && lines?.join("\n") === linesOf(content).join("\n")) return;
   if ((await compare(overwrite, onDisk, history)).missedNothing) return;
   const remedy = lines
     ? "Read it to its end, then write it with those changes kept, or use edit"
@@ -74,25 +81,38 @@ export async function assertSeen(overwrite: Overwrite, history: ToolHistory, sig
  */
 export async function versionNote(
   overwrite: Overwrite,
-  { oldText, newText }: { oldText: string; newText: string },
+  { oldText, newText, content }: { oldText: string; newText: string; content: string },
   history: ToolHistory,
   signal: AbortSignal,
 ): Promise<string> {
   const { missedNothing, picture } = await compare(overwrite, await look(overwrite, signal), history);
   const expected = edited(picture, oldText, newText);
-  const followsFromMessages = expected.length !== undefined && !differs(expected, linesOf(overwrite.content), 0);
-  return missedNothing && !followsFromMessages ? ` [version ${versionOf(overwrite.content)}]` : "";
+  const followsFromMessages = expected.length !== undefined && !differs(expected, linesOf(content), 0);
+  return missedNothing && !followsFromMessages ? ` [version ${versionOf(content)}]` : "";
+}
+
+/** Passes a copy's bytes on, and returns what its result is to add, since the session's messages do not hold them. */
+export async function* withVersionNote(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, string> {
+  const digest = createHash("sha256");
+  for await (const chunk of bytes) {
+    digest.update(chunk);
+    yield chunk;
+  }
+  return ` [version ${digest.digest("hex").slice(0, VERSION_CHARS)}]`;
 }
 
 function versionOf(content: string | Buffer): string {
-  return hash("sha256", content).slice(0, 10);
+  return hash("sha256", content).slice(0, VERSION_CHARS);
 }
 
 function look({ folder, real }: Overwrite, signal: AbortSignal): Promise<OnDisk> {
   return folder.withFile(real, async (file, size) => {
     const fits = size <= MAX_COMPARED_BYTES;
-    const batches = fits ? await Array.fromAsync(readLines(file, signal)).catch(skipBinary) : undefined;
     const bytes = fits ? await file.read(Buffer.alloc(size), { position: 0 }) : undefined;
+    const batches =
+      bytes && !isPdf(bytes.buffer)
+        ? await Array.fromAsync(readLines(chunksOf(file, signal), signal)).catch(skipBinary)
+        : undefined;
     const stats = await file.stat({ bigint: true });
     const version = bytes && versionOf(bytes.buffer);
     return { lines: batches?.flat(), version, changedAt: Number(stats.ctimeMs), stamped: hasStamp(stats) };
@@ -111,7 +131,9 @@ async function compare(
   let picture: Picture = { lines: new Map() };
   for (const exchange of exchanges) {
     if (lines && commandShows(exchange, basename(overwrite.real), lines)) picture = whole(lines);
-    else if (paths.has(exchange.call.arguments["path"])) picture = after(picture, exchange);
+    // What `read` shows of a PDF or an image is not the file's lines.
+    else if (paths.has(exchange.call.arguments["path"]) && (lines || exchange.call.name !== "read"))
+      picture = after(picture, exchange);
   }
 
   // A file that the session has never named may be one that it wrote elsewhere, and had a command move here.
@@ -136,8 +158,8 @@ function madeBy({ call, result, began }: Exchange, { changedAt, stamped }: OnDis
 }
 
 function versionLeftBy({ call, result }: Exchange): string | undefined {
-  if (call.name === "write") return versionOf(String(call.arguments["content"]));
-  return call.name === "edit" ? VERSION_NOTE.exec(result.content)?.[1] : undefined;
+  if (call.name === "write" && !call.arguments["from"]) return versionOf(String(call.arguments["content"]));
+  return call.name === "edit" || call.name === "write" ? VERSION_NOTE.exec(result.content)?.[1] : undefined;
 }
 
 function skipBinary(error: unknown): undefined {
@@ -176,6 +198,7 @@ function after(picture: Picture, exchange: Exchange): Picture {
   const { call, result } = exchange;
   const { name, arguments: args } = call;
   const version = versionLeftBy(exchange);
+  if (name === "write" && args["from"]) return { lines: new Map(), version };
   if (name === "write") return { ...whole(linesOf(String(args["content"]))), version };
   if (name === "edit") return { ...edited(picture, String(args["oldText"]), String(args["newText"])), version };
   if (name !== "read") return picture;

@@ -4,10 +4,11 @@ import { dirname } from "node:path";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
+import { fileIdIn, filesOf } from "./common/stored-files.ts";
 import { defineTool } from "./define-tool.ts";
 import type { Folder } from "./folder.ts";
-import { replaceFile } from "./replace-file.ts";
-import { assertSeen, versionNote } from "./seen.ts";
+import { type Content, replaceFile } from "./replace-file.ts";
+import { assertSeen, versionNote, withVersionNote } from "./seen.ts";
 
 const MAX_EDIT_BYTES = 16_000_000;
 
@@ -16,17 +17,38 @@ export function writeTool(openFolder: () => Promise<Folder>, { checksSeen }: { c
   return defineTool({
     name: "write",
     description: "Create or replace a file, and any folders above it.",
-    parameters: z.object({ path: z.string(), content: z.string() }),
-    async run({ path, content }, { signal, history }) {
+    parameters: z.object({
+      path: z.string(),
+      content: z.string().optional(),
+      from: z.string().optional().describe("A file:<id> to copy instead"),
+    }),
+    async run({ path, content, from }, context) {
+      const { signal, history } = context;
       const folder = await openFolder();
-      await folder.at(path, async (real) => {
-        await mkdir(dirname(real), { recursive: true });
-        await replaceFile(folder, real, signal, async (old) => {
-          if (old && history && checksSeen) await assertSeen({ folder, real, written: path, content }, history, signal);
-          return content;
+      const replace = (text: string | undefined, produce: () => Content): Promise<void> =>
+        folder.at(path, async (real) => {
+          await mkdir(dirname(real), { recursive: true });
+          await replaceFile(folder, real, signal, async (old) => {
+            if (old && history && checksSeen) await assertSeen({ folder, real, written: path }, text, history, signal);
+            return produce();
+          });
         });
+
+      // Models fill in the argument that they mean to leave out with "".
+      if (!from && content !== undefined) {
+        await replace(content, () => content);
+        return `Wrote ${Buffer.byteLength(content)} bytes to ${path}.`;
+      }
+      const fileId = content ? undefined : fileIdIn(from ?? "");
+      if (fileId === undefined) throw invalid("Give either content, or from with a stored file, as in file:<id>.");
+      const files = filesOf(context);
+      const { file } = await files.open(fileId);
+      let note = "";
+      // Opened anew, as `replaceFile` may ask for the content more than once.
+      await replace(undefined, async function* () {
+        note = yield* withVersionNote((await files.open(fileId)).bytes);
       });
-      return `Wrote ${Buffer.byteLength(content)} bytes to ${path}.`;
+      return `Wrote ${file.size} bytes to ${path}.${note}`;
     },
   });
 }
@@ -61,7 +83,7 @@ export function editTool(openFolder: () => Promise<Folder>, { checksSeen }: { ch
             throw invalid(`That would make ${path} larger than 16 MB.`);
           const content = parts.join(to);
           if (history && checksSeen)
-            note = await versionNote({ folder, real, written: path, content }, { oldText, newText }, history, signal);
+            note = await versionNote({ folder, real, written: path }, { oldText, newText, content }, history, signal);
           return content;
         }),
       );

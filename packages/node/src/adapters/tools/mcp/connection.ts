@@ -16,7 +16,7 @@ import { z } from "zod";
 import type { Tree } from "../../../config/findings.ts";
 import type { Fetch } from "../../../system/proxy.ts";
 import { VERSION } from "../../../system/version.ts";
-import { resultText } from "./result.ts";
+import { resultImages, resultText } from "./result.ts";
 
 /** Long enough for `npx` to install a server. */
 const CONNECT_TIMEOUT_MS = 60_000;
@@ -100,7 +100,7 @@ export async function connect(target: Target, hooks: Hooks): Promise<Client> {
 
 /**
  * The client refuses a whole listing for one faulty tool, and a whole result for one faulty part. So a listing's tools
- * are moved to a key that it does not check, and a call's result reaches it already as text.
+ * are moved to a key that it does not check, and a call's result reaches it already as text, with its images under such a key.
  */
 function readResultsLeniently(transport: Transport): void {
   const [send, deliver] = [transport.send.bind(transport), transport.onmessage];
@@ -126,7 +126,8 @@ function rewrite(method: string | undefined, result: Tree): Tree | undefined {
   if (method === "tools/list")
     return { ...result, resultType, tools: [], listed: tools, nextCursor: nextCursor || undefined };
   if (method !== "tools/call") return undefined;
-  return { resultType, content: [{ type: "text", text: resultText(result) }], isError: String(isError) === "true" };
+  const content = [{ type: "text", text: resultText(result) }];
+  return { resultType, content, images: resultImages(result), isError: String(isError) === "true" };
 }
 
 const Page = z.object({ listed: z.array(z.unknown()), nextCursor: z.string().optional() });

@@ -6,7 +6,7 @@ const optional = z.string().optional().catch(undefined);
 
 const Part = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.enum(["image", "audio"]), mimeType: optional }),
+  z.object({ type: z.enum(["image", "audio"]), mimeType: optional, data: optional }),
   z.object({ type: z.literal("resource_link"), uri: z.string(), name: optional, description: optional }),
   z.object({
     type: z.literal("resource"),
@@ -16,8 +16,24 @@ const Part = z.discriminatedUnion("type", [
 
 const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml)\b/;
 
-function partText(written: unknown): string {
+/** The base64 of a part that says that it is an image. */
+function imageIn(part: z.infer<typeof Part> | undefined): string | undefined {
+  if (part?.type === "image") return part.data;
+  return part?.type === "resource" &&
+    part.resource.mimeType?.startsWith("image/") &&
+    !TEXT_TYPE.test(part.resource.mimeType)
+    ? part.resource.blob
+    : undefined;
+}
+
+/** The images of a result, in the order in which `resultText` numbers them. */
+export function resultImages({ content }: Tree): string[] {
+  return [content ?? []].flat().flatMap((written) => imageIn(Part.safeParse(written).data) || []);
+}
+
+function partText(written: unknown, nextImage: () => number): string {
   const { data: part } = Part.safeParse(written);
+  if (imageIn(part)) return `[Image ${nextImage()}]`;
   if (!part) return typeof written === "string" ? written : JSON.stringify(written);
   if (part.type === "text") return part.text;
   if (part.type === "resource_link") {
@@ -45,7 +61,8 @@ function repeats(text: string, structured: unknown): boolean {
 /** All that a call returned, as text, whether or not it keeps to the protocol. What cannot be text is named. */
 export function resultText(result: Tree): string {
   const { content, structuredContent, isError: _, _meta, resultType: __, ...others } = result;
-  const parts = [content ?? []].flat().map(partText);
+  let images = 0;
+  const parts = [content ?? []].flat().map((part) => partText(part, () => ++images));
   const structured = structuredContent ?? undefined;
   if (structured !== undefined && !parts.some((text) => repeats(text, structured)))
     parts.push(JSON.stringify(structured));

@@ -1,4 +1,4 @@
-import { type Logger, type Tool, unlessAborted } from "@herdcall/core";
+import { type Logger, type Tool, type ToolContext, unlessAborted } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import type { CallToolResult, Client, Tool as Definition } from "@modelcontextprotocol/client";
 import { describeError } from "../../../common/describe-error.ts";
@@ -8,6 +8,7 @@ import type { Env } from "../../../system/env.ts";
 import { fetchFor } from "../../../system/proxy.ts";
 import { bounded } from "../common/output.ts";
 import type { Target } from "./connection.ts";
+import { showImages } from "./images.ts";
 import { type ListedTool, readListing, shortened } from "./listing.ts";
 
 const CALL_TIMEOUT_MS = 300_000;
@@ -158,12 +159,13 @@ export class McpServer {
     this.instructions = instructions;
     this.tools = tools.map((tool) => {
       const { name, description, parameters, idempotent } = tool;
-      return { name, description, parameters, idempotent, run: (args, { signal }) => this.#call(tool, args, signal) };
+      return { name, description, parameters, idempotent, run: (args, context) => this.#call(tool, args, context) };
     });
     this.#onChange();
   }
 
-  async #call(tool: ListedTool, args: Record<string, unknown>, signal: AbortSignal): Promise<string> {
+  async #call(tool: ListedTool, args: Record<string, unknown>, context: ToolContext): Promise<string> {
+    const { signal } = context;
     const client = await unlessAborted(this.#connect(), signal);
     if (!client) throw signal.reason as Error;
     let result: CallToolResult;
@@ -183,7 +185,8 @@ export class McpServer {
       }
       throw new HerdcallError("unavailable", bounded(`The MCP server "${this.name}" failed: ${this.#describe(error)}`));
     }
-    const text = bounded(this.#redact(result.content.map((part) => (part.type === "text" ? part.text : "")).join("")));
+    const said = bounded(this.#redact(result.content.map((part) => (part.type === "text" ? part.text : "")).join("")));
+    const text = [said, ...(await showImages(result.images, context))].join("\n");
     if (result.isError) throw new HerdcallError("invalid", text);
     return text;
   }
