@@ -11,6 +11,7 @@ import type { Stream } from "../store/stream.ts";
 import { firstWrite, unreadable } from "../store/write-once.ts";
 import { decodeJson } from "../wire/json.ts";
 import { bucketName, bucketPrefix } from "../wire/names.ts";
+import { collectGarbageAfter } from "./garbage.ts";
 
 /** One try at storing a file. Several may be made for one `fileId`, but only one at a time is that file. */
 export interface Upload {
@@ -84,6 +85,7 @@ export class Objects {
       hash.update(body);
       size += body.length;
       chunks++;
+      collectGarbageAfter(body.length);
     }
     const description: Omit<ObjectInfo, "revision"> = {
       bucket: bucketName(this.#stream.api.namespace),
@@ -107,6 +109,7 @@ export class Objects {
     for await (const { data } of this.#stream.scan(this.#chunkSubject(uploadId), 0)) {
       hash.update(data);
       size += data.length;
+      collectGarbageAfter(data.length);
       if (size < file.size) yield data;
       else if (digestOf(hash) === digest) return yield data;
       else break;
