@@ -298,9 +298,6 @@ importers:
       '@nats-io/jetstream':
         specifier: 3.4.0
         version: 3.4.0
-      '@nats-io/obj':
-        specifier: 3.4.0
-        version: 3.4.0
       '@nats-io/transport-node':
         specifier: 3.4.0
         version: 3.4.0
@@ -413,6 +410,9 @@ importers:
         specifier: 4.6.7
         version: 4.6.7
     devDependencies:
+      '@nats-io/obj':
+        specifier: 3.4.0
+        version: 3.4.0
       '@types/html-to-text':
         specifier: 9.0.4
         version: 9.0.4
@@ -462,6 +462,9 @@ importers:
         specifier: 2026.8.31
         version: 2026.8.31
       '@nats-io/jetstream':
+        specifier: 3.4.0
+        version: 3.4.0
+      '@nats-io/obj':
         specifier: 3.4.0
         version: 3.4.0
       '@nats-io/transport-node':

@@ -1,6 +1,7 @@
 import type { QueuedEntry } from "@herdcall/core";
 import { describe, type TestContext, test } from "vitest";
 import { type NatsOptions, startNats } from "../support/nats.ts";
+import { contentOf, newFile, sourceOf } from "./files.ts";
 import { announce, childKey, Collector, commit, entry, noted, readAll, rootKey } from "./fixtures.ts";
 import { natsNode, SETTINGS } from "./worlds.ts";
 
@@ -41,6 +42,8 @@ describe.concurrent("on NATS with limits", () => {
     const announced = announce(rootKey(), { output: text });
     await node.announces.store(announced);
     expect(await node.announces.get(announced.runId)).toEqual(announced);
+    const { fileId } = await node.files.put(newFile(), sourceOf(Buffer.from(text)));
+    expect(await contentOf(node.files, fileId)).toBe(Buffer.from(text).toString("hex"));
 
     const taker = new Collector<QueuedEntry>();
     node.tickets.lane("subagent", taker);

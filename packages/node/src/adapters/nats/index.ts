@@ -66,6 +66,8 @@ export async function connectBackend(options: BackendOptions): Promise<Backend> 
       const membership = await join({ api, blobs, consumers, journal }, status, settings, agents);
       void readiness.watch();
       void files.maintain(() => provisionBucket(api));
+      // A node that has joined can be asked for the bucket.
+      await connection.flush();
       return membership;
     },
     apply: (settings) => applySettings(api, consumers, settings),
