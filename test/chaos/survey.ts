@@ -89,6 +89,6 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   return {
     entries: records.map(({ value, storedAt }) => ({ entry: value, storedAt })),
     announces,
-    end: { at, tickets, busySessions, transcripts: [...transcripts.values()] },
+    end: { at, tickets, approvalIds: [], fileIds: [], busySessions, transcripts: [...transcripts.values()] },
   };
 }

@@ -1,17 +1,27 @@
 // Whatever a model or its server sends, only an answer counts as a success, and only answers reach a chat.
-import { Entry } from "@herdcall/protocol";
+import { isDeepStrictEqual } from "node:util";
+import { Entry, textOf } from "@herdcall/protocol";
 import { firstWord, type History, replyId } from "./history.ts";
+
+function parseJson(text: string): unknown {
+  return text.startsWith("{") ? JSON.parse(text) : undefined;
+}
 
 export function* onlyAnswersSucceed(history: History): Iterable<string> {
   const isFlawed = (id: string): boolean => history.modelCalls.get(id)?.sound === false;
-  for (const { id, events, announce } of history.runs.values()) {
-    if (announce?.status !== "success") continue;
+  for (const { id, spec, events, announce } of history.runs.values()) {
+    if (announce?.status !== "success" || spec.batch) continue;
     const announcing = events.findLastIndex(({ type }) => type === "announcing");
     const final = events
       .slice(0, announcing > events.findLastIndex(({ type }) => type === "runAssigned") ? announcing : undefined)
       .flatMap((event) => (event.type === "messageAdded" && event.message.role === "assistant" ? event.message : []))
       .at(-1);
     if (!final || isFlawed(replyId(final))) yield `${id} succeeded, and its last reply was no answer`;
+    if (spec.outputSchema) {
+      const isReply = final && isDeepStrictEqual(announce.data, parseJson(textOf(final)) ?? "no JSON");
+      if (!isReply) yield `${id} succeeded with the data ${JSON.stringify(announce.data)}, which it did not reply`;
+      continue;
+    }
     if (announce.skipped || final?.model === "runner") continue;
     if (!history.modelCalls.has(firstWord(announce.result)) || isFlawed(firstWord(announce.result))) {
       yield `${id} succeeded with the result ${JSON.stringify(announce.result.slice(0, 40))}`;

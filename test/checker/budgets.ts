@@ -24,7 +24,8 @@ export function* descendantsWithinLimit(history: History): Iterable<string> {
   for (const run of history.runs.values()) {
     const count = history.subtree(run).length - 1;
     const { maxDescendants } = run.spec.limits;
-    if (!run.parent && count > maxDescendants) yield `${run.id} has ${count} descendants, past ${maxDescendants}`;
+    const isTop = run.parent ? run.parent.spec.batch : !run.spec.batch;
+    if (isTop && count > maxDescendants) yield `${run.id} has ${count} descendants, past ${maxDescendants}`;
   }
 }
 

@@ -9,7 +9,9 @@ export function* oneRunPerSpawn(history: History): Iterable<string> {
     if (runs.get(runId)?.spec.label !== label) yield `${runId} was accepted for ${label}, and is in no log`;
   }
   const spawned = runs.values().filter((run) => run.first && !run.lostItsSettings);
-  const spawnOf = (run: Run): string => `${run.spec.label}/${history.lifeOf(run.requester, run.spawnedAt)}`;
+  // A retry has the labels of its batch and of those items.
+  const spawnOf = ({ spec, parent, requester, spawnedAt }: Run): string =>
+    [spec.label, spec.retries, parent?.spec.batch && parent.id, history.lifeOf(requester, spawnedAt)].join();
   for (const same of Map.groupBy(spawned, spawnOf).values()) {
     if (same.length > 1) yield `the spawn of ${same[0]!.spec.label} made ${same.length} runs`;
   }
@@ -32,9 +34,15 @@ export function* oneTranscriptEntry(history: History): Iterable<string> {
   const byRun = Map.groupBy(logged, ({ message }) =>
     message.role === "user" && message.kind === "announce" ? message.runId : undefined,
   );
+  // A batch that has lost its assignment no longer knows that it is one.
+  const lostIn = (key: string): boolean => history.runAt(key, Infinity)?.lostItsSettings === true;
   const transcripts = Map.groupBy(seen.end.transcripts, ({ sessionKey }) => sessionKey);
-  for (const { id, requester } of runs.values()) {
+  for (const { id, requester, parent } of runs.values()) {
     const copies = byRun.get(id) ?? [];
+    if (parent?.spec.batch) {
+      if (copies.some(({ key }) => key !== requester || !lostIn(key))) yield `the item ${id} entered a transcript`;
+      continue;
+    }
     const [keys, readable] = [copies.map(({ key }) => key), copies.filter(({ isLost }) => !isLost).length];
     if (copies.length === 0 || readable > 1 || keys.some((key) => key !== requester))
       yield `${id} is logged in [${keys.join(", ")}], not once in ${requester}`;

@@ -8,6 +8,7 @@ import {
   type SessionEvent,
   type SessionKey,
   textOf,
+  type Wait,
 } from "@herdcall/protocol";
 import type { Call, Deletion, Fault, ModelCall, Observations } from "./observations.ts";
 
@@ -34,13 +35,21 @@ export interface Run {
   announce?: Announce;
 }
 
+/** A wait, with the event that ended it: its result, or else the end of its turn. */
+export interface Waiting<For extends Wait["for"] = Wait["for"]> {
+  readonly wait: Wait & { readonly for: For };
+  readonly began: Logged;
+  readonly ended: Logged | undefined;
+}
+
 /** The observations, indexed. It reads events and never folds them with the code under test. */
 export class History {
   readonly seen: Observations;
   readonly runs = new Map<RunId, Run>();
   readonly modelCalls: ReadonlyMap<string, ModelCall>;
-  /** When each model reply, checkpoint and tool result was stored, by the id of its call. */
+  /** When each model reply, checkpoint, step and tool result was stored, by the id of its call. */
   readonly committedAt = new Map<string, number>();
+  readonly waits: readonly Waiting[];
   readonly #lost: ReadonlySet<string>;
   readonly #byType: Map<string, Logged[]>;
   readonly #byKey: Map<SessionKey, Logged[]>;
@@ -58,6 +67,7 @@ export class History {
     for (const { sessionId, key } of this.events("opened")) this.#keyOfSession.set(sessionId, key);
     this.#indexRuns(events);
     this.#indexCommits();
+    this.waits = this.events("waitBegan").map((began) => ({ wait: began.wait, began, ended: this.#endOf(began) }));
     for (const call of seen.calls) this.runAt(this.keyOf(call), call.startedAt)?.calls.push(call);
     for (const { announce } of seen.announces) {
       const run = this.runs.get(announce.runId);
@@ -87,6 +97,10 @@ export class History {
   runAt(key: SessionKey, at: number): Run | undefined {
     const assigned = this.events("runAssigned", key).findLast(({ storedAt }) => storedAt <= at);
     return assigned && this.runs.get(assigned.spec.runId);
+  }
+
+  waitsFor<For extends Wait["for"]>(kind: For): Waiting<For>[] {
+    return this.waits.filter(({ wait }) => wait.for === kind) as Waiting<For>[];
   }
 
   subtree(run: Run): Run[] {
@@ -139,6 +153,18 @@ export class History {
     return this.seen.faults.filter((fault) => fault.kind !== "chat" && fault.from <= to && fault.to >= from);
   }
 
+  #endOf(began: Logged<"waitBegan">): Logged | undefined {
+    const log = this.log(began.key);
+    const { for: kind, id } = began.wait;
+    return log
+      .slice(log.indexOf(began))
+      .find((event) =>
+        event.type === "recorded"
+          ? event.result.kind === kind && event.result.id === id
+          : event.type === "turnEnded" || event.type === "setAside",
+      );
+  }
+
   #indexRuns(events: readonly Logged[]): void {
     const current = new Map<SessionKey, Run | undefined>();
     const sessions = new Set<SessionKey>();
@@ -170,11 +196,13 @@ export class History {
   #indexCommits(): void {
     for (const { data, storedAt, entry } of this.events("checkpointed"))
       if (!this.isLost(entry)) this.committedAt.set(String(data), storedAt);
+    for (const { result, storedAt, entry } of this.events("recorded"))
+      if (result.kind === "step" && !this.isLost(entry)) this.committedAt.set(result.id, storedAt);
     for (const { entry, storedAt } of this.seen.entries) {
       if (this.isLost(entry)) continue;
       for (const message of messagesOf(entry)) {
         // An error result may only stand in for a call that was cut short.
-        if (message.role === "user" || (message.role === "toolResult" && message.isError)) continue;
+        if (message.role === "user" || (message.role === "toolResult" && (message.isError || message.isStep))) continue;
         const id = message.role === "toolResult" ? message.toolCallId : replyId(message);
         if (!this.committedAt.has(id)) this.committedAt.set(id, storedAt);
       }

@@ -1,4 +1,17 @@
-import type { AgentId, Announce, Entry, Lane, Message, Route, RunId, SessionKey, Transcript } from "@herdcall/protocol";
+import type {
+  AgentId,
+  Announce,
+  ApprovalOutcome,
+  BatchItem,
+  Entry,
+  FileId,
+  Lane,
+  Message,
+  Route,
+  RunId,
+  SessionKey,
+  Transcript,
+} from "@herdcall/protocol";
 
 /** A spawn, or a steer that began a run, which a client saw accepted. */
 export interface AcceptedRun {
@@ -25,6 +38,45 @@ export interface Deletion {
   readonly purge: boolean;
   readonly sentAt: number;
   acknowledged: boolean;
+}
+
+/** What a person sent about an approval that the list had shown them. */
+export interface SentDecision {
+  readonly approvalId: string;
+  readonly shown: Readonly<Record<string, unknown>>;
+  readonly approve: boolean;
+  /** Unique. */
+  readonly by: string;
+  readonly sentAt: number;
+  /** Absent when none got through. */
+  answer?: ApprovalOutcome | "conflict" | "not_found";
+}
+
+/** What a runner got at one place in its code, or how long it is about to sleep there. */
+export interface Sighting {
+  /** Unique to the place and the turn. */
+  readonly id: string;
+  readonly at: number;
+  readonly got?: string;
+  readonly expected?: string;
+  readonly sleepsMs?: number;
+}
+
+/** A batch that a client saw accepted, and what that client then read of it. */
+export interface AcceptedBatch {
+  readonly runId: RunId;
+  /** The labels of the tasks as first submitted, by index. A retry runs only some. */
+  readonly labels: readonly string[];
+  readonly retries?: RunId;
+  /** Default: the lane's quota. */
+  readonly concurrency?: number;
+  /** As first submitted. */
+  readonly until?: number;
+  /** Of the tasks as first submitted, by index. */
+  readonly attachments: readonly (readonly FileId[])[];
+  readonly read: BatchItem[];
+  /** Whether the reader was told that there are no more, or was refused. */
+  reading: "open" | "done" | "refused";
 }
 
 interface Interval {
@@ -55,9 +107,13 @@ export interface ModelCall extends Interval {
 
 export interface ToolCall extends Interval {
   readonly kind: "tool";
-  /** The id that the model gave the call, which the model never uses twice. */
+  /** The id that the model gave the call, or a runner its step. None is used twice. */
   readonly id: string;
   readonly idempotent: boolean;
+  /** Whether it is the work of a runner's step. */
+  readonly isStep?: boolean;
+  /** Present if it may run only with a person's approval. They include its `id`. */
+  readonly guardedArguments?: Readonly<Record<string, unknown>>;
 }
 
 export type Call = ModelCall | ToolCall;
@@ -92,6 +148,11 @@ export interface Observations {
   readonly texts: AcceptedText[];
   readonly stops: AcknowledgedStop[];
   readonly deletes: Deletion[];
+  readonly decisions: SentDecision[];
+  /** Each look at the list of open approvals, from its request to its answer. */
+  readonly approvalLists: { readonly from: number; readonly to: number; readonly approvalIds: readonly string[] }[];
+  readonly batches: AcceptedBatch[];
+  readonly sightings: Sighting[];
   readonly calls: Call[];
   /** What the chat took. */
   readonly posts: { readonly idempotencyKey: string; readonly route: Route; readonly text: string }[];
@@ -109,6 +170,10 @@ export interface Observations {
     readonly at: number;
     /** Tickets out or waiting, in any queue. */
     readonly tickets: number;
+    /** Those that are still listed as open. */
+    readonly approvalIds: readonly string[];
+    /** Those that are still stored. */
+    readonly fileIds: readonly FileId[];
     /** What the sessions themselves say. */
     readonly busySessions: readonly SessionKey[];
     /** Of live and archived sessions. */

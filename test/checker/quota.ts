@@ -13,28 +13,42 @@ export function* callsWithinQuota(history: History): Iterable<string> {
   let open: Call[] = [];
   for (const call of counted) {
     open = [...open, call].filter(({ endedAt }) => (endedAt ?? Infinity) > call.startedAt);
-    if (open.length > quotas.subagent) {
+    // A runner may take several steps at once in its one slot.
+    const slots = new Set(
+      open.map((each) => (each.kind === "tool" && each.isStep ? each.node + each.sessionId : each)),
+    );
+    if (slots.size > quotas.subagent) {
       yield `${open.map(({ id, node }) => `${id} on ${node}`).join(", ")} were open at once, with a quota of ${quotas.subagent}`;
     }
   }
 }
 
+/** A runner's child may be held back, and then does nothing until it is released. A batch has a limit of its own. */
 export function* childrenWithinLimit(history: History): Iterable<string> {
-  for (const key of history.keys()) {
-    let active = 0;
-    for (const { type } of history.log(key)) {
-      if (type === "childEnded") active--;
-      if (type === "childSpawned" && ++active > history.seen.maxChildren) yield `${key} had ${active} active children`;
+  const held = new Set(history.events("childHeld").map(({ runId }) => runId));
+  for (const key of history.keys().filter((each) => !history.runAt(each, Infinity)?.spec.batch)) {
+    const active = new Set<string>();
+    for (const event of history.log(key)) {
+      if (event.type === "childEnded") active.delete(event.runId);
+      else if (event.type === "childReleased") active.add(event.runId);
+      else if (event.type === "childSpawned" && !held.has(event.spec.runId)) active.add(event.spec.runId);
+      else continue;
+      if (active.size > history.seen.maxChildren) yield `${key} had ${active.size} active children`;
     }
+  }
+  const releasedAt = new Map(history.events("childReleased").map(({ runId, storedAt }) => [runId, storedAt]));
+  for (const runId of held) {
+    const start = history.runs.get(runId)?.events.find(({ type }) => type === "turnStarted");
+    if (start && start.storedAt < (releasedAt.get(runId) ?? Infinity)) yield `${runId} started while it was held back`;
   }
 }
 
-/** A parked run, a waiting orchestrator and an ended run hold no slot. */
+/** A parked run, a suspended turn, a waiting orchestrator and an ended run hold no slot. */
 export function* slotsOnlyForTurns(history: History): Iterable<string> {
   const { slots, slackMs } = history.seen;
   const slotsNeeded = (key: SessionKey, at: number): number => {
     const events = history.log(key).filter(({ type, storedAt }) => type.startsWith("turn") && storedAt <= at);
-    const over = events.filter(({ type }) => type === "turnEnded" || type === "turnUnhosted" || type === "turnParked");
+    const over = events.filter(({ type }) => /^turn(Ended|Unhosted|Parked|Suspended)$/.test(type));
     const beingFreed = over.filter(({ storedAt }) => at - storedAt <= slackMs).length;
     return beingFreed + (events.at(-1) === over.at(-1) ? 0 : 1);
   };

@@ -61,6 +61,7 @@ export function* modelsLiftNoTimeout(history: History): Iterable<string> {
   const limitMs = history.seen.modelLimits?.runTimeoutMs;
   for (const { id, spec } of limitMs ? history.runs.values() : []) {
     const { timeoutMs } = spec.limits;
+    if (spec.batch) continue;
     if (timeoutMs === 0 || timeoutMs > limitMs!) yield `${id} got a timeout of ${timeoutMs} ms, past ${limitMs}`;
   }
 }

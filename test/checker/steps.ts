@@ -2,8 +2,9 @@
 import { messagesOf, toolCallsOf } from "@herdcall/protocol";
 import { type History, replyId } from "./history.ts";
 
+/** One approval is good for one call, even of a tool that is safe to repeat. */
 export function* sideEffectsOnce({ seen }: History): Iterable<string> {
-  const calls = seen.calls.filter((call) => call.kind === "tool" && !call.idempotent);
+  const calls = seen.calls.filter((call) => call.kind === "tool" && (!call.idempotent || call.guardedArguments));
   for (const [id, same] of Map.groupBy(calls, (call) => call.id)) {
     if (same.length > 1) yield `tool call ${id} ran on ${same.map(({ node }) => node).join(" and ")}`;
   }
@@ -14,9 +15,13 @@ export function* committedOnce(history: History): Iterable<string> {
     .filter(({ entry }) => !history.isLost(entry))
     .flatMap(({ entry }) => messagesOf(entry))
     .flatMap((message) => {
-      if (message.role === "user") return [];
+      if (message.role === "user" || (message.role === "toolResult" && message.isStep)) return [];
       return message.role === "toolResult" ? message.toolCallId : replyId(message);
     });
+  for (const { result, entry } of history.events("recorded")) {
+    const isRunners = result.kind === "step" || result.kind === "spawn" || result.kind === "time";
+    if (isRunners && !history.isLost(entry)) ids.push(`the ${result.kind} ${result.id}`);
+  }
   for (const [id, same] of Map.groupBy(ids, (each) => each)) {
     if (same.length > 1) yield `the outcome of ${id} was committed ${same.length} times`;
   }
@@ -60,7 +65,9 @@ export function* toolCallsAnswered(history: History): Iterable<string> {
         ? message.content.flatMap((block) => (block.type === "toolCall" ? block.id : []))
         : [],
     );
-    const answered = messages.flatMap((message) => (message.role === "toolResult" ? message.toolCallId : []));
+    const answered = messages.flatMap((message) =>
+      message.role === "toolResult" && !message.isStep ? message.toolCallId : [],
+    );
     if (listOf(asked) !== listOf(answered))
       yield `${sessionKey} called [${asked.join()}] and has results for [${answered.join()}]`;
   }

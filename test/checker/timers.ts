@@ -1,13 +1,67 @@
 // Timeouts and archives fire across restarts.
-import type { History } from "./history.ts";
+import type { History, Run } from "./history.ts";
 
 const STAND_IN_ARCHIVE_MS = 3_600_000;
 
+interface Pause {
+  readonly from: number;
+  readonly to: number;
+  readonly expiresAt: number;
+  /** Its own session knows of it at once. One below has to send word. */
+  readonly isOwn: boolean;
+  readonly isLost: boolean;
+}
+
+/** The times in which the run, or one below it, waited for a person. */
+function pausesOf(history: History, run: Run): Pause[] {
+  const events = new Set(history.subtree(run).flatMap((each) => each.events));
+  return history
+    .waitsFor("approval")
+    .filter(({ began }) => events.has(began))
+    .map(({ wait, began, ended }) => ({
+      from: began.entry.at,
+      to: Math.min(wait.until, ended?.entry.at ?? Infinity),
+      expiresAt: wait.until,
+      isOwn: began.key === run.spec.sessionKey,
+      isLost: [began, ended].some((event) => event && history.isLost(event.entry)),
+    }));
+}
+
+/** When a stopwatch that stands still during the pauses shows `ms`. */
+function afterRunning(start: number, ms: number, pauses: readonly Pick<Pause, "from" | "to">[]): number {
+  const moments = [start, ...pauses.flatMap(({ from, to }) => [from, to])].filter((at) => at >= start);
+  let left = ms;
+  for (const [i, at] of moments.sort((a, b) => a - b).entries()) {
+    if (pauses.some(({ from, to }) => from <= at && at < to)) continue;
+    const runs = (moments[i + 1] ?? Infinity) - at;
+    if (runs >= left) return at + left;
+    left -= runs;
+  }
+  return Infinity;
+}
+
+/** The run's deadline as it may stand at `at`, when word of a pause or of its end may still be on its way up. */
+function deadlineOf(history: History, run: Run, at: number): { earliest: number; latest: number } {
+  const start = run.events.find(({ type }) => type === "turnStarted");
+  const { timeoutMs } = run.spec.limits;
+  if (!start || timeoutMs === 0) return { earliest: Infinity, latest: Infinity };
+  const pauses = pausesOf(history, run);
+  const isKnown = ({ isOwn, isLost }: Pause, since: number): boolean => !isLost && (isOwn || history.dueBy(since) < at);
+  const certain = pauses.filter((pause) => isKnown(pause, pause.from));
+  const possible = pauses.map((pause) => (isKnown(pause, pause.to) ? pause : { ...pause, to: pause.expiresAt }));
+  return {
+    earliest: afterRunning(start.entry.at, timeoutMs, certain),
+    latest: afterRunning(start.entry.at, timeoutMs, possible),
+  };
+}
+
+/** Time spent waiting for a person, in the run or below it, does not count. */
 export function* timeoutsFire(history: History): Iterable<string> {
-  for (const { id, spec, events, announce } of history.runs.values()) {
-    const { timeoutMs, queueTimeoutMs } = spec.limits;
+  for (const run of history.runs.values()) {
+    const { id, spec, events, announce } = run;
+    const { queueTimeoutMs } = spec.limits;
     const start = events.find(({ type }) => type === "turnStarted");
-    const deadline = start && timeoutMs > 0 ? start.entry.at + timeoutMs : Infinity;
+    const deadline = deadlineOf(history, run, Infinity).latest;
     const assigned = events.findLast(({ type }) => type === "runAssigned");
     const ending = events.slice(events.indexOf(assigned!)).find(({ type }) => type === "runEnding");
     // A restart keeps the deadline, and may be ordered when that has passed.
@@ -17,18 +71,22 @@ export function* timeoutsFire(history: History): Iterable<string> {
     const unhosted = events.find(({ type }) => type === "turnUnhosted");
     // With its start lost, a run is timed from when it was queued.
     const lostMs = start && history.isLost(start.entry) ? start.entry.at - events[0]!.entry.at : 0;
-    const earliest = Math.min(deadline - lostMs, (unhosted?.entry.at ?? Infinity) + queueTimeoutMs);
+    const earliest = Math.min(
+      deadlineOf(history, run, endedAt).earliest - lostMs,
+      (unhosted?.entry.at ?? Infinity) + queueTimeoutMs,
+    );
     if (announce?.status === "timeout" && endedAt < earliest) yield `${id} timed out before its time`;
   }
 }
 
 export function* noTurnPastDeadline(history: History): Iterable<string> {
-  for (const { id, spec, events, calls } of history.runs.values()) {
+  for (const run of history.runs.values()) {
+    const { id, spec, events, calls } = run;
     if (spec.limits.timeoutMs === 0) continue;
     for (const call of calls) {
       const turns = events.filter(({ type, storedAt }) => type === "turnStarted" && storedAt <= call.startedAt);
       const own = turns.findLast((turn) => turn.type === "turnStarted" && turn.node === call.node);
-      if (own && own.entry.at > turns[0]!.entry.at + spec.limits.timeoutMs) {
+      if (own && own.entry.at > deadlineOf(history, run, own.entry.at).latest) {
         yield `${id} began a turn past its deadline, and made ${call.id}`;
       }
     }
@@ -41,7 +99,12 @@ export function* archivesFire(history: History): Iterable<string> {
   const acceptedAt = new Map(history.events("childEnded").map(({ runId, storedAt }) => [runId, storedAt]));
   const archived = new Set(seen.end.transcripts.map(({ sessionId }) => sessionId));
   for (const [key, runs] of Map.groupBy(history.runs.values(), ({ spec }) => spec.sessionKey)) {
-    const { id, spec, announce, requester, lostItsSettings } = runs.at(-1)!;
+    const last = runs.at(-1)!;
+    // An item goes with its batch, unless it asked to go at once.
+    const timed = last.parent?.spec.batch && last.spec.cleanup !== "delete" ? last.parent : last;
+    const { id, spec, announce, requester } = timed;
+    const lostItsSettings =
+      timed.lostItsSettings || last.lostItsSettings || (last.parent?.spec.batch && last.parent.lostItsSettings);
     if (!announce) continue;
     const delayMs = spec.cleanup === "delete" ? 0 : spec.archiveAfterMs;
     const dueBy = history.dueBy(Math.max(announce.endedAt, acceptedAt.get(id) ?? 0) + delayMs);
@@ -50,10 +113,10 @@ export function* archivesFire(history: History): Iterable<string> {
       if (dueBy + (lostItsSettings ? STAND_IN_ARCHIVE_MS : 0) < seen.end.at) yield `${key} was never archived`;
       continue;
     }
-    if (buried.storedAt < announcedAt.get(id)!) yield `${key} was archived before its announce was stored`;
+    if (buried.storedAt < announcedAt.get(last.id)!) yield `${key} was archived before its announce was stored`;
     const deletions = history.deletionsOf(key);
     const purges = deletions.filter(({ purge }) => purge);
-    if (archived.has(spec.sessionId)) {
+    if (archived.has(last.spec.sessionId)) {
       const wanted = purges.some(({ acknowledged, sentAt }) => acknowledged && sentAt > runs[0]!.spawnedAt);
       if (wanted || buried.purged) yield `the transcript of ${key} outlived its purge`;
     } else if (purges.length === 0) yield `the transcript of ${key} is lost`;

@@ -26,7 +26,7 @@ export class Fleet {
     this.#faults = [...scenario.faults];
     this.#awaitsToFault = this.#countdown();
     for (let index = 0; index < scenario.nodes; index++)
-      this.#start(index > 0 && dice.chance(0.15) ? [] : ["main", "runner"]);
+      this.#start(index > 0 && dice.chance(0.15) ? [] : ["main", "runner", "durable"]);
     if (scenario.pinned) world.later(dice.ms(10_000), () => this.#visit());
   }
 

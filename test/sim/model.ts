@@ -93,7 +93,9 @@ export class Exchange {
     const flawed = this.#flawedContent();
     const calls = flawed || this.#request.purpose !== "step" ? [] : intended();
     const padding = calls.length === 0 && this.#misdeed === "rambles" ? " And more.".repeat(dice.int(100, 500)) : "";
-    const [first, ...rest] = flawed ?? [text(`${this.#call.id} says so.${padding}`), ...calls];
+    const fits = this.#request.outputSchema && calls.length === 0 && dice.chance(0.7);
+    const words = fits ? JSON.stringify({ id: this.#call.id }) : `${this.#call.id} says so.${padding}`;
+    const [first, ...rest] = flawed ?? [text(words), ...calls];
     this.#call.sound = !flawed || this.#misdeed === "dressesToken";
     const content = [{ ...first!, signature: this.#call.id }, ...rest];
     const stopReason = this.#misdeed === "isCutOff" ? "length" : calls.length > 0 ? "toolUse" : "stop";

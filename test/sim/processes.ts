@@ -71,7 +71,7 @@ export class Node extends Process {
     this.agents = agents;
     world.seen.hosts.set(this.id, agents);
     world.trace?.add(this.id, `starts, hosting ${agents.join(", ") || "nothing"}`);
-    const { journal, tickets, bus, announces, archive } = this.connection;
+    const { journal, tickets, bus, announces, archive, approvals, files } = this.connection;
     const noted = (ticket: Ticket<QueuedEntry>): Ticket<QueuedEntry> => {
       const { stored } = ticket.work;
       if (stored.type === "entry")
@@ -89,6 +89,8 @@ export class Node extends Process {
       bus,
       announces,
       archive,
+      approvals,
+      files,
       ...this.system,
       nodeId: this.id,
       settings: settingsFor(world.scenario),
@@ -96,7 +98,10 @@ export class Node extends Process {
       maxTurns: world.scenario.maxTurns,
       models: script.models(this),
       workspaces: script.workspaces(this),
-      runners: new Map([["runner", script.runner(this)]]),
+      runners: new Map([
+        ["runner", script.runner(this)],
+        ["durable", script.durableRunner(this)],
+      ]),
       channels: new Map([["chat", script.chat(this)]]),
       observers: [],
       transcriptPath: (agentId, sessionId) => `${agentId}/${sessionId}.jsonl`,

@@ -1,4 +1,5 @@
 import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSettings } from "@herdcall/core";
+import type { SessionKey } from "@herdcall/protocol";
 import type { Dice } from "./dice.ts";
 
 const FAULTS = [
@@ -42,8 +43,43 @@ export const CALL_TIMEOUT_MS = 60_000;
 export const MODEL = "sim/model";
 const PRICES = { input: 1000, output: 1000, cacheRead: 1000, cacheWrite: 1000 };
 
+/** Waits and batches. They have dice of their own, so a seed with `NO_EXTRAS` is as it would be if they did not exist. */
+interface Extras {
+  /** Whether the model calls tools that need approval. */
+  readonly guardedTools: boolean;
+  readonly approvalTimeoutSeconds: number;
+  /** Whether some runs go to an agent `durable`, whose runner takes steps, spawns and waits. */
+  readonly programs: boolean;
+  readonly root: SessionKey;
+  readonly batches: number;
+  readonly lateActions: readonly ActionKind[];
+}
+
+export const NO_EXTRAS: Extras = {
+  guardedTools: false,
+  approvalTimeoutSeconds: 600,
+  programs: false,
+  root: "agent:main:main",
+  batches: 0,
+  lateActions: [],
+};
+
+export function makeExtras(dice: Dice): Extras {
+  if (dice.chance(0.5)) return NO_EXTRAS;
+  const features = ["guardedTools", "programs", "batches"] as const;
+  const enabled = new Set([dice.pick(features), ...dice.some(features, 0.2)]);
+  return {
+    guardedTools: enabled.has("guardedTools"),
+    approvalTimeoutSeconds: dice.pick([0.1, 3, 30, 600]),
+    programs: enabled.has("programs"),
+    root: enabled.has("programs") && dice.chance(0.3) ? "agent:durable:main" : NO_EXTRAS.root,
+    batches: enabled.has("batches") ? dice.pick([1, 1, 1, 2]) : 0,
+    lateActions: dice.some(ACTIONS, 0.15),
+  };
+}
+
 /** What a seed decides before anything runs. Each seed turns on only some features, so that they are hit hard. */
-export interface Scenario {
+export interface Scenario extends Extras {
   readonly nodes: number;
   readonly quota: number;
   readonly maxTurns: number;
@@ -68,7 +104,7 @@ export interface Scenario {
   readonly faults: readonly FaultKind[];
 }
 
-export function makeScenario(dice: Dice): Scenario {
+export function makeScenario(dice: Dice): Omit<Scenario, keyof Extras> {
   const maxSpawnDepth = dice.pick([1, 1, 2, 2, 3, 3, 5]);
   const size = dice.pick([1, 1, 1, 3]);
   const supervised = dice.chance(0.3);
@@ -120,15 +156,17 @@ export function makeScenario(dice: Dice): Scenario {
 }
 
 export function settingsFor(scenario: Scenario): Settings {
+  const toolLayers = [{ source: "tools", allow: [], deny: [], ask: ["dep*"] }];
   const agent = (id: string): [string, AgentSettings] => [
     id,
-    { id, model: { primary: MODEL, fallbacks: [] }, subagents: {}, toolLayers: [], subagentToolLayers: [] },
+    { id, model: { primary: MODEL, fallbacks: [] }, subagents: {}, toolLayers, subagentToolLayers: [] },
   ];
   const contextWindow = scenario.window.known === "always" ? scenario.window.tokens : 200_000;
   return {
     defaultAgent: "main",
-    agents: new Map([agent("main"), agent("pinned"), agent("runner")]),
-    subagents: { ...SUBAGENT_DEFAULTS, ...scenario.subagents },
+    agents: new Map(["main", "pinned", "runner", ...(scenario.programs ? ["durable"] : [])].map(agent)),
+    subagents: { ...SUBAGENT_DEFAULTS, approvalTimeoutSeconds: scenario.approvalTimeoutSeconds, ...scenario.subagents },
+    laneQuota: scenario.quota,
     announceRetentionDays: 30,
     callTimeoutMs: CALL_TIMEOUT_MS,
     findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow, prices: PRICES } : undefined),

@@ -4,6 +4,7 @@ import { replyId } from "../checker/history.ts";
 import type { Call, ModelCall } from "../checker/index.ts";
 import { Exchange } from "./model.ts";
 import type { Process } from "./processes.ts";
+import { makeProgram, type Program, runProgram, type Stage, turnOf } from "./program.ts";
 import { type Misdeed, MODEL } from "./scenario.ts";
 import type { World } from "./world.ts";
 
@@ -12,19 +13,23 @@ function lastReplyOf(messages: readonly Message[]): string | undefined {
   return last && replyId(last);
 }
 
-/** The world outside the cluster: a model that improvises and misbehaves, three tools, a runner and a chat. */
+/** The world outside the cluster: a model that improvises and misbehaves, tools, two runners and a chat. */
 export class Script {
   chatOutages = 0;
   readonly #world: World;
   readonly #misdeedsLeft: Misdeed[];
   readonly #streaks = new Map<string, { readonly misdeed: Misdeed; left: number }>();
+  readonly #programs = new Map<string, { readonly name: string; readonly program: Program }>();
   #spawnsLeft: number;
+  #runnerSpawnsLeft = 8;
+  #guardedCallsLeft: number;
   #otherCallsLeft: number;
 
   constructor(world: World) {
     this.#world = world;
     this.#misdeedsLeft = [...world.scenario.misdeeds];
     this.#spawnsLeft = world.scenario.modelSpawns;
+    this.#guardedCallsLeft = world.scenario.guardedTools ? 5 : 0;
     this.#otherCallsLeft = world.dice.int(0, 5);
   }
 
@@ -51,17 +56,20 @@ export class Script {
   }
 
   workspaces(node: Process): Workspaces {
-    const tools = [true, false].map((idempotent): Tool => ({
-      name: idempotent ? "look" : "pay",
+    type Arguments = Record<string, unknown>;
+    const tool = (name: string, idempotent: boolean, isGuarded = (_: Arguments) => false): Tool => ({
+      name,
       description: "A scripted tool.",
       parameters: { type: "object" },
       idempotent,
-      run: async ({ id, sessionId }, { signal }) => {
+      run: async (args, { signal }) => {
+        const { id, sessionId } = args;
         const startedAt = this.#world.clock.now();
         const call: Call = {
           kind: "tool",
           id: String(id),
           idempotent,
+          ...(isGuarded(args) && { guardedArguments: args }),
           node: node.id,
           sessionId: String(sessionId),
           startedAt,
@@ -71,7 +79,17 @@ export class Script {
         if (this.#world.dice.chance(0.3)) await new Promise(() => {});
         throw new Error("Aborted.");
       },
-    }));
+    });
+    const tools = [tool("look", true), tool("pay", false)];
+    if (this.#world.scenario.guardedTools) {
+      // The policy asks about every `deploy`, whereas `wire` decides by its arguments.
+      const isLarge = ({ amount }: Arguments): boolean => Number(amount) > 20;
+      const needsApproval = (args: Arguments): Promise<boolean> => node.sleep(1).then(() => isLarge(args));
+      tools.push(
+        tool("deploy", true, () => true),
+        { ...tool("wire", false, isLarge), needsApproval },
+      );
+    }
     const stare = { name: "stare", description: "Never changes.", parameters: {}, idempotent: true };
     tools.push({ ...stare, run: async () => "Nothing new." });
     return { tools: async () => tools, contextFiles: async () => [] };
@@ -97,6 +115,40 @@ export class Script {
       }
       return `${this.#world.name("r")} is done.`;
     };
+  }
+
+  durableRunner(node: Process): Runner {
+    const { clock, dice, seen, sessionIds } = this.#world;
+    return async (run) => {
+      const { name, program } = this.#programFor(turnOf(run));
+      const stage: Stage = {
+        perform: async (step) => {
+          const sessionId = sessionIds.get(run.sessionKey)!;
+          const call: Call = { kind: "tool", isStep: true, ...step, node: node.id, sessionId, startedAt: clock.now() };
+          if (!(await this.#perform(node, call, run.signal))) throw new Error("Aborted.");
+          return this.#world.name("v");
+        },
+        see: (sighting) => void seen.sightings.push({ ...sighting, at: clock.now() }),
+      };
+      await runProgram(run, stage, name, program);
+      if (dice.chance(this.#world.scenario.modelFailureRate)) throw new Error("A scripted failure.");
+      return run.outputSchema ? JSON.stringify({ id: name }) : `${name} is done.`;
+    };
+  }
+
+  #programFor(turn: string): { readonly name: string; readonly program: Program } {
+    const { dice, scenario } = this.#world;
+    const children = (): SpawnParams[] => {
+      const count = Math.min(dice.int(1, 4), this.#runnerSpawnsLeft);
+      this.#runnerSpawnsLeft -= count;
+      return Array.from({ length: count }, () => this.spawnParams(this.#world.name("t")));
+    };
+    const known = this.#programs.get(turn) ?? {
+      name: this.#world.name("p"),
+      program: makeProgram(dice, { maxSleepMs: scenario.callMs * 4, children }),
+    };
+    this.#programs.set(turn, known);
+    return known;
   }
 
   chat(node: Process): Channel {
@@ -182,6 +234,10 @@ export class Script {
       if (!supervises || dice.chance(0.7)) add(dice.pick(["look", "pay"]), (id) => ({ id, sessionId }));
       else add("subagents", (id) => ({ action: dice.pick(["kill", "steer", "list"]), target: "last", message: id }));
     }
+    while (this.#guardedCallsLeft > 0 && dice.chance(0.45)) {
+      this.#guardedCallsLeft--;
+      add(dice.pick(["deploy", "wire"]), (id) => ({ id, sessionId, amount: dice.int(1, 100) }));
+    }
     return calls;
   }
 
@@ -190,9 +246,16 @@ export class Script {
     return {
       task: `Do ${label}.${scenario.habits.includes("floods") ? ` Mind part ${label}.`.repeat(dice.int(0, 250)) : ""}`,
       label,
-      agentId: scenario.runner && dice.chance(0.4) ? "runner" : scenario.pinned && dice.chance(0.5) ? "pinned" : "main",
+      agentId: this.#pickAgent(),
       ...(dice.chance(0.1) && { cleanup: "delete" }),
       ...(dice.chance(0.05) && { maxTokens: dice.int(50, 300) }),
     };
+  }
+
+  #pickAgent(): string {
+    const { dice, scenario } = this.#world;
+    if (scenario.programs && dice.chance(0.6)) return "durable";
+    if (scenario.runner && dice.chance(0.4)) return "runner";
+    return scenario.pinned && dice.chance(0.5) ? "pinned" : "main";
   }
 }

@@ -2,6 +2,7 @@ import type { HostOptions } from "@herdcall/core";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Turn } from "../../packages/core/src/agent/turn.ts";
 import { formatViolation } from "../checker/index.ts";
+import { NO_EXTRAS } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 import type { SimOptions } from "./world.ts";
 
@@ -37,7 +38,7 @@ test.each([
   ["a stopped call is billed in the entry that ends its run", 50_926],
   ["a run is accepted after its session's next", 85_979],
 ])("every promise holds when %s", async (_, seed) => {
-  expect((await simulate(seed)).violations.map(formatViolation)).toEqual([]);
+  expect((await simulate(seed, { scenario: NO_EXTRAS })).violations.map(formatViolation)).toEqual([]);
 });
 
 test("a seed replays exactly, whatever ran before it and whether or not it is traced", async () => {
@@ -55,7 +56,8 @@ test("a seed replays exactly, whatever ran before it and whether or not it is tr
 
 describe("the simulator notices", () => {
   /** Finds a seed that fails the check once the product is broken, and makes sure that it passes otherwise. */
-  async function expectCaught(check: string, { sabotage, scenario }: SimOptions) {
+  async function expectCaught(check: string, { sabotage, ...options }: SimOptions) {
+    const scenario = { ...NO_EXTRAS, ...options.scenario };
     for (const seed of seeds(500)) {
       const { violations } = await simulate(seed, { sabotage, scenario });
       if (!violations.some((violation) => violation.check === check)) continue;

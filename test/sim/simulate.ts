@@ -1,8 +1,10 @@
 import type { Sessions } from "@herdcall/core";
 import type { SessionKey, Transcript } from "@herdcall/protocol";
 import { check, type Observations, type Violation } from "../checker/index.ts";
+import { Caller } from "./caller.ts";
 import { Clients } from "./clients.ts";
 import { Fleet } from "./fleet.ts";
+import { answerApprovals } from "./people.ts";
 import type { Scenario } from "./scenario.ts";
 import { Script } from "./script.ts";
 import { type SimOptions, World } from "./world.ts";
@@ -30,13 +32,16 @@ function isQuiet(world: World): boolean {
   const { pending, seen } = world;
   if (pending > 0 || ticketsLeft(world) > 0) return false;
   let open = 0;
+  const suspended = new Set<SessionKey>();
   for (const { entry } of seen.entries) {
     for (const { type } of entry.events) {
       if (type === "childSpawned" || type === "postQueued") open++;
       if (type === "childEnded" || type === "postSettled") open--;
+      if (type === "turnSuspended") suspended.add(entry.key);
+      else if (type.startsWith("turn") || type === "setAside") suspended.delete(entry.key);
     }
   }
-  return open <= 0;
+  return open <= 0 && suspended.size === 0;
 }
 
 /** Runs until the cluster is quiet, looking at it less often the longer that takes. */
@@ -54,6 +59,8 @@ async function runOut(world: World): Promise<void> {
 async function survey(world: World, sessions: Sessions): Promise<Observations["end"]> {
   const { clock, cluster } = world;
   const [at, tickets] = [clock.now(), ticketsLeft(world)];
+  const approvalIds = [...cluster.approvals.keys()];
+  const fileIds = cluster.files().map(({ fileId }) => fileId);
   const busySessions: SessionKey[] = [];
   const transcripts = new Map<string, Transcript>();
   const ask = async (key: SessionKey): Promise<void> => {
@@ -65,7 +72,7 @@ async function survey(world: World, sessions: Sessions): Promise<Observations["e
     .resolve(Promise.all(cluster.keys().map(ask)), LIMIT_MS)
     .catch((error: Error) => world.errors.push(`A session could not be read at the end: ${error.message}`));
   for (const transcript of [...cluster.archive.values()].flat()) transcripts.set(transcript.sessionId, transcript);
-  return { at, tickets, busySessions, transcripts: [...transcripts.values()] };
+  return { at, tickets, approvalIds, fileIds, busySessions, transcripts: [...transcripts.values()] };
 }
 
 /** Runs the real hosts over the in-memory ports. All that happens follows from the seed. */
@@ -77,7 +84,9 @@ export async function simulate(seed: number, options: SimOptions = {}): Promise<
   try {
     const script = new Script(world);
     const fleet = new Fleet(world, script);
-    const clients = new Clients(world, script, fleet);
+    const caller = new Caller(world, fleet);
+    new Clients(world, script, caller).start();
+    answerApprovals(world, caller);
     await runOut(world);
 
     // Faults that are left may still strike the archiving.
@@ -89,12 +98,12 @@ export async function simulate(seed: number, options: SimOptions = {}): Promise<
     await runOut(world);
     // An entry that went bad after it had been acted on is noticed only now, when its log is read again.
     if (world.seen.faults.some(({ kind }) => kind === "damage")) {
-      await survey(world, clients.direct);
+      await survey(world, caller.direct);
       await clock.advance(5000);
       await runOut(world);
     }
 
-    const observations = { ...world.seen, end: await survey(world, clients.direct) };
+    const observations = { ...world.seen, end: await survey(world, caller.direct) };
     // Unhandled rejections are reported when the event loop turns.
     await new Promise((resolve) => setImmediate(resolve));
     const errors = world.errors.map((detail) => ({ promise: "runtime", check: "noBug", detail }));

@@ -39,6 +39,12 @@ function detailOf(item: SessionEvent | Effect): string | undefined {
       return `${item.spec.runId} ${item.spec.sessionKey} #${item.generation}`;
     case "runEnding":
       return [item.outcome.status, item.outcome.cause, ...item.outcome.notes].filter(Boolean).join(" ");
+    case "waitBegan":
+      return `${item.wait.for} ${item.wait.id}`;
+    case "recorded":
+      return `${item.result.kind} ${item.result.id}${item.result.kind === "approval" ? ` ${item.result.closed.outcome}` : ""}`;
+    case "itemEnded":
+      return `${item.item.index} ${item.item.status}`;
     case "abort":
       return item.holder.node;
     default:

@@ -1,9 +1,9 @@
 import { type HostOptions, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { createMemoryCluster, createSeededIds, type MemoryCluster, VirtualClock } from "@herdcall/core/testkit";
-import type { Entry, RunSpec } from "@herdcall/protocol";
+import type { Entry, RunSpec, SessionKey, Wait } from "@herdcall/protocol";
 import type { Fault, Observations } from "../checker/index.ts";
 import { Dice } from "./dice.ts";
-import { CALL_TIMEOUT_MS, makeScenario, type Scenario } from "./scenario.ts";
+import { CALL_TIMEOUT_MS, makeExtras, makeScenario, type Scenario } from "./scenario.ts";
 import { describeEntry, Trace } from "./trace.ts";
 
 export interface SimOptions {
@@ -25,18 +25,22 @@ export class World {
   readonly seen: Omit<Observations, "end">;
   /** The latest run of each sub-agent session, by session id. */
   readonly specs = new Map<string, RunSpec>();
+  /** The latest session of each key. */
+  readonly sessionIds = new Map<SessionKey, string>();
   readonly stored: { readonly entry: Entry; readonly revision: number }[] = [];
   /** What no fault excuses: a bug that the product logged, or a failure that it did not expect. */
   readonly errors: string[] = [];
   /** Client actions and faults that are not over. */
   pending = 0;
+  /** Told of each wait as it is stored. */
+  onWait: ((wait: Wait) => void) | undefined;
   #names = 0;
   #damagesDue = 0;
 
   constructor(seed: number, options: SimOptions) {
     this.options = options;
     this.dice = new Dice(seed);
-    this.scenario = { ...makeScenario(this.dice), ...options.scenario };
+    this.scenario = { ...makeScenario(this.dice), ...makeExtras(new Dice(-seed)), ...options.scenario };
     this.trace = options.trace ? new Trace(this.clock) : undefined;
     const quotas = { main: 4, subagent: this.scenario.quota };
     this.cluster = createMemoryCluster({
@@ -66,6 +70,10 @@ export class World {
       texts: [],
       stops: [],
       deletes: [],
+      decisions: [],
+      approvalLists: [],
+      sightings: [],
+      batches: [],
       calls: [],
       posts: [],
       entries: [],
@@ -87,6 +95,16 @@ export class World {
       this.pending--;
       callback();
     });
+  }
+
+  /** Keeps the simulation going until a user's work is done. */
+  attend(name: string, work: Promise<void>): void {
+    this.pending++;
+    work.catch((error: Error) => this.errors.push(`${name} failed with ${error.stack}`)).finally(() => this.pending--);
+  }
+
+  sleep(ms: number): Promise<void> {
+    return new Promise((resolve) => this.clock.after(ms, resolve));
   }
 
   /** Records a fault that lasts `durationMs`, and then heals it. */
@@ -112,6 +130,8 @@ export class World {
     this.stored.push({ entry, revision });
     for (const event of entry.events) {
       if (event.type === "childSpawned") this.specs.set(event.spec.sessionId, event.spec);
+      if (event.type === "opened") this.sessionIds.set(entry.key, event.sessionId);
+      if (event.type === "waitBegan") this.onWait?.(event.wait);
     }
     this.trace?.add("store", describeEntry(entry, revision));
     if (this.#damagesDue > 0 && this.dice.chance(0.5)) {

@@ -1,0 +1,38 @@
+// A file lasts for as long as a transcript names it, and a purge leaves none behind.
+import type { FileId, SessionKey } from "@herdcall/protocol";
+import type { History } from "./history.ts";
+
+/** The sessions that were given each file: a batch its tasks and their attachments, and an item its own. */
+function holdersOf(history: History): Map<FileId, Set<SessionKey>> {
+  const holders = new Map<FileId, Set<SessionKey>>();
+  const add = (key: SessionKey, fileIds: readonly FileId[]): void =>
+    fileIds.forEach((fileId) => holders.set(fileId, (holders.get(fileId) ?? new Set<SessionKey>()).add(key)));
+  for (const { spec } of history.runs.values()) {
+    add(
+      spec.sessionKey,
+      [...(spec.files ?? []), ...(spec.batch?.pages ?? [])].map(({ fileId }) => fileId),
+    );
+  }
+  for (const { runId, retries, attachments } of history.seen.batches) {
+    const before = history.runs.get(retries ?? "")?.children ?? [];
+    const isDone = (index: number): boolean =>
+      before.some(({ spec, announce }) => spec.index === index && announce?.status === "success");
+    const key = history.runs.get(runId)?.spec.sessionKey;
+    if (key) add(key, attachments.filter((_, index) => !isDone(index)).flat());
+  }
+  return holders;
+}
+
+export function* filesLastAsLongAsTheirSessions(history: History): Iterable<string> {
+  const { transcripts, fileIds } = history.seen.end;
+  const [kept, stored] = [new Set(transcripts.map(({ sessionKey }) => sessionKey)), new Set(fileIds)];
+  const lostKeys = new Set(history.runs.values().flatMap((run) => (run.lostItsSettings ? [run.spec.sessionKey] : [])));
+  for (const [fileId, holders] of holdersOf(history)) {
+    // With its assignment unreadable, a session no longer knows which files it was given.
+    if (!holders.isDisjointFrom(lostKeys)) continue;
+    const keepers = [...holders.intersection(kept)];
+    if (stored.has(fileId) && keepers.length === 0)
+      yield `the file ${fileId} outlived the purge of ${[...holders].join()}`;
+    if (!stored.has(fileId) && keepers.length > 0) yield `the file ${fileId} of ${keepers.join()} is gone`;
+  }
+}
