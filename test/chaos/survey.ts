@@ -89,6 +89,14 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   return {
     entries: records.map(({ value, storedAt }) => ({ entry: value, storedAt })),
     announces,
-    end: { at, tickets, approvalIds: [], fileIds: [], busySessions, transcripts: [...transcripts.values()] },
+    end: {
+      at,
+      tickets,
+      approvalIds: [],
+      fileIds: [],
+      readableRunIds: [],
+      busySessions,
+      transcripts: [...transcripts.values()],
+    },
   };
 }

@@ -1,11 +1,15 @@
 import { beforeAll, expect, test } from "vitest";
+import { NO_EXTRAS } from "../sim/scenario.ts";
 import { simulate } from "../sim/simulate.ts";
 import { check, type Observations } from "./index.ts";
 
 const clean: Observations[] = [];
 
 beforeAll(async () => {
-  for (let seed = 1; seed <= 80; seed++) clean.push((await simulate(seed, { scenario: { faults: [] } })).observations);
+  for (let seed = 1; seed <= 100; seed++) {
+    const extras = seed <= 80 ? NO_EXTRAS : { guardedTools: true, programs: true, batches: 1 };
+    clean.push((await simulate(seed, { scenario: { ...extras, faults: [] } })).observations);
+  }
 });
 
 const events = (seen: any, type: string): any[] =>
@@ -15,6 +19,10 @@ const each = (items: any[], change: object) => items.forEach((item) => Object.as
 const drop = (seen: any, test: (event: any) => boolean) => {
   for (const { entry } of seen.entries) entry.events = entry.events.filter((event: any) => !test(event));
 };
+const waits = (seen: any, kind: string) =>
+  events(seen, "waitBegan").flatMap(({ wait }) => (wait.for === kind ? wait : []));
+const announces = (seen: any) => seen.announces.map(({ announce }: any) => announce);
+const items = (seen: any) => specs(seen).filter(({ index }) => index !== undefined);
 
 /** How to doctor a sound history so that it breaks each check. The simulator's own tests break the others for real. */
 const forgeries: Record<string, (seen: any) => unknown> = {
@@ -61,6 +69,59 @@ const forgeries: Record<string, (seen: any) => unknown> = {
   turnsKeepToOneMetadata: (seen) =>
     events(seen, "received").forEach(({ input }) => (input.metadata = { id: input.id })),
   totalsMatchTheModel: (seen) => seen.announces.forEach(({ announce }: any) => announce.stats.totalTokens--),
+
+  "waitsEnd, at all": (seen) => each(waits(seen, "time"), { id: "another", until: seen.entries[0].storedAt }),
+  "waitsEnd, with its children": (seen) => each(waits(seen, "children"), { runIds: [] }),
+  "noWaitEndsEarly, for a time": (seen) => waits(seen, "time").forEach((wait) => (wait.until += 100)),
+  "noWaitEndsEarly, for a person": (seen) => each(waits(seen, "approval"), { until: Infinity }),
+  "noWaitEndsEarly, for children": (seen) => waits(seen, "children").forEach(({ runIds }) => runIds.push("another")),
+  waitingTurnsSuspend: (seen) => drop(seen, ({ type }) => type === "turnSuspended"),
+  "slotsOnlyForTurns, when suspended": (seen) => {
+    const turns = seen.entries.filter(({ entry }: any) =>
+      entry.events.some(({ type }: any) => type.startsWith("turn")),
+    );
+    const first = turns.findIndex(({ entry }: any) => entry.events.some(({ type }: any) => type === "turnSuspended"));
+    if (first < 0 || !turns[first].entry.key.includes("subagent")) return;
+    seen.entries = [turns[first]];
+    Object.assign(seen, { calls: [], slots: [{ at: seen.end.at, inUse: 1 }] });
+  },
+  "timeoutsFire, despite a pause": (seen) => drop(seen, ({ wait }) => wait?.for === "approval"),
+  "onlyApprovedCallsRun, with a yes": (seen) => each(seen.decisions, { approve: false }),
+  "onlyApprovedCallsRun, as shown": (seen) =>
+    seen.decisions.forEach((sent: any) => (sent.shown = { ...sent.shown, amount: 0 })),
+  "sideEffectsOnce, when approved": (seen) =>
+    seen.calls.push(...seen.calls.filter((call: any) => call.idempotent && call.guardedArguments)),
+  "sideEffectsOnce, for a step": (seen) => seen.calls.push(...seen.calls.filter(({ isStep }: any) => isStep)),
+  "committedNeverRerun, for a step": (seen) => {
+    const steps = seen.calls.filter((call: any) => call.isStep && call.idempotent);
+    seen.calls.push(...steps.map((call: any) => ({ ...call, startedAt: seen.end.at })));
+  },
+  firstDecisionStands: (seen) =>
+    seen.decisions.forEach((sent: any) => (sent.answer = sent.approve ? "approved" : "denied")),
+  "onlyOpenApprovalsAreListed, at the end": (seen) => (seen.end.approvalIds = ["left"]),
+  "onlyOpenApprovalsAreListed, while open": (seen) => each(seen.approvalLists, { approvalIds: [] }),
+  "onlyOpenApprovalsAreListed, once closed": (seen) => each(seen.approvalLists, { from: seen.end.at }),
+  replaysSeeTheSame: (seen) => seen.sightings.forEach((each: any, i: number) => (each.got &&= each.expected ?? `${i}`)),
+  sleepsLast: (seen) => seen.sightings.forEach((sighting: any) => (sighting.sleepsMs &&= sighting.sleepsMs + 1000)),
+  awaitedAnnouncesStartNoTurn: (seen) => each(specs(seen), { awaited: true }),
+  "waitsStopTheRest, no sooner": (seen) => each(waits(seen, "children"), { enough: 9 }),
+  "waitsStopTheRest, at once": (seen) => each(waits(seen, "children"), { enough: 1 }),
+  "childrenWithinLimit, when held": (seen) => drop(seen, ({ type }) => type === "childReleased"),
+  "itemsRunOnce, by start": (seen) => each(items(seen), { index: 0 }),
+  "itemsRunOnce, by end": (seen) => drop(seen, ({ item }) => item?.index === 1),
+  itemsWithinConcurrency: (seen) => each(seen.batches, { concurrency: 1 }),
+  "batchCountsAddUp, in number": (seen) => announces(seen).forEach(({ data }: any) => data?.total && data.stopped++),
+  "batchCountsAddUp, to its status": (seen) => each(seen.batches, { until: 9 }),
+  "readersGetEachItemOnce, not twice": (seen) => seen.batches.forEach(({ read }: any) => read.push(...read)),
+  "readersGetEachItemOnce, all of them": (seen) => seen.batches.forEach(({ read }: any) => read.pop()),
+  "archivesFire, for items": (seen) => {
+    const keys = new Set(items(seen).map(({ sessionKey }) => sessionKey));
+    seen.entries = seen.entries.filter(({ entry }: any) => !keys.has(entry.key) || entry.events[0]?.type !== "buried");
+  },
+  "filesLastAsLongAsTheirSessions, no shorter": (seen) => (seen.end.fileIds = []),
+  "filesLastAsLongAsTheirSessions, no longer": (seen) =>
+    seen.end.fileIds.push(...specs(seen).flatMap(({ batch }) => batch?.pages[0].fileId ?? [])),
+  purgesEraseAnnounces: (seen) => (seen.end.readableRunIds = specs(seen).map(({ runId }) => runId)),
 };
 
 test("sound histories pass", () => {
@@ -71,7 +132,7 @@ test.each(Object.keys(forgeries))("%s can fail", (name) => {
   const caught = clean.some((original) => {
     const seen = structuredClone(original);
     forgeries[name]!(seen);
-    return check(seen).some((violation) => violation.check === name);
+    return check(seen).some((violation) => violation.check === name.split(",")[0]);
   });
   expect(caught).toBe(true);
 });

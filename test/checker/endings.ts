@@ -113,3 +113,12 @@ export function* postsArrive(history: History): Iterable<string> {
     }
   }
 }
+
+export function* purgesEraseAnnounces(history: History): Iterable<string> {
+  const { readableRunIds, transcripts } = history.seen.end;
+  const kept = new Set(transcripts.map(({ sessionKey }) => sessionKey));
+  for (const runId of readableRunIds) {
+    const run = history.runs.get(runId);
+    if (run && !kept.has(run.spec.sessionKey)) yield `the announce of ${runId} outlived the purge of its session`;
+  }
+}

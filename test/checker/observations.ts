@@ -172,6 +172,8 @@ export interface Observations {
     readonly tickets: number;
     /** Those that are still listed as open. */
     readonly approvalIds: readonly string[];
+    /** The runs whose announces still have their text. */
+    readonly readableRunIds: readonly RunId[];
     /** Those that are still stored. */
     readonly fileIds: readonly FileId[];
     /** What the sessions themselves say. */

@@ -60,6 +60,7 @@ async function survey(world: World, sessions: Sessions): Promise<Observations["e
   const { clock, cluster } = world;
   const [at, tickets] = [clock.now(), ticketsLeft(world)];
   const approvalIds = [...cluster.approvals.keys()];
+  const readableRunIds = [...cluster.announces.values()].flatMap(({ runId, erased }) => (erased ? [] : runId));
   const fileIds = cluster.files().map(({ fileId }) => fileId);
   const busySessions: SessionKey[] = [];
   const transcripts = new Map<string, Transcript>();
@@ -72,7 +73,7 @@ async function survey(world: World, sessions: Sessions): Promise<Observations["e
     .resolve(Promise.all(cluster.keys().map(ask)), LIMIT_MS)
     .catch((error: Error) => world.errors.push(`A session could not be read at the end: ${error.message}`));
   for (const transcript of [...cluster.archive.values()].flat()) transcripts.set(transcript.sessionId, transcript);
-  return { at, tickets, approvalIds, fileIds, busySessions, transcripts: [...transcripts.values()] };
+  return { at, tickets, approvalIds, readableRunIds, fileIds, busySessions, transcripts: [...transcripts.values()] };
 }
 
 /** Runs the real hosts over the in-memory ports. All that happens follows from the seed. */
