@@ -123,6 +123,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const observations: Observations = {
     quotas,
     maxChildren: MAX_CHILDREN,
+    provider: { patienceSeconds: { root: 120, subagent: 1800 } },
     slackMs: 5000,
     recoveryMs: 30_000,
     hosts: new Map(ids.values().map((id) => [id, ["main"]])),

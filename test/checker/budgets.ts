@@ -1,6 +1,6 @@
 // Limits hold for a whole tree, across nodes and crashes, and its totals add up.
 import { isSubagentKey } from "@herdcall/protocol";
-import { type History, type Run, sum } from "./history.ts";
+import { type History, isOutside, type Run, sum } from "./history.ts";
 import type { ModelCall } from "./observations.ts";
 
 /** How far the estimate for a server that reports nothing may be from the truth. The simulated one packs replies densely. */
@@ -76,7 +76,7 @@ export function* subtreesAddUp(history: History): Iterable<string> {
  */
 export function* totalsMatchTheModel(history: History): Iterable<string> {
   const { faults, entries, slackMs } = history.seen;
-  const faultless = faults.every(({ kind }) => kind === "chat" || kind === "repeat");
+  const faultless = faults.every((fault) => isOutside(fault) || fault.kind === "repeat");
   function* compare(whose: string, billed: number, calls: ModelCall[], certain = calls): Iterable<string> {
     const tokens = (some: ModelCall[], factor: number): number =>
       sum(some.map(({ usage }) => usage!.tokens * (usage!.unreported ? factor : 1)));

@@ -7,7 +7,7 @@ const clean: Observations[] = [];
 
 beforeAll(async () => {
   for (let seed = 1; seed <= 100; seed++) {
-    const extras = seed <= 80 ? NO_EXTRAS : { guardedTools: true, programs: true, batches: 1 };
+    const extras = seed <= 80 ? NO_EXTRAS : { guardedTools: true, programs: true, batches: 1, outages: seed % 2 };
     clean.push((await simulate(seed, { scenario: { ...extras, faults: [] } })).observations);
   }
 });
@@ -70,6 +70,9 @@ const forgeries: Record<string, (seen: any) => unknown> = {
     events(seen, "received").forEach(({ input }) => (input.metadata = { id: input.id })),
   totalsMatchTheModel: (seen) => seen.announces.forEach(({ announce }: any) => announce.stats.totalTokens--),
 
+  "outagesAreSatOut, for long enough": (seen) => (seen.provider.patienceSeconds = { root: 1e6, subagent: 1e6 }),
+  "outagesAreSatOut, and no longer": (seen) => (seen.provider.patienceSeconds = { root: 1, subagent: 1 }),
+  retryAfterIsHeeded: (seen) => seen.calls.forEach((call: any) => (call.refusal &&= { retryAfterMs: 60_000 })),
   "waitsEnd, at all": (seen) => each(waits(seen, "time"), { id: "another", until: seen.entries[0].storedAt }),
   "waitsEnd, with its children": (seen) => each(waits(seen, "children"), { runIds: [] }),
   "noWaitEndsEarly, for a time": (seen) => waits(seen, "time").forEach((wait) => (wait.until += 100)),

@@ -150,7 +150,7 @@ export class History {
   }
 
   #faultsDuring(from: number, to: number): Fault[] {
-    return this.seen.faults.filter((fault) => fault.kind !== "chat" && fault.from <= to && fault.to >= from);
+    return this.seen.faults.filter((fault) => !isOutside(fault) && fault.from <= to && fault.to >= from);
   }
 
   #endOf(began: Logged<"waitBegan">): Logged | undefined {
@@ -208,6 +208,11 @@ export class History {
       }
     }
   }
+}
+
+/** Whether the fault leaves the cluster itself whole. */
+export function isOutside({ kind }: Fault): boolean {
+  return kind === "chat" || kind === "outage";
 }
 
 export function firstWord(text: string): string {

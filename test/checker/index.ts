@@ -8,6 +8,7 @@ import * as files from "./files.ts";
 import { type Check, History } from "./history.ts";
 import type { Observations } from "./observations.ts";
 import * as placement from "./placement.ts";
+import * as providers from "./providers.ts";
 import * as quota from "./quota.ts";
 import * as runaways from "./runaways.ts";
 import * as runners from "./runners.ts";
@@ -34,6 +35,7 @@ const PROMISES = {
   placement,
   waits,
   approvals,
+  providers,
   runners,
   batches,
   files,

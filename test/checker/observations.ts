@@ -103,6 +103,8 @@ export interface ModelCall extends Interval {
   outputTokens?: number;
   /** False when its reply is neither an answer, a tool call nor a choice to stay silent. */
   sound?: boolean;
+  /** Present if it failed in a way that may pass. An error that is to be traced back to it begins with its id. */
+  refusal?: { readonly retryAfterMs?: number };
 }
 
 export interface ToolCall extends Interval {
@@ -119,8 +121,8 @@ export interface ToolCall extends Interval {
 export type Call = ModelCall | ToolCall;
 
 export interface Fault {
-  /** `cut` covers lost and late messages, `repeat` a needless redelivery, and `chat` an outage of the chat. */
-  readonly kind: "crash" | "freeze" | "cut" | "drain" | "full" | "damage" | "repeat" | "chat";
+  /** `cut` covers lost and late messages, `repeat` a needless redelivery, and `chat` and `outage` are the chat's and the provider's. */
+  readonly kind: "crash" | "freeze" | "cut" | "drain" | "full" | "damage" | "repeat" | "chat" | "outage";
   /** Absent when it touches every node, as the loss of a NATS leader does. */
   readonly node?: string;
   /** The session whose log was damaged, and the entry. */
@@ -136,6 +138,7 @@ export interface Observations {
   readonly maxChildren: number;
   /** Where the model may try to get round them. */
   readonly modelLimits?: Readonly<Record<"callTimeoutMs" | "runTimeoutMs" | "stepsPerMessage", number>>;
+  readonly provider: { readonly patienceSeconds: Readonly<Record<"root" | "subagent", number>> };
   /** How long a healthy cluster may take to pass something on. */
   readonly slackMs: number;
   /** How long after a fault the cluster may still be catching up. */

@@ -28,6 +28,12 @@ export class Fleet {
     for (let index = 0; index < scenario.nodes; index++)
       this.#start(index > 0 && dice.chance(0.15) ? [] : ["main", "runner", "durable"]);
     if (scenario.pinned) world.later(dice.ms(10_000), () => this.#visit());
+    for (let count = 0; count < scenario.outages; count++) {
+      world.later(dice.ms(scenario.callMs * 2), () => {
+        world.outages++;
+        world.fault({ kind: "outage" }, dice.pick([2000, 20_000, 200_000, 600_000]), () => world.outages--);
+      });
+    }
   }
 
   /** No further fault begins. */

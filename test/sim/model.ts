@@ -28,12 +28,14 @@ export class Exchange {
   readonly #request: ModelRequest;
   readonly #misdeed: Misdeed | undefined;
   readonly #input: number;
+  readonly #isRefused: boolean;
 
   constructor(world: World, call: ModelCall, request: ModelRequest, misdeed: Misdeed | undefined) {
     this.#world = world;
     this.#call = call;
     this.#request = request;
-    this.#misdeed = misdeed;
+    this.#isRefused = world.outages > 0;
+    this.#misdeed = this.#isRefused ? undefined : misdeed;
     this.#input = world.dice.int(10, 90);
   }
 
@@ -47,7 +49,7 @@ export class Exchange {
 
   /** What the server says before its reply is complete. */
   begin(node: Process): void {
-    if (this.#overflows || this.#misdeed === "hangs") return;
+    if (this.#isRefused || this.#overflows || this.#misdeed === "hangs") return;
     if (this.#misdeed === "endless") return this.#stream(node, 0);
     // Some providers count the prompt at once, and others everything at the end.
     if (this.#misdeed === "unbilled" || this.#world.dice.chance(0.5)) return;
@@ -77,6 +79,18 @@ export class Exchange {
   /** `intended` is what a sound model would call at this point. */
   finish(intended: () => Block[]): ModelResult {
     const { dice, scenario } = this.#world;
+    if (this.#isRefused) {
+      const retryAfterMs = dice.pick([undefined, undefined, 1000, 15_000]);
+      this.#call.refusal = { retryAfterMs };
+      const cause = retryAfterMs || dice.chance(0.3) ? "rateLimit" : undefined;
+      return {
+        type: "failed",
+        reason: "transient",
+        cause,
+        retryAfterMs,
+        error: `${this.#call.id} was refused for now.`,
+      };
+    }
     if (this.#overflows) {
       const told = scenario.window.known !== "never";
       const figures = { contextWindow: scenario.window.tokens, promptTokens: promptTokens(this.#request) };
@@ -84,6 +98,7 @@ export class Exchange {
     }
     if (dice.chance(scenario.modelFailureRate)) {
       const reason = dice.pick(["fatal", "fatal", "transient", "transient", "overflow"] as const);
+      if (reason === "transient") this.#call.refusal = {};
       return { type: "failed", reason, error: "A scripted failure." };
     }
     if (this.#misdeed === "refuses") {

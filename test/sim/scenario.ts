@@ -1,5 +1,6 @@
 import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSettings } from "@herdcall/core";
 import type { SessionKey } from "@herdcall/protocol";
+import { DEFAULT_PATIENCE_SECONDS, type Patience } from "../../packages/core/src/common/settings.ts";
 import type { Dice } from "./dice.ts";
 
 const FAULTS = [
@@ -52,6 +53,9 @@ interface Extras {
   readonly programs: boolean;
   readonly root: SessionKey;
   readonly batches: number;
+  /** How often the provider goes down, or refuses calls with 429. */
+  readonly outages: number;
+  readonly patienceSeconds: Patience;
   readonly lateActions: readonly ActionKind[];
 }
 
@@ -61,12 +65,14 @@ export const NO_EXTRAS: Extras = {
   programs: false,
   root: "agent:main:main",
   batches: 0,
+  outages: 0,
+  patienceSeconds: DEFAULT_PATIENCE_SECONDS,
   lateActions: [],
 };
 
 export function makeExtras(dice: Dice): Extras {
   if (dice.chance(0.5)) return NO_EXTRAS;
-  const features = ["guardedTools", "programs", "batches"] as const;
+  const features = ["guardedTools", "programs", "batches", "outages"] as const;
   const enabled = new Set([dice.pick(features), ...dice.some(features, 0.2)]);
   return {
     guardedTools: enabled.has("guardedTools"),
@@ -74,6 +80,8 @@ export function makeExtras(dice: Dice): Extras {
     programs: enabled.has("programs"),
     root: enabled.has("programs") && dice.chance(0.3) ? "agent:durable:main" : NO_EXTRAS.root,
     batches: enabled.has("batches") ? dice.pick([1, 1, 1, 2]) : 0,
+    outages: enabled.has("outages") ? dice.int(1, 2) : 0,
+    patienceSeconds: dice.pick([DEFAULT_PATIENCE_SECONDS, { root: 5, subagent: 20 }]),
     lateActions: dice.some(ACTIONS, 0.15),
   };
 }
@@ -168,6 +176,7 @@ export function settingsFor(scenario: Scenario): Settings {
     subagents: { ...SUBAGENT_DEFAULTS, approvalTimeoutSeconds: scenario.approvalTimeoutSeconds, ...scenario.subagents },
     laneQuota: scenario.quota,
     announceRetentionDays: 30,
+    patienceSeconds: scenario.patienceSeconds,
     callTimeoutMs: CALL_TIMEOUT_MS,
     findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow, prices: PRICES } : undefined),
   };

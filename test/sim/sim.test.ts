@@ -8,7 +8,8 @@ import type { SimOptions } from "./world.ts";
 
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
-const NOTES = /no answer|Ended a loop|callTimeoutSeconds|cannot be made to fit|summary failed|were summarised|refused/;
+const NOTES =
+  /no answer|Ended a loop|callTimeoutSeconds|cannot be made to fit|summary failed|were summarised|model refused|Gave up after waiting|enough successes|Hit maxTokens/;
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -20,13 +21,19 @@ test("every promise holds for 400 seeds, which between them meet every fault and
     for (const { kind } of observations.faults) met.add(kind);
     for (const { announce } of observations.announces) met.add(announce.status).add(`depth ${announce.depth}`);
     for (const { announce } of observations.announces) met.add(NOTES.exec(announce.notes)?.[0] ?? "");
-    for (const { entry } of observations.entries) for (const { type } of entry.events) met.add(type);
+    for (const { answer = "" } of observations.decisions) met.add(answer);
+    for (const event of observations.entries.flatMap(({ entry }) => entry.events)) {
+      met.add(event.type === "turnSuspended" ? `suspended for ${event.waitingFor}` : event.type);
+      if (event.type === "recorded" && event.result.kind === "approval") met.add(event.result.closed.outcome);
+    }
   }
   const wanted = [
-    ["crash", "freeze", "cut", "drain", "full", "damage", "repeat", "chat"],
+    ["crash", "freeze", "cut", "drain", "full", "damage", "repeat", "chat", "outage"],
     ["success", "error", "timeout", "unknown", "depth 5"],
     ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
     ["charged", "reserved", "checkpointed", "compacted", "setAside", "buried"],
+    ["approved", "denied", "expired", "withdrawn", "conflict", "paused", "childReleased", "itemEnded"],
+    ["approval", "children", "provider", "time"].map((kind) => `suspended for ${kind}`),
     NOTES.source.split("|"),
   ].flat();
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);

@@ -32,6 +32,8 @@ export class World {
   readonly errors: string[] = [];
   /** Client actions and faults that are not over. */
   pending = 0;
+  /** The provider's outages that are going on. */
+  outages = 0;
   /** Told of each wait as it is stored. */
   onWait: ((wait: Wait) => void) | undefined;
   #names = 0;
@@ -62,6 +64,7 @@ export class World {
         runTimeoutMs: runTimeoutSeconds * 1000,
         stepsPerMessage: perMessage?.maxSteps ?? maxSteps,
       },
+      provider: { patienceSeconds: this.scenario.patienceSeconds },
       slackMs: 1000,
       recoveryMs: 60_000,
       hosts: new Map(),
