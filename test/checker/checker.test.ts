@@ -122,8 +122,7 @@ const forgeries: Record<string, (seen: any) => unknown> = {
     seen.entries = seen.entries.filter(({ entry }: any) => !keys.has(entry.key) || entry.events[0]?.type !== "buried");
   },
   "filesLastAsLongAsTheirSessions, no shorter": (seen) => (seen.end.fileIds = []),
-  "filesLastAsLongAsTheirSessions, no longer": (seen) =>
-    seen.end.fileIds.push(...specs(seen).flatMap(({ batch }) => batch?.pages[0].fileId ?? [])),
+  "filesLastAsLongAsTheirSessions, no longer": (seen) => (seen.end.transcripts = []),
   purgesEraseAnnounces: (seen) => (seen.end.readableRunIds = specs(seen).map(({ runId }) => runId)),
 };
 
