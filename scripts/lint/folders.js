@@ -42,7 +42,7 @@ const ORDER = {
     ],
     ["fronts/dashboard", "fronts/dashboard/ui"],
     ["app", "client"],
-    ["cli/common", "cli/chat", "cli/commands", "cli/demo", "cli"],
+    ["cli/common", "cli/chat", "cli/map", "cli/commands", "cli/demo", "cli"],
   ].flat(),
 };
 

@@ -5,6 +5,7 @@ import { VERSION } from "../system/version.ts";
 import {
   agentList,
   atLeast,
+  attachments,
   dollars,
   json,
   notBlank,
@@ -13,6 +14,7 @@ import {
   seconds,
   withLocation,
   withSession,
+  withTask,
 } from "./common/flags.ts";
 import { exit, fail, quietOnClosedPipe } from "./common/process.ts";
 
@@ -40,6 +42,7 @@ withSession(program.command("run"), "a new one")
   .description("send one message, show the live tree and print the final reply")
   .argument("<message...>", "what to do; - reads it from stdin")
   .option("--model <model>", MODEL_HELP, notBlank)
+  .addOption(attachments())
   .addOption(json())
   .action(async (words, flags) => (await import("./commands/run.ts")).run(words, flags));
 
@@ -65,26 +68,70 @@ withLocation(program.command("status"))
   .addOption(json())
   .action(async (flags) => (await import("./commands/status.ts")).status(flags));
 
-withSession(program.command("spawn"))
+withTask(withSession(program.command("spawn")))
   .description("start a sub-agent, and print its run id")
   .argument("<task...>", "what to do; - reads it from stdin")
   .option("--label <label>", "display name")
-  .option("--as <agent>", "run as another agent, which allowAgents must list", notBlank)
-  .option("--model <model>", "provider/model, or an alias", notBlank)
-  .option("--thinking <level>", "off, minimal, low, medium, high or xhigh")
-  .option("--timeout <seconds>", "end the run after this long; 0 is no limit", seconds)
   .option("--max-tokens <n>", "token cap for the run and its subtree", atLeast(1))
   .option("--max-cost <usd>", "cost cap for the run and its subtree", dollars)
-  .addOption(
-    new Option("--cleanup <when>", "delete archives it straight after its announce").choices(["keep", "delete"]),
-  )
   .addOption(new Option("--notify <how>", "what the session does with the announce").choices(["turn", "post", "none"]))
-  .option("--no-announce-step", "make the final reply the result")
-  .option("--metadata <json>", "a JSON object that tools and announces carry")
   .option("--id <key>", "idempotency key: a repeat gets the first answer", notBlank)
   .option("--wait", "wait for the run to end, and print its announce")
   .addOption(json())
   .action(async (words, flags) => (await import("./commands/spawn.ts")).spawn(words, flags));
+
+withTask(withSession(program.command("map"), "a new one").optionsGroup("Each task:"))
+  .description("run a file of tasks as a batch, and print the results as JSON lines")
+  .argument("[file]", "a task a line, as text or JSON; - reads stdin", notBlank)
+  .option("--task-max-tokens <n>", "token cap for each task", atLeast(1))
+  .option("--task-max-cost <usd>", "cost cap for each task", dollars)
+  .optionsGroup("The whole batch:")
+  .option("--label <label>", "display name")
+  .option("--concurrency <n>", "tasks queued or running at once (default: the lane's quota)", atLeast(1))
+  .option("--until <n>", "succeed once this many tasks have, and stop the rest", atLeast(1))
+  .option("--max-tokens <n>", "token cap", atLeast(1))
+  .option("--max-cost <usd>", "cost cap", dollars)
+  .optionsGroup("An earlier batch, in place of a file:")
+  .option("--resume <runId>", "follow it again", notBlank)
+  .option("--after <cursor>", "with --resume: leave out the results that were printed before", notBlank)
+  .option("--retry <runId>", "run its tasks that did not succeed, as a new batch", notBlank)
+  .option("--stop <runId>", "stop it", notBlank)
+  .action(async (file, flags) => (await import("./map/index.ts")).map(file, flags));
+
+const approvals = program
+  .command("approvals")
+  .usage("[list|approve|deny]")
+  .description("list the calls that wait for a person, and decide them");
+withLocation(approvals.command("list", { isDefault: true }))
+  .description("print the open approvals with their whole arguments, or --follow them (the default)")
+  .option("--session <key>", "only those of this session and, for a root, its tree", notBlank)
+  .option("--follow", "go on to print each new request, and how each one is closed")
+  .addOption(json())
+  .action(async (flags) => (await import("./commands/approvals.ts")).list(flags));
+for (const [verb, description] of Object.entries({ approve: "let the call run", deny: "refuse the call" })) {
+  withLocation(approvals.command(verb))
+    .description(description)
+    .argument("<id>", "the approval's id", notBlank)
+    .option("--reason <text>", "why; the model is told the reason for a denial", notBlank)
+    .option("--by <name>", "who decided, for the transcript (default: your user name)", notBlank)
+    .addOption(json())
+    .action(async (id, flags) => (await import("./commands/approvals.ts")).decide(id, verb === "approve", flags));
+}
+
+const files = program.command("files").usage("put|get").description("store a file, or fetch one");
+withLocation(files.command("put"))
+  .description("store a file, and print its id")
+  .argument("<path>", "the file; - reads stdin", notBlank)
+  .option("--name <name>", "the name to store (default: the file's own)", notBlank)
+  .option("--type <type>", "its media type (default: from the name)", notBlank)
+  .addOption(json())
+  .action(async (path, flags) => (await import("./commands/files.ts")).put(path, flags));
+withLocation(files.command("get"))
+  .description("fetch a file, and print where it was saved; never overwrites")
+  .argument("<id>", "the file's id, with or without file:", notBlank)
+  .argument("[path]", "a file, a folder, or - for stdout", notBlank, ".")
+  .addOption(json())
+  .action(async (id, path, flags) => (await import("./commands/files.ts")).get(id, path, flags));
 
 withSession(program.command("subagents"))
   .description("list, kill, log, info, send or spawn, as /subagents does in a chat")

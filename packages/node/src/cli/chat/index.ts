@@ -1,17 +1,25 @@
 import { EventEmitter, once } from "node:events";
-import { HerdcallError, type SessionKey, errorMessage } from "@herdcall/protocol";
+import { parseSlash } from "@herdcall/core";
+import { type FileId, HerdcallError, type SessionKey, errorMessage } from "@herdcall/protocol";
+import { resolvePath } from "../../config/paths.ts";
+import { askOn, denyingNew, handleApprovals, osUser } from "../common/approvals.ts";
 import { type AttachFlags, type Attachment, attach } from "../common/attach.ts";
 import { using } from "../common/cluster.ts";
+import { fileIdOf } from "../common/files.ts";
 import { sessionKeyOf } from "../common/input.ts";
 import { count, note, paint, plain } from "../common/output.ts";
 import { patiently } from "../common/patience.ts";
 import { interrupted, markInterrupted } from "../common/process.ts";
-import { type Screen, pipedScreen, terminalScreen } from "./screen.ts";
+import { type Screen, pipedScreen, terminalScreen } from "../common/screen.ts";
 import { showEvents, showFailure } from "./transcript.ts";
 
 const HELP = `/subagents list|kill|log|info|send|spawn   manage sub-agents
+/attach <path>                             send a file with the next message
+/approve <id>, /deny <id> [reason]         decide an approval
 /stop, or Ctrl-C                           stop the turn and every sub-agent
 /exit, or Ctrl-D                           leave`;
+
+const ATTACH = /^\/attach(?:\s+|$)/i;
 
 export async function chat(flags: AttachFlags): Promise<void> {
   const signal = interrupted();
@@ -27,12 +35,17 @@ class Chat {
   readonly #cluster: Attachment;
   readonly #key: SessionKey;
   readonly #interactive = process.stdin.isTTY && process.stdout.isTTY;
-  readonly #screen: Screen = this.#interactive ? terminalScreen() : pipedScreen();
+  readonly #terminal = this.#interactive ? terminalScreen(process.stdout, paint("cyan", "you › ")) : undefined;
+  readonly #screen: Screen = this.#terminal ?? pipedScreen();
+  /** Taken at once: readline keeps no line that comes before someone listens. */
+  readonly #lines = this.#screen.input[Symbol.asyncIterator]();
   readonly #ending = new AbortController();
   readonly #signal: AbortSignal;
   readonly #progress = new EventEmitter();
   /** The revision of the last event shown. */
   #cursor: number;
+  /** The files that go with the next message. */
+  readonly #attachments: FileId[] = [];
 
   constructor(cluster: Attachment, key: SessionKey, after: number, interruption: AbortSignal) {
     this.#cluster = cluster;
@@ -45,17 +58,22 @@ class Chat {
 
   async run(): Promise<void> {
     const end = (): void => this.#ending.abort();
-    await Promise.all([this.#follow().finally(end), this.#converse().finally(end)]);
+    const { sessions } = this.#cluster;
+    const handler = this.#terminal ? askOn(sessions, this.#terminal) : await denyingNew(sessions, this.#key, note);
+    await handleApprovals({ sessions, key: this.#key, handler, signal: this.#signal }, () =>
+      Promise.all([this.#follow().finally(end), this.#converse().finally(end)]),
+    );
   }
 
   async #converse(): Promise<void> {
     const { sessions } = this.#cluster;
     if (this.#interactive) this.#screen.show(paint("dim", `${plain(this.#key)} · /help lists the commands`));
     this.#screen.input.on("SIGINT", () => void this.#attempt(() => this.#onCtrlC()));
-    for await (const line of this.#screen.input) {
+    for await (const line of this.#lines) {
       const text = line.trim();
       if (this.#signal.aborted || /^\/(exit|quit)$/i.test(text)) break;
       if (/^\/help$/i.test(text)) this.#screen.show(HELP);
+      else if (ATTACH.test(text)) await this.#attempt(() => this.#attach(text.replace(ATTACH, "")));
       else if (text !== "") await this.#attempt(() => this.#send(text));
     }
     if (this.#signal.aborted) return;
@@ -68,9 +86,20 @@ class Chat {
     if (active) note(`${count(active, "sub-agent")} will go on whenever a node is up.`);
   }
 
+  async #attach(written: string): Promise<void> {
+    if (written === "") throw new HerdcallError("invalid", "Usage: /attach <path>");
+    // A terminal quotes the path of a file that is dropped on it, or escapes its spaces.
+    const path = /^(["'])(.+)\1$/.exec(written)?.[2] ?? written.replaceAll("\\ ", " ");
+    const source = path.startsWith("~") ? resolvePath(process.cwd(), path) : path;
+    const fileId = await fileIdOf(this.#cluster.sessions, source, this.#signal);
+    this.#attachments.push(fileId);
+    this.#screen.show(paint("dim", `· ${plain(path)} goes with your next message`));
+  }
+
   async #send(text: string): Promise<void> {
     const { sessions } = this.#cluster;
-    const sent = await sessions.message(this.#key, text);
+    const attachments = this.#attachments.length > 0 && !parseSlash(text) ? this.#attachments.splice(0) : undefined;
+    const sent = await sessions.message(this.#key, text, { attachments, from: osUser() });
     if ("reply" in sent) return this.#screen.show(plain(sent.reply));
     if (this.#interactive) return;
     // With piped input, wait for the reply before reading the next line.
@@ -81,11 +110,7 @@ class Chat {
 
   /** Clears the line being typed, or else stops the work, or else leaves. */
   async #onCtrlC(): Promise<void> {
-    const { input } = this.#screen;
-    if (input.line !== "") {
-      input.write(null, { ctrl: true, name: "e" });
-      return input.write(null, { ctrl: true, name: "u" });
-    }
+    if (this.#screen.input.line !== "") return this.#terminal?.clearTyping();
     if ((await this.#cluster.sessions.inspect(this.#key))?.busy) await this.#send("/stop");
     else this.#screen.close();
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Screen } from "./screen.ts";
+import type { Screen } from "../common/screen.ts";
 import { showEvents } from "./transcript.ts";
 
 function linesShown(deltas: string[], stored: string) {

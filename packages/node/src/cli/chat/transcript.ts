@@ -8,8 +8,9 @@ import {
   toolCallsOf,
 } from "@herdcall/protocol";
 import { describeAnnounce } from "../common/announce.ts";
-import { oneLine, paint, plain, printError } from "../common/output.ts";
-import type { Screen } from "./screen.ts";
+import { note, oneLine, paint, plain, printError } from "../common/output.ts";
+import type { Screen } from "../common/screen.ts";
+import { describeReason } from "../common/waits.ts";
 
 /** A model may wrap a silence token (`NO_REPLY`, `ANNOUNCE_SKIP`) in a code fence or JSON. This matches the opening. */
 const WRAPPER = /^\s*(?:```\w*|\{\s*"\w*)/;
@@ -75,6 +76,9 @@ export function showEvents(screen: Screen, interactive: boolean): (event: LiveEv
       }
     } else if (event.type === "spawned" && interactive) {
       screen.show(paint("dim", `· spawned ${oneLine(event.label)}`));
+    } else if (event.type === "waiting" && event.waitingFor !== "approval") {
+      if (interactive) screen.show(paint("yellow", `· ${describeReason(event.reason)}`));
+      else note(describeReason(event.reason));
     } else if (event.type === "announced" && !event.announce.skipped) {
       screen.show(describeAnnounce(event.announce));
     } else if (event.type === "turn_ended") {

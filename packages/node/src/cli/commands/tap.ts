@@ -2,7 +2,7 @@ import { type Feed, formatCost, formatCount } from "@herdcall/core";
 import { type Announce, SessionKey, type TurnUsage, normalizeAgentId, parseInput } from "@herdcall/protocol";
 import { joinCluster, using } from "../common/cluster.ts";
 import type { JsonFlag, SessionFlags } from "../common/flags.ts";
-import { note, oneLine, plain, toJsonLine } from "../common/output.ts";
+import { note, oneLine, plain, toJsonLine, write } from "../common/output.ts";
 import { interrupted } from "../common/process.ts";
 
 interface TapFlags extends SessionFlags, JsonFlag {
@@ -33,11 +33,6 @@ export async function tap(flags: TapFlags): Promise<void> {
     };
     await (flags.usage ? follow(backend.usageFeed, describeUsage) : follow(backend.announceFeed, describeAnnounce));
   });
-}
-
-/** Resolves to whether the text was written. */
-function write(text: string): Promise<boolean> {
-  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
 function describeAnnounce({ endedAt, label, runId, requesterSessionKey, text, erased }: Announce): string {

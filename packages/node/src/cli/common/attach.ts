@@ -24,13 +24,15 @@ export type AttachFlags = SessionFlags & ModelFlag;
 export interface Attachment extends Cluster {
   readonly agentId: AgentId;
   readonly config: Config;
+  /** Whether the agent's node is in this process, so that its work pauses when the command ends. */
+  isHost(): boolean;
 }
 
 /**
- * Connects `run`, `chat` and `mcp` to a cluster, and makes sure that some node hosts their agent. If no live node does,
- * now or later, one is started in this process.
+ * Connects `run`, `chat`, `map` and `mcp` to a cluster, and makes sure that some node hosts their agent. If no live node
+ * does, now or later, one is started in this process. With `spawnsNameModel`, `--model` works on a joined node too.
  */
-export async function attach(flags: AttachFlags): Promise<Attachment> {
+export async function attach(flags: AttachFlags, { spawnsNameModel = false } = {}): Promise<Attachment> {
   const config = await configOf(flags);
   config.warnings.forEach(warn);
   const stateDir = resolveStateDir(flags.stateDir);
@@ -51,6 +53,7 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
 
     // `standBy` may still be starting a node when closing begins, so the node's place in the order is reserved now.
     const ownNode = opened.own(new Closers());
+    let isHost = false;
     const host = async (live: readonly NodeStatus[]): Promise<void> => {
       await checkHostable(config, agentId);
       const agents = [...config.agents.values()]
@@ -60,15 +63,16 @@ export async function attach(flags: AttachFlags): Promise<Attachment> {
       const logger = quietLogger();
       const node = await startNode({ config: file, model, nats, stateDir, namespace, agents, channels: false, logger });
       ownNode.defer(() => leave(node));
+      isHost = true;
     };
 
     const other = hostOf(nodes, agentId);
     if (other === undefined) await host(nodes);
     else {
-      describeHost(other, agentId, flags, config);
+      describeHost(other, agentId, spawnsNameModel ? {} : flags, config);
       if (!disputedAgent(claimFor(config, [agentId], false), other)) opened.defer(standBy(cluster, agentId, host));
     }
-    return { backend: cluster.backend, sessions: cluster.sessions, agentId, config, close };
+    return { backend: cluster.backend, sessions: cluster.sessions, agentId, config, isHost: () => isHost, close };
   } catch (error) {
     await close();
     throw error;

@@ -20,6 +20,21 @@ export interface JsonFlag {
   readonly json?: boolean;
 }
 
+export interface AttachmentsFlag {
+  readonly attach?: readonly string[];
+}
+
+/** The spawn parameters that `spawn` and `map` share. */
+export interface TaskFlags extends ModelFlag, AttachmentsFlag {
+  readonly as?: string;
+  readonly thinking?: string;
+  readonly timeout?: number;
+  readonly cleanup?: "keep" | "delete";
+  readonly announceStep?: boolean;
+  readonly metadata?: string;
+  readonly schema?: string;
+}
+
 export function withLocation(command: Command): Command {
   // An empty variable counts as unset: Compose and systemd pass one on for a value that is missing.
   const fromEnv = (flags: string, variable: string, help: string): Option => {
@@ -39,6 +54,28 @@ export function withSession(command: Command, byDefault = "the agent's main sess
   return withLocation(command)
     .option("--session <name|key>", `a name, or a full key such as agent:main:main (default: ${byDefault})`, notBlank)
     .option("--agent <id>", "the session's agent (default: the config's default agent)", notBlank);
+}
+
+export function withTask(command: Command): Command {
+  return command
+    .option("--as <agent>", "run as another agent, which allowAgents must list", notBlank)
+    .option("--model <model>", "provider/model, or an alias", notBlank)
+    .option("--thinking <level>", "off, minimal, low, medium, high or xhigh")
+    .option("--timeout <seconds>", "end the run after this long; 0 is no limit", seconds)
+    .addOption(attachments())
+    .option("--schema <file>", "a JSON Schema that the result must fit; gives data", notBlank)
+    .addOption(
+      new Option("--cleanup <when>", "delete archives it straight after its announce").choices(["keep", "delete"]),
+    )
+    .option("--announce-step", "have the model sum up its work in one more call")
+    .option("--no-announce-step", "make the final reply the result, whatever the config says")
+    .option("--metadata <json>", "a JSON object that tools and announces carry");
+}
+
+export function attachments(): Option {
+  return new Option("--attach <path>", "a file to send along, or file:<id>; may be repeated").argParser(
+    (path, earlier: string[] = []) => [...earlier, notBlank(path)],
+  );
 }
 
 export function json(): Option {

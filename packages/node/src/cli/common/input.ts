@@ -7,7 +7,11 @@ import {
   normalizeAgentId,
   parseInput,
 } from "@herdcall/protocol";
+import { customAlphabet } from "nanoid";
 import type { SessionFlags } from "./flags.ts";
+
+/** For the session that a command makes for itself. */
+export const randomName = customAlphabet("0123456789abcdefghijklmnopqrstuvwxyz", 10);
 
 /** The text that the arguments spell, or stdin for a lone `-`. */
 export async function textOfArguments(words: readonly string[], what: string): Promise<string> {

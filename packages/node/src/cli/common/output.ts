@@ -39,6 +39,11 @@ export function toJsonLine(value: unknown): string {
   return escapeJsonLine(`${JSON.stringify(value)}\n`);
 }
 
+/** Writes to stdout no faster than it is read. Resolves to whether the text was written. */
+export function write(text: string | Uint8Array): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(toJsonLine(value));
 }

@@ -35,6 +35,11 @@ export function markInterrupted(): void {
   process.exitCode = interruptedCode;
 }
 
+/** `markInterrupted`, for a command whose output is incomplete if its reader leaves early. */
+export function markCutShort(): void {
+  process.exitCode = interruptedCode || 128 + constants.signals.SIGPIPE;
+}
+
 export function quietOnClosedPipe(): void {
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE") fail(error);
@@ -45,6 +50,7 @@ export function quietOnClosedPipe(): void {
 }
 
 export function fail(error: unknown): void {
+  if (interruption.signal.aborted && error instanceof Error && error.name === "AbortError") return markInterrupted();
   process.exitCode = 1;
   if (!(error instanceof Error)) return printError(String(error));
   printError(process.env.HERDCALL_LOG_LEVEL === "debug" ? (error.stack ?? error.message) : error.message);

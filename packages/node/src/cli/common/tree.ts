@@ -1,8 +1,9 @@
 import { type RunTree, type Sessions, formatCost, formatCount, formatDuration, runIcon } from "@herdcall/core";
-import { HerdcallError, type SessionKey, type SessionView } from "@herdcall/protocol";
-import { createLogUpdate } from "log-update";
+import { HerdcallError, type RunProgress, type SessionKey, type SessionView } from "@herdcall/protocol";
+import { type LiveArea, liveArea } from "./live-area.ts";
 import { oneLine, paint } from "./output.ts";
 import { patiently } from "./patience.ts";
+import { describeReason, lastingReasons } from "./waits.ts";
 
 const REFRESH_MS = 200;
 const LABEL_CHARS = 40;
@@ -27,72 +28,55 @@ export async function watchTree(
   return undefined;
 }
 
-export interface TreeView {
-  show(runs: readonly RunTree[], session: SessionView): void;
-  /** Prints text above the tree, where the next redraw does not erase it. */
-  log(text: string): void;
-  /** Leaves the tree as it was last shown. */
-  done(): void;
+type ShowTree = (runs: readonly RunTree[], session: SessionView) => void;
+
+export interface TreeView extends LiveArea {
+  readonly show: ShowTree;
 }
 
 type NodeName = (nodeId: string) => string;
 
 /** Redrawn in place on a terminal; elsewhere, a line for each change. With `nodeName`, each run shows its node. */
 export function treeView(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
-  return stream.isTTY && process.env.TERM !== "dumb" ? redrawn(stream, nodeName) : lineByLine(stream, nodeName);
+  const area = liveArea(stream);
+  return { ...area, show: area.redraws ? redrawn(area, stream, nodeName) : lineByLine(area, nodeName) };
 }
 
-function redrawn(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
-  const draw = createLogUpdate(stream, { showCursor: true });
+function redrawn(area: LiveArea, stream: NodeJS.WriteStream, nodeName?: NodeName): ShowTree {
   const startedAt = Date.now();
-  let frame = "";
-  return {
-    show(runs, session) {
-      const rows = branches(runs, "");
-      const width = Math.max(0, ...rows.map(({ stem, label }) => stem.length + label.length));
-      const lines = rows.map(({ run, stem, label }) => {
-        const details = [stateOf(run, nodeName), ...figuresOf(run)].join(" · ");
-        const name = label.padEnd(width - stem.length);
-        return `${paint("dim", stem, stream)}${runIcon(run)} ${name}  ${paint("dim", details, stream)}`;
-      });
-      const heading = `${activityOf(session)} · ${formatDuration(Date.now() - startedAt)}`;
-      frame = [`\n${oneLine(session.sessionKey)}  ${paint("dim", heading, stream)}`, ...lines].join("\n");
-      draw(frame);
-    },
-    log(text) {
-      draw.clear();
-      stream.write(`${text}\n`);
-      if (frame) draw(frame);
-    },
-    done() {
-      draw.done();
-      frame = "";
-    },
+  return (runs, session) => {
+    const rows = branches(runs, "");
+    const width = Math.max(0, ...rows.map(({ stem, label }) => stem.length + label.length));
+    const lines = rows.map(({ run, stem, label }) => {
+      const details = [stateOf(run, nodeName), ...figuresOf(run)].join(" · ");
+      const name = label.padEnd(width - stem.length);
+      return `${paint("dim", stem, stream)}${runIcon(run)} ${name}  ${paint(toneOf(run), details, stream)}`;
+    });
+    const heading = `${activityOf(session)} · ${formatDuration(Date.now() - startedAt)}`;
+    area.draw(
+      [`\n${oneLine(session.sessionKey)}  ${paint(toneOf(session.progress), heading, stream)}`, ...lines].join("\n"),
+    );
   };
 }
 
-function lineByLine(stream: NodeJS.WriteStream, nodeName?: NodeName): TreeView {
+function lineByLine(area: LiveArea, nodeName?: NodeName): ShowTree {
   const shown = new Map<string, string>();
-  let lastReason: string | undefined;
-  const change = (id: string, state: string, line: string): void => {
-    if (shown.get(id) !== state) stream.write(`${line}\n`);
-    shown.set(id, state);
+  const newReason = lastingReasons();
+  return (runs, { sessionKey, progress }) => {
+    const reason = newReason(progress);
+    if (reason) area.log(`${oneLine(sessionKey)} · ${reason}`);
+    for (const { run, stem, label } of branches(runs, "")) {
+      const state = stateOf(run, nodeName);
+      const details = [label, state, ...(run.state === "ended" ? figuresOf(run) : [])].join(" · ");
+      if (shown.get(run.runId) !== state) area.log(`${" ".repeat(stem.length - 3)}${runIcon(run)} ${details}`);
+      shown.set(run.runId, state);
+    }
   };
-  return {
-    show(runs, { sessionKey, progress }) {
-      // Every turn queues for a moment, which is not worth a line.
-      const { reason } = progress;
-      if (reason && reason === lastReason) change(sessionKey, reason, oneLine(`${sessionKey} · ${reason}`));
-      lastReason = reason;
-      for (const { run, stem, label } of branches(runs, "")) {
-        const state = stateOf(run, nodeName);
-        const details = [label, state, ...(run.state === "ended" ? figuresOf(run) : [])].join(" · ");
-        change(run.runId, state, `${" ".repeat(stem.length - 3)}${runIcon(run)} ${details}`);
-      }
-    },
-    log: (text) => void stream.write(`${text}\n`),
-    done() {},
-  };
+}
+
+/** A wait that a person can do something about stands out. */
+function toneOf({ waitingFor }: RunProgress): "yellow" | "dim" {
+  return waitingFor === "provider" || waitingFor === "approval" ? "yellow" : "dim";
 }
 
 function branches(runs: readonly RunTree[], indent: string): { run: RunTree; stem: string; label: string }[] {
@@ -105,13 +89,13 @@ function branches(runs: readonly RunTree[], indent: string): { run: RunTree; ste
 
 function activityOf({ busy, progress, activeRunIds }: SessionView): string {
   if (!busy) return "done";
-  if (progress.reason) return oneLine(progress.reason);
+  if (progress.reason && progress.waitingFor !== "children") return describeReason(progress.reason);
   return progress.state !== "running" && activeRunIds.length > 0 ? "waiting for sub-agents" : "working";
 }
 
 function stateOf(run: RunTree, nodeName?: NodeName): string {
-  const place = nodeName && run.node && run.state !== "queued" ? ` on ${nodeName(run.node)}` : "";
-  return oneLine(`${run.status ?? run.state}${place}${run.reason ? ` (${run.reason})` : ""}`);
+  const place = nodeName && run.node && run.state !== "queued" ? ` on ${oneLine(nodeName(run.node))}` : "";
+  return `${run.status ?? run.state}${place}${run.reason ? ` (${describeReason(run.reason)})` : ""}`;
 }
 
 function figuresOf({ startedAt, endedAt, totals }: RunTree): string[] {
