@@ -1,11 +1,11 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, describe, expect, test } from "vitest";
-import { CLI, cleanUpCli, cliEnv, runCli, spawnCli, startNodeProcess, writeConfig } from "../support/cli.ts";
+import { CLI, cleanUpCli, cliEnv, runCli, spawnCli, startNodeProcess, tempDir, writeConfig } from "../support/cli.ts";
 import { startModelServer } from "../support/model-server.ts";
-import { configFor, folderWith, obedient } from "./scenario.ts";
+import { TRICKY, TRICKY_ESCAPED, configFor, folderWith, obedient } from "./scenario.ts";
 
 const server = await startModelServer(obedient);
 const workspace = folderWith("plums");
@@ -16,6 +16,12 @@ afterAll(async () => {
   await cleanUpCli();
   await server.close();
 });
+
+const jsonLines = (text: string) =>
+  text
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
 
 describe.concurrent("against a running node", () => {
   test("run joins it with no config of its own, and says where it works", async ({ expect }) => {
@@ -86,6 +92,79 @@ describe.concurrent("against a running node", () => {
     await client.close();
     expect(JSON.stringify(result.content)).toContain("plums");
   });
+});
+
+describe.concurrent("approvals without a terminal", () => {
+  test("spawn --wait leaves one open; run denies only its own; approvals lists and approves it", async ({ expect }) => {
+    const spawned = spawnCli(["spawn", "write theirs.txt", "--wait", "--session", "asks", ...where]);
+    const [, id = ""] = await spawned.waitFor(/approve\|deny (\S+)/, "stderr");
+    const run = spawnCli(["run", "-", "--session", "asks", ...where], { input: "write mine.txt" });
+    await run.waitFor(/write for agent:main:asks needs approval\. Denied .*no terminal/, "stderr");
+
+    const { stdout } = await herdcall("approvals", "--session", "agent:main:asks");
+    expect(stdout.match(/🔐 \S+/g)).toEqual([`🔐 ${id}`]);
+    expect(stdout).toContain(`"content": ${TRICKY_ESCAPED}`);
+    expect((await herdcall("approvals", "approve", id, "--by", "ada")).stdout).toBe("Approved by ada.\n");
+    expect((await spawned.exited).code).toBe(0);
+    expect((await run.exited).stdout).toContain("no terminal");
+    expect(readFileSync(join(workspace, "theirs.txt"), "utf8")).toBe(TRICKY);
+    expect(existsSync(join(workspace, "mine.txt"))).toBe(false);
+  });
+});
+
+describe.concurrent("map", () => {
+  test("gives each result its line, its data and the attached file, and fails if a task does", async ({ expect }) => {
+    const cwd = folderWith("kiwis");
+    writeFileSync(join(cwd, "schema.json"), '\uFEFF{ "type": "object", "required": ["n"], }\r\n');
+    writeFileSync(join(cwd, "tasks"), '\uFEFFsay {"n":1}\r\n\r\n{"task":"refuse"}', "utf16le");
+    const flags = ["--schema", "schema.json", "--attach", "note.txt", "--concurrency", "1"];
+    const { code, stdout, stderr } = await runCli(["map", "tasks", ...flags, ...where], { cwd });
+    expect(jsonLines(stdout)).toMatchObject([
+      { index: 0, line: 1, status: "success", data: { n: 1 } },
+      { index: 1, line: 3, status: "error" },
+    ]);
+    expect(stderr).toMatch(/1 of 2 items succeeded, 1 failed · .* · \$[^]*herdcall map --retry \S+ --state-dir/);
+    expect(code).toBe(1);
+    await server.waitFor(({ firstUserText }) =>
+      /say \{"n":1\}[^]*"note\.txt", text\/plain.*, 5 bytes/.test(firstUserText),
+    );
+  });
+
+  test("refuses the whole batch for one bad task, and names its line", async ({ expect }) => {
+    const refused = await runCli(["map", "-", ...where], { input: 'never sent\n\n{"task":"x","modle":"y"}\n' });
+    expect(refused).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringMatching(/error: stdin, line 3: .*modle/),
+    });
+    expect(server.requests.filter(({ firstUserText }) => firstUserText.includes("never sent"))).toEqual([]);
+  });
+
+  test("says why it waits, and the commands that it prints on Ctrl-C work", async ({ expect }) => {
+    const map = spawnCli(["map", "-", ...where], { input: "say first\noutage\n" });
+    await map.waitFor(/first/);
+    await map.waitFor(/Oldest item: waiting for its model's provider .*Overloaded/, "stderr");
+    const { code, stderr } = await map.kill("SIGINT");
+    expect(code).toBe(130);
+    const printed = (flag: string) => new RegExp(`herdcall (map ${flag} .*)`).exec(stderr)?.[1]?.split(" ") ?? [];
+
+    const resumed = runCli(printed("--resume"));
+    expect((await runCli(printed("--stop"))).stderr).toContain("Stopped: 1 of 2 items succeeded, 1 stopped");
+    expect(jsonLines((await resumed).stdout).map(({ index }) => index)).toEqual([1]);
+    expect((await resumed).code).toBe(1);
+  });
+});
+
+test("files get keeps a stored name inside the folder, and never overwrites", async () => {
+  const put = await runCli(["files", "put", "-", "--name", "../.a\u001bb.txt", ...where], { input: "figs" });
+  const cwd = tempDir();
+  const get = () => runCli(["files", "get", put.stdout.trim(), ...where], { cwd });
+  expect((await get()).stdout).toBe("a_b.txt\n");
+  expect(readFileSync(join(cwd, "a_b.txt"), "utf8")).toBe("figs");
+  writeFileSync(join(cwd, "a_b.txt"), "mine");
+  expect(await get()).toMatchObject({ code: 1, stderr: expect.stringContaining("a_b.txt exists") });
+  expect(readFileSync(join(cwd, "a_b.txt"), "utf8")).toBe("mine");
+  expect(readdirSync(cwd)).toEqual(["a_b.txt"]);
 });
 
 test("config apply changes the quota, and status flags the node that has the old file", async () => {

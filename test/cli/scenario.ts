@@ -3,8 +3,17 @@ import { join } from "node:path";
 import { tempDir } from "../support/cli.ts";
 import type { ModelScript, ModelServer } from "../support/model-server.ts";
 
+/** Would clear a terminal and reverse what follows. */
+export const TRICKY = "a\u001b[2J\u202eb";
+export const TRICKY_ESCAPED = String.raw`"a\u001b[2J\u202eb"`;
+
+/** Every `write` needs approval. */
 export function configFor(server: ModelServer, defaults: object = {}): object {
-  return { models: { providers: server.providers }, agents: { defaults: { model: server.model, ...defaults } } };
+  return {
+    models: { providers: server.providers },
+    agents: { defaults: { model: server.model, ...defaults } },
+    tools: { ask: ["write"] },
+  };
 }
 
 export function folderWith(note: string): string {
@@ -15,7 +24,8 @@ export function folderWith(note: string): string {
 
 /**
  * Acts on the last thing that it was told: `delegate <task>` spawns, `read` reports note.txt, `hang` never answers,
- * `refuse` is a wrong key, and anything else is echoed.
+ * `refuse` is a wrong key, `outage` a 503, `write <path>` writes that file, `say <text>` says just that, and anything else
+ * is echoed.
  */
 export const obedient: ModelScript = ({ lastUserText: text, toolResults, messages, isAnnounce }) => {
   if (isAnnounce) return messages.findLast(({ role }) => role === "assistant")?.content ?? "";
@@ -29,6 +39,12 @@ export const obedient: ModelScript = ({ lastUserText: text, toolResults, message
   }
   if (/\bread$/m.test(text))
     return toolResults[0] ?? { toolCalls: [{ name: "read", arguments: { path: "note.txt" } }] };
+  const path = /\bwrite (\S+)$/m.exec(text)?.[1];
+  if (path !== undefined)
+    return toolResults[0] ?? { toolCalls: [{ name: "write", arguments: { path, content: TRICKY } }] };
+  const said = /\bsay (.*)$/m.exec(text)?.[1];
+  if (said !== undefined) return said;
+  if (/\boutage$/m.test(text)) return { status: 503, error: "Overloaded", headers: { "retry-after": "60" } };
   if (/\bhang \w+$/m.test(text)) return { stall: true };
   if (/\brefuse$/m.test(text)) return { status: 401, error: "Incorrect API key" };
   return `Echo: ${text.split("\n").at(-1)}`;

@@ -25,6 +25,8 @@ function describe({ file, defaultAgent, subagents, agents }: ConfigReport): stri
       ["may spawn as", list([...new Set([id, ...agent.allowAgents])])],
       ["tools", list(agent.tools)],
       ["sub-agent tools", list(agent.subagentTools)],
+      ...(agent.ask.length > 0 ? [["asks first", list(agent.ask)]] : []),
+      ...(agent.subagentAsk.length > 0 ? [["sub-agent asks first", list(agent.subagentAsk)]] : []),
     ];
     return `Agent ${id}${id === defaultAgent ? " (default)" : ""}\n${table(rows)}`;
   });

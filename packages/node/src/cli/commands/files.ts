@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { createWriteStream, lstatSync, rmSync, statSync } from "node:fs";
 import { rename, writeFile } from "node:fs/promises";
-import { dirname, extname, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import type { OpenFile } from "@herdcall/core";
@@ -67,7 +67,7 @@ export function safeName(stored: string): string {
     .replace(/^[ .+-]+/, "")
     .trimEnd();
   const extension = extname(name).slice(0, 16);
-  const stem = [...name.slice(0, name.length - extname(name).length)];
+  const stem = Array.from(basename(name, extname(name)));
   while (Buffer.byteLength(stem.join("") + extension) > MAX_NAME_BYTES) stem.pop();
   return stem.join("") + extension;
 }
@@ -81,11 +81,13 @@ async function toStdout(bytes: OpenFile["bytes"], signal: AbortSignal): Promise<
 }
 
 /** The file gets its name only once it is whole. */
-async function save(path: string, bytes: OpenFile["bytes"], signal: AbortSignal): Promise<void> {
+export async function save(path: string, bytes: OpenFile["bytes"], signal: AbortSignal): Promise<void> {
   const taken = new HerdcallError("conflict", `${path} exists, and was left as it is. Name another path.`);
   if (lstatSync(path, { throwIfNoEntry: false })) throw taken;
   const draft = join(dirname(path), `.herdcall-${randomUUID()}.part`);
-  process.on("exit", () => rmSync(draft, { force: true }));
+  const removeDraft = (): void => rmSync(draft, { force: true });
+  // A second Ctrl-C exits without waiting for `finally`.
+  process.on("exit", removeDraft);
   try {
     await pipeline(Readable.from(bytes, { objectMode: false }), createWriteStream(draft, { flags: "wx" }), { signal });
     // A rename would replace a file that has appeared meanwhile, so the name is claimed first.
@@ -96,5 +98,7 @@ async function save(path: string, bytes: OpenFile["bytes"], signal: AbortSignal)
     if (hasCode(error, "ENOENT"))
       throw new HerdcallError("invalid", `There is no folder ${dirname(path)}. Create it first.`);
     throw error;
+  } finally {
+    removeDraft();
   }
 }

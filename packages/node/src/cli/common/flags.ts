@@ -74,7 +74,7 @@ export function withTask(command: Command): Command {
 
 export function attachments(): Option {
   return new Option("--attach <path>", "a file to send along, or file:<id>; may be repeated").argParser(
-    (path, earlier: string[] = []) => [...earlier, notBlank(path)],
+    (path, earlier?: string[]) => [...(earlier ?? []), notBlank(path)],
   );
 }
 
