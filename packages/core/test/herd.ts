@@ -26,6 +26,9 @@ type Reply = string | Block[] | ModelResult;
 export interface HerdOptions extends TestSettings {
   quota?: number;
   tools?: Tool[];
+  seed?: number;
+  /** Each message to or from a node takes a random time up to this. */
+  maxLatencyMs?: number;
   /** The reply to the announce step. */
   announce?: (call: Call) => Reply;
   script: (call: Call) => Reply | Promise<Reply>;
@@ -52,20 +55,27 @@ export const tool = (name: string, run: Tool["run"], idempotent = false): Tool =
 export function createHerd({
   quota = 8,
   tools = [],
+  seed = 7,
+  maxLatencyMs = 0,
   script,
   announce = ({ task }) => `result of ${task}`,
   ...settings
 }: HerdOptions) {
   const clock = new VirtualClock();
-  const ids = createSeededIds(7);
+  const ids = createSeededIds(seed);
   const cluster = createMemoryCluster({ clock, quotas: { main: 32, subagent: quota } });
   const log = { debug() {}, info() {}, warn() {}, error() {} };
   const calls: Call[] = [];
+  /** The methods of the ports that any node has used. */
+  const operations = new Set<string>();
   const sessions = createSessions({ ...cluster.connect("client"), ids, log });
   const sleep = (ms: number) => new Promise<void>((resolve) => clock.after(ms, resolve));
 
   function addNode(nodeId: string, overrides: Partial<HostOptions> = {}) {
-    const connection = cluster.connect(nodeId);
+    const connection = cluster.connect(nodeId, ({ operation }) => {
+      operations.add(operation);
+      return maxLatencyMs && ids.random() * maxLatencyMs;
+    });
     async function call(request: ModelRequest): Promise<ModelResult> {
       const { messages } = request;
       const task = textOf(messages[0]!).replace(/^[^]*\[Subagent Task\]: /, "");
@@ -110,6 +120,7 @@ export function createHerd({
     cluster,
     sessions,
     calls,
+    operations,
     sleep,
     addNode,
     spawn,

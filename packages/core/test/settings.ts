@@ -4,6 +4,8 @@ export interface TestSettings extends Partial<SubagentSettings> {
   agents?: Record<string, Partial<AgentSettings>>;
   contextWindow?: number;
   patienceSeconds?: number;
+  /** The cap of the provider `mock`. The provider `other` has none. */
+  maxConcurrent?: number;
 }
 
 const PRICES = { input: 50, output: 500, cacheRead: 5, cacheWrite: 50 };
@@ -15,6 +17,7 @@ export function testSettings({
   agents,
   contextWindow = 200_000,
   patienceSeconds,
+  maxConcurrent,
   ...subagents
 }: TestSettings = {}): Settings {
   const blank = { model: only("mock/default"), subagents: {}, toolLayers: [], subagentToolLayers: [] };
@@ -29,7 +32,9 @@ export function testSettings({
     patienceSeconds: patienceSeconds === undefined ? undefined : { root: patienceSeconds, subagent: patienceSeconds },
     findModel: (ref) =>
       ref.startsWith("mock/")
-        ? { ref, contextWindow, prices: ref === "mock/unpriced" ? undefined : PRICES }
-        : undefined,
+        ? { ref, contextWindow, prices: ref === "mock/unpriced" ? undefined : PRICES, maxConcurrent }
+        : ref.startsWith("other/")
+          ? { ref, contextWindow }
+          : undefined,
   };
 }

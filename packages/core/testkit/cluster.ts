@@ -1,5 +1,5 @@
 import type { Announce, Approval, Lane, RunId, SessionKey, Transcript, TurnUsage } from "@herdcall/protocol";
-import type { Clock, Ids, Revision, Store, Stored, StoredFile, Tickets } from "../src/ports/index.ts";
+import type { Clock, Ids, Revision, SharedValues, Store, Stored, StoredFile, Tickets } from "../src/ports/index.ts";
 import { MemoryApprovals } from "./approvals.ts";
 import { MemoryBus } from "./bus.ts";
 import { Disk } from "./disk.ts";
@@ -10,6 +10,7 @@ import type { Leases } from "./queue.ts";
 import { MemoryAnnounces, MemoryArchive } from "./records.ts";
 import { createSeededIds } from "./seeded-ids.ts";
 import { MemoryTickets } from "./tickets.ts";
+import { MemoryValues } from "./values.ts";
 
 export interface MemoryClusterOptions extends Partial<Leases> {
   readonly clock: Clock;
@@ -25,6 +26,7 @@ export interface MemoryClusterOptions extends Partial<Leases> {
 export interface MemoryConnection extends Store {
   readonly nodeId: string;
   readonly tickets: Tickets;
+  readonly values: SharedValues;
   /** The process's timers, which wait while it is frozen and end with it. */
   readonly clock: Clock;
   /** Its calls and timers never return, its addresses go absent, and its tickets come back after `takeoverMs`. */
@@ -79,6 +81,7 @@ export function createMemoryCluster(options: MemoryClusterOptions): MemoryCluste
   const archive = new MemoryArchive(disk);
   const approvals = new MemoryApprovals(disk);
   const files = new MemoryFiles(clock, disk);
+  const values = new MemoryValues(disk);
 
   return {
     connect(nodeId, network) {
@@ -93,6 +96,7 @@ export function createMemoryCluster(options: MemoryClusterOptions): MemoryCluste
         archive: archive.connect(link),
         approvals: approvals.connect(link),
         files: files.connect(link),
+        values: values.connect(link),
         crash: () => link.crash(),
         freeze: () => link.freeze(),
         thaw: () => link.thaw(),

@@ -7,9 +7,10 @@ import type { Cancel, ModelRequest, ModelResult } from "../ports/index.ts";
 import { estimateTokens, tokensIn } from "../session/state/estimate.ts";
 import type { RunningSession } from "../session/state/session.ts";
 import { clip } from "../text/format.ts";
+import type { Pass } from "./gates.ts";
 import { LimitReached } from "./limit-reached.ts";
 import { Meter, TOKENS_PER_PRICE } from "./meter.ts";
-import { mayPass, outageOf } from "./patience.ts";
+import { mayPass, outageOf, suspendForProvider } from "./patience.ts";
 import type { BudgetLeft, Turn } from "./turn.ts";
 
 const MAX_RETRIES = 3;
@@ -55,7 +56,7 @@ export async function callModel(
 ): Promise<Completion> {
   const { clock, ids } = turn.host;
   for (let retries = 0, tookMs = 0; ; retries++) {
-    const result = await callWithinBudget(turn, session, prompt);
+    const result = await callInOrder(turn, prompt, keepsSlot);
     if (result.type === "reply" || result.reason === "fatal" || result.cause === "badReply")
       turn.setbacks.delete(prompt.model);
     if (result.type === "reply" || result.reason !== "transient") return result;
@@ -74,7 +75,31 @@ export async function callModel(
   }
 }
 
-async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Prompt): Promise<Completion> {
+/** Waits in the provider's queue, and then calls. A turn that is far from the front is suspended instead. */
+async function callInOrder(turn: Turn, prompt: Prompt, keepsSlot: boolean): Promise<Completion> {
+  for (let session = turn.session; session && !turn.mustHandOver; session = turn.session) {
+    const {
+      run,
+      turn: { work },
+    } = session;
+    const pass = turn.gates.enter(turn.agentId, prompt.model, {
+      isRoot: !run,
+      since: run?.startedAt ?? work.inputs[0]?.message.timestamp ?? 0,
+      readyAt: turn.maySuspend && !keepsSlot ? turn.readyAt : undefined,
+    });
+    try {
+      const admission = await turn.call(() => pass.admission);
+      if (admission?.type === "open") return await callWithinBudget(turn, session, prompt, pass);
+      if (admission?.type === "refused") return { ...admission, type: "failed", reason: "transient" };
+      if (admission) await suspendForProvider(turn, session, admission.at, `calls to ${prompt.model} are queued.`);
+    } finally {
+      pass.leave();
+    }
+  }
+  return ABORTED;
+}
+
+async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Prompt, pass: Pass): Promise<Completion> {
   const { clock, settings } = turn.host;
   const { model } = prompt;
   const before = await turn.charge(session);
@@ -90,6 +115,7 @@ async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Pro
     meter,
     outputAllowed(before, prompt, prices),
   );
+  pass.leave(result);
   const timestamp = clock.now();
   if (result?.contextWindow) turn.windows.learn(model, result.contextWindow);
 

@@ -19,6 +19,7 @@ import type { NewWait } from "../session/decide/waits.ts";
 import { messageLedgers } from "../session/policy/message-caps.ts";
 import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
 import type { Failure } from "./call-model.ts";
+import type { Gates } from "./gates.ts";
 import type { Windows } from "./windows.ts";
 
 /** Streamed text goes to watchers in pieces this far apart. */
@@ -58,6 +59,8 @@ export interface TurnOptions {
   readonly router: Router;
   readonly sessions: Sessions;
   readonly windows: Windows;
+  readonly gates: Gates;
+  readonly queuedAt: number;
   readonly actor: Actor;
   readonly fence: Fence;
   readonly signal: AbortSignal;
@@ -70,10 +73,13 @@ export class Turn {
   readonly router: Router;
   readonly sessions: Sessions;
   readonly windows: Windows;
+  readonly gates: Gates;
   readonly signal: AbortSignal;
   readonly agentId: AgentId;
   /** A model, tool or runner call is open. */
   inCall = false;
+  /** When the turn joined its lane's queue, or else when its last call ended. */
+  readyAt: number;
   /** By model, the failures that may pass. One is forgotten when its model answers, or fails for good. */
   readonly setbacks = new Map<string, Failure>();
   readonly #options: TurnOptions;
@@ -89,6 +95,8 @@ export class Turn {
     this.router = options.router;
     this.sessions = options.sessions;
     this.windows = options.windows;
+    this.gates = options.gates;
+    this.readyAt = options.queuedAt;
     this.signal = options.signal;
     this.agentId = agentIdOf(options.actor.key);
   }
@@ -147,6 +155,7 @@ export class Turn {
       return this.signal.aborted ? undefined : result;
     } finally {
       this.inCall = false;
+      this.readyAt = this.host.clock.now();
       this.#endText();
     }
   }

@@ -90,6 +90,8 @@ export interface ModelFacts {
   readonly contextWindow: number;
   /** Absent for a model with no known price. */
   readonly prices?: Prices;
+  /** The cap on open calls to its provider, over all models and nodes. */
+  readonly maxConcurrent?: number;
 }
 
 /** The part of the config that decisions depend on. It holds no secret and no path. */

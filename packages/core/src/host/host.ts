@@ -161,6 +161,7 @@ export function startHost(given: HostOptions): Host {
       closed = true;
       cancelRecheck();
       stopAnswering();
+      turns.close();
       directory.close();
     },
   };

@@ -1,4 +1,5 @@
 import type { AgentId, Entry, RunSpec, SessionKey } from "@herdcall/protocol";
+import type { GatePorts } from "../agent/gates.ts";
 import type { AgentPorts } from "../agent/turn.ts";
 import type { SessionPorts } from "../api/service.ts";
 import type { Sessions } from "../api/sessions.ts";
@@ -21,7 +22,7 @@ export interface Observer {
   committed?(commit: Commit): void;
 }
 
-export interface HostOptions extends SessionPorts, AgentPorts {
+export interface HostOptions extends SessionPorts, AgentPorts, GatePorts {
   /** Unique to this process, and one subject token. */
   readonly nodeId: string;
   /** The agents whose turns this node runs. */

@@ -1,5 +1,6 @@
 import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
 import { z } from "zod";
+import { Gates } from "../agent/gates.ts";
 import { ANNOUNCES_SHARE } from "../agent/room.ts";
 import { runTurn } from "../agent/run-turn.ts";
 import { Turn } from "../agent/turn.ts";
@@ -43,6 +44,7 @@ export class Turns {
   readonly #directory: Directory;
   readonly #sessions: Sessions;
   readonly #windows: Windows;
+  readonly #gates: Gates;
   readonly #held = new Map<string, Held>();
   readonly #counts: Record<Lane, number> = { main: 0, subagent: 0 };
   #draining = false;
@@ -52,6 +54,7 @@ export class Turns {
     this.#directory = directory;
     this.#sessions = sessions;
     this.#windows = new Windows(host.settings, host.clock);
+    this.#gates = new Gates(host);
   }
 
   get counts(): Readonly<Record<Lane, number>> {
@@ -93,6 +96,11 @@ export class Turns {
   /** Each turn is handed over at its next step boundary. */
   beginDrain(): void {
     this.#draining = true;
+    this.#gates.dismissWaiters();
+  }
+
+  close(): void {
+    this.#gates.close();
   }
 
   abortAll(): void {
@@ -152,6 +160,8 @@ export class Turns {
       router: this.#directory,
       sessions: this.#sessions,
       windows: this.#windows,
+      gates: this.#gates,
+      queuedAt: session.turn.phase === "queued" ? session.turn.since : this.#host.clock.now(),
       actor,
       fence,
       signal: abort.signal,

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { type ClusterSettings, type Host, type NodeStatus, startHost } from "@herdcall/core";
 import { type AgentId, HerdcallError, normalizeAgentId } from "@herdcall/protocol";
@@ -7,7 +8,8 @@ import { connectBackend } from "../adapters/nats/index.ts";
 import { createWorkspaces } from "../adapters/tools/index.ts";
 import { checkRoute } from "../common/channel-names.ts";
 import { Closers } from "../common/closers.ts";
-import { workspacePaths } from "../config/agent-folders.ts";
+import { onThisHost, workspacePaths } from "../config/agent-folders.ts";
+import { profilesFile } from "../config/agent-profiles.ts";
 import { loadConfig } from "../config/index.ts";
 import type { Config } from "../config/types.ts";
 import { openChannels } from "../fronts/chat/index.ts";
@@ -86,6 +88,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     nodeId,
     settings: config.settings,
     hostedAgents: agents,
+    agentsWithOwnKeys: new Set(agents.filter((id) => hasOwnKeys(config, id))),
     maxTurns: options.maxTurns ?? DEFAULT_MAX_TURNS,
     tickets: membership.tickets,
     format: () => membership.format(),
@@ -156,6 +159,11 @@ export function hostedAgents(config: Config, named: readonly string[] | undefine
     );
   }
   return [...config.agents.values()].filter(({ id, pinned }) => ids?.includes(id) ?? !pinned).map(({ id }) => id);
+}
+
+/** The default agent's profiles do not count, as the other agents use them too. */
+function hasOwnKeys(config: Config, agentId: AgentId): boolean {
+  return agentId !== config.settings.defaultAgent && onThisHost(() => profilesFile(config, agentId)).some(existsSync);
 }
 
 export function clusterSettings({ quotas, settings, hash }: Config): ClusterSettings {

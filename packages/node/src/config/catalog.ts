@@ -101,6 +101,13 @@ function pricesOf(configured: ModelConfig | undefined, listed: Model<Api> | unde
   };
 }
 
+/** Unless it is told otherwise, Ollama serves one request at a time. Its hosted service has no such limit. */
+function capOf({ provider, providerConfig }: ModelEntry): number | undefined {
+  const { maxConcurrent, isOllama, baseUrl = "" } = providerConfig ?? {};
+  const isSerial = (provider === "ollama" || isOllama) && URL.parse(baseUrl)?.hostname !== "ollama.com";
+  return maxConcurrent ?? (isSerial ? 1 : undefined);
+}
+
 /** The provider of a bare name that nothing lists. */
 function guessProvider(models: ModelsConfig, id: string): string {
   const [only, ...others] = models.providers.keys();
@@ -152,7 +159,9 @@ export async function createCatalog(models: ModelsConfig, named: readonly string
 
   function find(written: string): ModelFacts | undefined {
     const entry = describe(written);
-    return entry && { ref: entry.ref, contextWindow: entry.contextWindow, prices: entry.prices };
+    return (
+      entry && { ref: entry.ref, contextWindow: entry.contextWindow, prices: entry.prices, maxConcurrent: capOf(entry) }
+    );
   }
   // Every step of a run looks its model up, so those that the config names are found in advance.
   const usual = new Map([...configured, ...mentioned].map((name) => [name, find(name)]));

@@ -40,6 +40,7 @@ function readProvider(section: ProviderSection, path: Path, findings: Findings):
     baseUrl,
     api: APIS.get(api?.toLowerCase() ?? ""),
     isOllama,
+    maxConcurrent: section.maxConcurrent,
     apiKey,
     headers,
     models: models.map((model) => ({

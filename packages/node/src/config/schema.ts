@@ -184,6 +184,7 @@ const provider = section({
   baseUrl: secret,
   api: text.describe("openai-completions, openai-responses, anthropic-messages or google-generative-ai"),
   apiKey: secret,
+  maxConcurrent: lane.describe("Open calls at once, across the cluster. Default: 1 for Ollama, else no cap"),
   headers: strings,
   models: z.array(providerModel, { error: "must be a list of models, as in [{ id: … }]" }),
 });

@@ -38,6 +38,7 @@ export interface ProviderConfig {
   readonly api?: ModelApi;
   /** The config gave `ollama` as the API, of the provider or of one of its models. */
   readonly isOllama?: boolean;
+  readonly maxConcurrent?: number;
   readonly apiKey?: Secret;
   readonly headers?: Readonly<Record<string, Secret>>;
   readonly models: readonly ModelConfig[];

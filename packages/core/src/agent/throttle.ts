@@ -1,0 +1,87 @@
+// How far the cluster holds back after a 429. It pauses, goes on at the load that the provider last accepted, and then
+// raises that ever faster, until the next 429 or until there is no limit left.
+import { z } from "zod";
+import { backoffMs } from "../common/backoff.ts";
+
+const PAUSE_BACKOFF = { firstMs: 500, maxMs: 16_000 };
+/** Long enough for the other nodes to say how many calls they have open. */
+const MIN_PAUSE_MS = 100;
+/** Whatever `Retry-After` says, one call goes out after this long, to see whether the limit has been lifted. */
+const MAX_PAUSE_MS = 60_000;
+/** The time after a pause in which the load doubles. Each 429 costs a pause, so after a long one the load rises slowly. */
+const DOUBLING = { firstMs: 10_000, minMs: 20_000, maxMs: 120_000, perPause: 10 };
+/** After this many doubling times the load has grown 2^16-fold, and the throttle is dropped. */
+const LIFETIME = 4;
+
+export const Throttle = z.object({
+  /** When the 429 came. Calls that were open by then are refused for the same reason, and do not count again. */
+  refusedAt: z.number(),
+  error: z.string(),
+  pausedUntil: z.number(),
+  doublingMs: z.number(),
+  /** By node, the calls that were still open after the refusals. Their sum is what the provider takes at once. */
+  held: z.record(z.string(), z.number()),
+  /** That sum at the 429 before this one. */
+  heldBefore: z.number(),
+  /** Calls that have succeeded since the 429. */
+  successes: z.number(),
+  /** How many pauses in a row were followed by no success. */
+  vainPauses: z.number(),
+  /** The last stretch between two pauses that had any success. It shows the rate that the provider accepts. */
+  sample: z.object({ from: z.number(), successes: z.number() }).optional(),
+  /** When the pace allows the next call. */
+  nextAt: z.number(),
+});
+export type Throttle = z.infer<typeof Throttle>;
+
+export interface Refusal {
+  /** The `refusedAt` of the throttle that the call began under. */
+  readonly under?: number;
+  readonly error: string;
+  readonly retryAfterMs?: number;
+}
+
+export function sum(counts: Readonly<Record<string, number>>): number {
+  return Object.values(counts).reduce((total, count) => total + count, 0);
+}
+
+export function isOver({ pausedUntil, doublingMs }: Throttle, now: number): boolean {
+  return now > pausedUntil + LIFETIME * doublingMs;
+}
+
+export function afterRefusal(last: Throttle | undefined, refusal: Refusal, now: number): Throttle {
+  const { under, error, retryAfterMs } = refusal;
+  const askedMs = Math.min(retryAfterMs ?? 0, MAX_PAUSE_MS);
+  if (last && under !== last.refusedAt) return { ...last, pausedUntil: Math.max(last.pausedUntil, now + askedMs) };
+
+  const vainPauses = last?.successes === 0 ? last.vainPauses + 1 : 0;
+  const isAskedEnough = retryAfterMs !== undefined && vainPauses === 0;
+  const pauseMs = Math.max(askedMs, isAskedEnough ? MIN_PAUSE_MS : backoffMs(PAUSE_BACKOFF, vainPauses, 1));
+  const { firstMs, minMs, maxMs, perPause } = DOUBLING;
+  return {
+    refusedAt: now,
+    error,
+    pausedUntil: now + pauseMs,
+    doublingMs: last?.successes ? Math.min(Math.max(perPause * pauseMs, minMs), maxMs) : firstMs,
+    held: {},
+    heldBefore: last ? sum(last.held) : 0,
+    successes: 0,
+    vainPauses,
+    sample: last?.successes ? { from: last.pausedUntil, successes: last.successes } : last?.sample,
+    nextAt: 0,
+  };
+}
+
+/** How many calls may be open, and how far apart they must begin. */
+export function allowance(throttle: Throttle, now: number): { limit: number; gapMs: number } {
+  const { pausedUntil, doublingMs, heldBefore, successes, sample } = throttle;
+  const growth = 2 ** ((Math.max(0, now - pausedUntil) / doublingMs) ** 2);
+  const held = sum(throttle.held);
+  // A provider that has had more calls open than this is not counting those, but calls per second or minute.
+  if (sample && held < Math.max(heldBefore, 1)) {
+    const gapMs = Math.max(0, pausedUntil - sample.from) / sample.successes;
+    return { limit: Math.floor((held + 1 + successes) * growth), gapMs: gapMs / growth };
+  }
+  // If it took none, there is nothing to go by. So one call goes first, and each success makes room for another.
+  return { limit: Math.floor((held || 1 + successes) * growth), gapMs: 0 };
+}
