@@ -17,6 +17,8 @@ test("every promise holds on real processes through a short run of faults", { ti
   const { observations, violations, directory } = await runChaos({ seed: 1, servers: 3, runs: 200, faults });
   expect(violations, `The logs are in ${directory}`).toEqual([]);
   expect(observations.announces.length).toBeGreaterThanOrEqual(200);
+  const { decisions, sightings, batches } = observations;
+  expect([decisions, sightings, batches].map(({ length }) => length)).not.toContain(0);
 
   // What was gathered is enough for the checker to see a lost announce or a doubled payment.
   const payment = observations.calls.find((call) => call.kind === "tool" && !call.idempotent)!;

@@ -2,8 +2,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { check, type Fault, formatViolation, type Observations } from "../checker/index.ts";
 import { Dice } from "../sim/dice.ts";
-import { type Cluster, MAX_CHILDREN, startCluster, until } from "./cluster.ts";
+import { type Cluster, startCluster, until } from "./cluster.ts";
 import { type FaultKind, type FaultName, FAULTS, type Strike } from "./faults.ts";
+import { MAX_CHILDREN } from "./plan.ts";
 import { brokenLogs, settle, survey } from "./survey.ts";
 import { Workload } from "./workload.ts";
 
@@ -120,24 +121,25 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     ...seen,
     node: ids.get(seen.node ?? "") ?? seen.node,
   });
+  const ledgers = machines.flatMap((machine) => machine.ledgers());
   const observations: Observations = {
     quotas,
     maxChildren: MAX_CHILDREN,
     provider: { patienceSeconds: { root: 120, subagent: 1800 } },
     slackMs: 5000,
     recoveryMs: 30_000,
-    hosts: new Map(ids.values().map((id) => [id, ["main"]])),
+    hosts: new Map(ids.values().map((id) => [id, ["main", "durable"]])),
     faults: faults.map(named),
-    calls: machines.flatMap((machine) => machine.calls()).map(named),
+    calls: ledgers.flatMap(({ calls }) => calls).map(named),
+    sightings: ledgers.flatMap(({ sightings }) => sightings),
     posts: [],
-    decisions: [],
-    approvalLists: [],
-    sightings: [],
-    batches: [],
     deliveries: [],
     slots,
     ...workload.seen,
-    ...(await survey(cluster)),
+    ...(await survey(
+      cluster,
+      workload.seen.batches.flatMap(({ attachments }) => attachments.flat()),
+    )),
   };
   const wasFull = faults.some(({ kind }) => kind === "full");
   const isExpected = (error: string): boolean => wasFull && error.includes("The NATS store is full");

@@ -12,10 +12,8 @@ import { TestLink } from "../support/link.ts";
 import { startNats, type TestNats, type TestServer } from "../support/nats.ts";
 import type { Erasure } from "./node.ts";
 import { Machine } from "./nodes.ts";
-import { MAX_DEPTH } from "./plan.ts";
+import { MAX_CHILDREN, MAX_DEPTH } from "./plan.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
-
-export const MAX_CHILDREN = 5;
 
 export const STORE_BYTES = { max_file_store: 8e9, max_file: -1 };
 
@@ -27,7 +25,7 @@ const configFor = (quotas: Record<Lane, number>) => ({
   models: {
     providers: { mock: { baseUrl: "http://model.invalid", api: "openai-completions", models: [{ id: "model" }] } },
   },
-  tools: { allow: ["pay", "look", "sessions_spawn"] },
+  tools: { allow: ["pay", "look", "deploy", "sessions_spawn"], ask: ["deploy"] },
   agents: {
     defaults: {
       model: "mock/model",
@@ -36,6 +34,8 @@ const configFor = (quotas: Record<Lane, number>) => ({
         maxConcurrent: quotas.subagent,
         maxChildrenPerAgent: MAX_CHILDREN,
         maxSpawnDepth: MAX_DEPTH,
+        allowAgents: ["*"],
+        approvalTimeoutSeconds: 3,
         archiveAfterMinutes: 0.03,
         supervision: { maxRestarts: 1 },
       },

@@ -72,10 +72,17 @@ async function chaos({ runs, faults: count, seed, servers, only }: Flags): Promi
   report(`${announces.length} runs through ${faults.length} faults, with seed ${seed}`);
   console.log(`Runs: ${tally(announces, ({ announce }) => (announce.stopped ? "stopped" : announce.status))}`);
   console.log(
-    `Calls: ${tally(calls, (call) => (call.kind === "model" ? "model" : call.idempotent ? "idempotent tool" : "side-effect tool"))}`,
+    `Calls: ${tally(calls, (call) => (call.kind === "model" ? "model" : call.isStep ? "runner step" : call.idempotent ? "idempotent tool" : "side-effect tool"))}`,
   );
   const saturated = slots.filter(({ inUse }) => inUse >= quotas.subagent).length;
   console.log(`Every slot was taken at ${saturated} of ${slots.length} looks`);
+  const { batches } = observations;
+  const results = events.flatMap((event) => (event.type === "recorded" ? event.result : []));
+  const approvals = results.flatMap((result) => (result.kind === "approval" ? result.closed : []));
+  const suspensions = events.filter((event) => event.type === "turnSuspended");
+  console.log(`Suspensions: ${tally(suspensions, ({ waitingFor }) => `for ${waitingFor}`)}`);
+  console.log(`Approvals: ${tally(approvals, ({ outcome }) => outcome)}`);
+  console.log(`Batches: ${batches.length}, of which ${batches.flatMap(({ read }) => read).length} items were read`);
   console.log(`Stops acknowledged: ${stops.length}`);
   console.log(`Turns taken over: ${events.filter((event) => event.type === "turnStarted" && event.resumed).length}`);
   for (const violation of violations.slice(0, SHOWN)) console.log(violation);

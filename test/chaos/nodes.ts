@@ -1,9 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Call } from "../checker/index.ts";
 import type { TestLink } from "../support/link.ts";
-import { readLedger } from "./ledger.ts";
+import { type LedgerContents, readLedger } from "./ledger.ts";
 import type { Erasure, NodeSetup } from "./node.ts";
 
 const START_TRIES = 5;
@@ -77,8 +76,8 @@ export class Machine {
     this.proxy[Symbol.dispose]();
   }
 
-  calls(): Call[] {
-    return this.#lives.flatMap(({ name, killedAt }) => readLedger(this.#path(name, "calls"), killedAt));
+  ledgers(): LedgerContents[] {
+    return this.#lives.map(({ name, killedAt }) => readLedger(this.#path(name, "calls"), killedAt));
   }
 
   /** The id that each process gave itself, by its name here. */

@@ -4,6 +4,7 @@ import {
   DEFAULT_NAMESPACE,
   type Entry,
   type ErasureNotice,
+  type FileId,
   type SessionKey,
   type Transcript,
 } from "@herdcall/protocol";
@@ -51,8 +52,10 @@ export function* brokenLogs({ logs }: Cluster): Iterable<string> {
 }
 
 /** The announces in the store. One that a purge has replaced with a notice is given as it was first stored. */
-async function storedAnnounces({ manager, announces }: Cluster): Promise<Observations["announces"]> {
-  const stored = await new Recorder<Announce | ErasureNotice>(manager, "announces").readAll();
+function asFirstStored(
+  { announces }: Cluster,
+  stored: Recorded<Announce | ErasureNotice>[],
+): Observations["announces"] {
   const originals = new Map(announces.records.map((record) => [record.seq, record]));
   // Each notice is stored twice.
   const erased = new Set(stored.flatMap(({ value }) => ("erasure" in value ? value.erasure.seq : [])));
@@ -64,14 +67,26 @@ async function storedAnnounces({ manager, announces }: Cluster): Promise<Observa
 }
 
 /** What the store holds at the end, and what the sessions that are left say of themselves. */
-export async function survey(cluster: Cluster): Promise<Pick<Observations, "entries" | "announces" | "end">> {
+export async function survey(
+  cluster: Cluster,
+  uploads: readonly FileId[],
+): Promise<Pick<Observations, "entries" | "announces" | "end">> {
   const { manager, logs, client } = cluster;
   const records: Recorded<Entry>[] = [...logs.root.records, ...logs.sub.records];
   // The timers of runs that ended in time go on firing, each as a ticket for a moment. One that has leaked stays.
   let tickets = 0;
   await until(async () => (tickets = await ticketsLeft(cluster)) === 0, TIMER_TICKET_MS);
   const at = Date.now();
-  const announces = await storedAnnounces(cluster);
+  const stored = await new Recorder<Announce | ErasureNotice>(manager, "announces").readAll();
+  const readableRunIds = stored.flatMap(({ value }) => ("erasure" in value ? [] : value.runId));
+  const approvalIds = (await Array.fromAsync(client.backend.approvals.list())).map(({ approvalId }) => approvalId);
+  const pages = logs.root.records
+    .flatMap(({ value }) => value.events)
+    .flatMap((event) => (event.type === "childSpawned" && event.spec.batch?.pages) || []);
+  const fileIds: FileId[] = [];
+  for (const fileId of [...uploads, ...pages.map((page) => page.fileId)]) {
+    if (await client.backend.files.open(fileId)) fileIds.push(fileId);
+  }
   // A purged session leaves an empty message in the archive.
   const archive = new Recorder(manager, "archive", (body): Transcript[] =>
     body.length > 0 ? [JSON.parse(body.toString())] : [],
@@ -88,13 +103,13 @@ export async function survey(cluster: Cluster): Promise<Pick<Observations, "entr
   }
   return {
     entries: records.map(({ value, storedAt }) => ({ entry: value, storedAt })),
-    announces,
+    announces: asFirstStored(cluster, stored),
     end: {
       at,
       tickets,
-      approvalIds: [],
-      fileIds: [],
-      readableRunIds: [],
+      approvalIds,
+      fileIds,
+      readableRunIds,
       busySessions,
       transcripts: [...transcripts.values()],
     },

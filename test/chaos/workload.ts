@@ -1,21 +1,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Sessions } from "@herdcall/core";
-import { HerdcallError, type SessionKey, type SpawnParams } from "@herdcall/protocol";
-import type { AcknowledgedStop, Deletion, Observations } from "../checker/index.ts";
+import { type Approval, type BatchParams, HerdcallError, type SessionKey, type SpawnParams } from "@herdcall/protocol";
+import type { AcceptedBatch, AcknowledgedStop, Deletion, Observations } from "../checker/index.ts";
+import { OUTPUT_SCHEMA, readPage, recordBatch, recordRetry } from "../sim/batches.ts";
 import { Dice } from "../sim/dice.ts";
+import { listApprovals, sendDecision } from "../sim/people.ts";
 import { type Cluster, until } from "./cluster.ts";
 import { makePlan, spawnParams, textOfPlan } from "./plan.ts";
 
 const JOBS_PER_ROOT = 8;
 const PATIENCE_MS = 90_000;
+const LIST_EVERY_MS = 150;
 
-/** Users who spawn, talk, stop and delete, and who repeat a command under its id until it is answered. */
+/** Users who spawn, talk, start batches, decide, stop and delete, and who repeat a command under its id until it is answered. */
 export class Workload {
-  readonly seen: Pick<Observations, "accepted" | "texts" | "stops" | "deletes"> = {
+  readonly seen: Pick<
+    Observations,
+    "accepted" | "texts" | "stops" | "deletes" | "decisions" | "approvalLists" | "batches"
+  > = {
     accepted: [],
     texts: [],
     stops: [],
     deletes: [],
+    decisions: [],
+    approvalLists: [],
+    batches: [],
   };
   readonly errors: string[] = [];
   /** No job begins once the cluster has had this many runs. */
@@ -23,20 +32,49 @@ export class Workload {
   readonly #cluster: Cluster;
   readonly #sessions: Sessions;
   readonly #users: Promise<void>[];
+  readonly #people: Promise<void>;
   #over = false;
+  #jobsAreDone = false;
 
   constructor(cluster: Cluster, seed: number, users: number) {
     this.#cluster = cluster;
     this.#sessions = cluster.client.sessions;
-    this.#users = Array.from({ length: users }, (_, user) =>
-      this.#use(`u${user}`, new Dice(seed * 1000 + user)).catch((error: Error) => void this.errors.push(error.message)),
-    );
+    const jobs = Array.from({ length: users }, (_, user) => this.#use(`u${user}`, new Dice(seed * 1000 + user)));
+    this.#users = jobs.map((job) => this.#noted(job));
+    this.#people = this.#noted(this.#answerApprovals(new Dice(seed * 1000 + users)));
   }
 
   /** Resolves once the jobs under way are done. */
   async finish(): Promise<void> {
     this.#over = true;
     await Promise.all(this.#users);
+    this.#jobsAreDone = true;
+    await this.#people;
+  }
+
+  #noted(work: Promise<void>): Promise<void> {
+    return work.catch((error: Error) => void this.errors.push(error.message));
+  }
+
+  /** An approval gets no decision, one, or several at once, which may agree or not. */
+  async #answerApprovals(dice: Dice): Promise<void> {
+    const known = new Set<string>();
+    const sending: Promise<void>[] = [];
+    const decide = ({ approvalId, arguments: shown }: Approval): Promise<void> => {
+      const by = `person${this.seen.decisions.length}`;
+      const decision = { approvalId, shown, approve: dice.chance(0.75), by };
+      this.seen.decisions.push(decision);
+      return this.#persist(`decide ${approvalId}`, () => sendDecision(this.#sessions, decision));
+    };
+    for (; !this.#jobsAreDone; await sleep(LIST_EVERY_MS)) {
+      const open = await this.#persist("list approvals", () => listApprovals(this.#sessions, this.seen, Date.now));
+      for (const approval of open.filter(({ approvalId }) => !known.has(approvalId))) {
+        known.add(approval.approvalId);
+        const count = dice.chance(0.1) ? 0 : dice.pick([1, 1, 2, 3]);
+        sending.push(...Array.from({ length: count }, () => this.#noted(decide(approval))));
+      }
+    }
+    await Promise.all(sending);
   }
 
   async #use(user: string, dice: Dice): Promise<void> {
@@ -45,14 +83,64 @@ export class Workload {
       if (this.#over) return;
       const key = `agent:main:${user}-${Math.floor(job / JOBS_PER_ROOT)}`;
       const id = `${user}-${job}`;
-      const runId = dice.chance(0.9) ? await this.#spawn(key, id, dice) : await this.#message(key, id, dice);
+      const batch = dice.chance(0.08) ? await this.#batch(key, id, dice) : undefined;
+      const reading = batch && this.#noted(this.#read(batch, dice.int(1, 4), dice.pick([0, 0, 700])));
+      const runId =
+        batch?.runId ?? (await (dice.chance(0.9) ? this.#spawn(key, id, dice) : this.#message(key, id, dice)));
       if (dice.chance(0.15)) {
         await sleep(dice.int(0, 400));
         await this.#stop(key, id, runId && dice.chance(0.5) ? { runId } : dice.pick(["session", "children"] as const));
       }
-      if ((job + 1) % JOBS_PER_ROOT === 0 && dice.chance(0.4)) await this.#delete(key, dice.chance(0.3));
+      const isLast = (job + 1) % JOBS_PER_ROOT === 0;
+      if (isLast && dice.chance(0.4)) await this.#delete(key, dice.chance(0.3));
       else await this.#persist(`${key} is not done`, () => this.#waitFor(key));
+      await reading;
+      if (batch && !isLast) await this.#followUp(key, batch, dice);
     }
+  }
+
+  async #batch(key: SessionKey, id: string, dice: Dice): Promise<AcceptedBatch> {
+    const file = { name: `${id}.txt`, type: "text/plain", bytes: Buffer.from(id) };
+    const { fileId } = await this.#persist(`upload ${id}`, () => this.#sessions.upload(file));
+    const tasks = Array.from({ length: dice.int(2, 8) }, (_, index) => ({
+      ...spawnParams(`${id}.${index}`, makePlan(dice, 2)),
+      attachments: dice.chance(0.3) ? [fileId] : undefined,
+    }));
+    const params: BatchParams = {
+      tasks,
+      label: id,
+      concurrency: dice.int(1, 4),
+      until: dice.chance(0.2) ? dice.int(1, tasks.length) : undefined,
+      ...(dice.chance(0.3) && { defaults: { outputSchema: OUTPUT_SCHEMA } }),
+      ...(dice.chance(0.15) && { maxTokens: dice.int(200, 800) }),
+    };
+    const { runId } = await this.#persist(`batch ${id}`, () => this.#sessions.batch(key, params, { id }));
+    this.seen.accepted.push({ label: id, runId });
+    return recordBatch(this.seen, params, runId);
+  }
+
+  /** With pauses, the reader is overtaken by the archiving. */
+  async #read(batch: AcceptedBatch, limit: number, pauseMs: number): Promise<void> {
+    const deadline = Date.now() + 2 * PATIENCE_MS;
+    for (let after: string | undefined; batch.reading === "open" && Date.now() < deadline; await sleep(pauseMs)) {
+      const options = { after, limit, waitMs: 5000 };
+      const page = await this.#persist(`read ${batch.runId}`, () => readPage(this.#sessions, batch, options));
+      batch.read.push(...page.read);
+      [batch.reading, after] = [page.reading, page.cursor];
+    }
+  }
+
+  /** Retries a batch if it has anything left to run, and may purge it. */
+  async #followUp(key: SessionKey, batch: AcceptedBatch, dice: Dice): Promise<void> {
+    const { runId, labels, until: enough = labels.length, read } = batch;
+    if (read.filter(({ status }) => status === "success").length < enough) {
+      const retried = await this.#persist(`retry ${runId}`, () => this.#sessions.retry(runId, { id: runId }));
+      await this.#read(recordRetry(this.seen, batch, retried.runId), 1000, 0);
+      await this.#persist(`${key} is not done`, () => this.#waitFor(key));
+    }
+    if (!dice.chance(0.4)) return;
+    const { childSessionKey } = await this.#persist(`look up ${runId}`, () => this.#sessions.run(runId));
+    await this.#delete(childSessionKey, true);
   }
 
   async #spawn(key: SessionKey, label: string, dice: Dice): Promise<string> {

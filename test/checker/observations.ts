@@ -47,7 +47,6 @@ export interface SentDecision {
   readonly approve: boolean;
   /** Unique. */
   readonly by: string;
-  readonly sentAt: number;
   /** Absent when none got through. */
   answer?: ApprovalOutcome | "conflict" | "not_found";
 }

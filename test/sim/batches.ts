@@ -1,12 +1,30 @@
 import type { Sessions } from "@herdcall/core";
 import { type BatchParams, type FileId, HerdcallError, type Route } from "@herdcall/protocol";
-import type { AcceptedBatch } from "../checker/index.ts";
+import type { AcceptedBatch, Observations } from "../checker/index.ts";
 import type { Caller } from "./caller.ts";
 import type { Script } from "./script.ts";
 import type { World } from "./world.ts";
 
 export const OUTPUT_SCHEMA = { type: "object", properties: { id: { type: "string" } }, required: ["id"] };
 const MAX_PAGES = 200;
+
+type Seen = Pick<Observations, "batches">;
+
+export function recordBatch(
+  { batches }: Seen,
+  { tasks, concurrency, until }: BatchParams,
+  runId: string,
+): AcceptedBatch {
+  const given = tasks.filter((task) => typeof task !== "string");
+  const [labels, attachments] = [given.map(({ label }) => label!), given.map((task) => task.attachments ?? [])];
+  batches.push({ runId, labels, attachments, concurrency, until, read: [], reading: "open" });
+  return batches.at(-1)!;
+}
+
+export function recordRetry({ batches }: Seen, batch: AcceptedBatch, runId: string): AcceptedBatch {
+  batches.push({ ...batch, runId, retries: batch.runId, read: [], reading: "open" });
+  return batches.at(-1)!;
+}
 
 /** Reads one page, and gives the cursor of the next. Only a failure that may pass is thrown. */
 export async function readPage(
@@ -89,14 +107,7 @@ export async function runBatch(world: World, script: Script, caller: Caller, id:
   if (!accepted) return;
 
   const { runId, childSessionKey } = accepted;
-  const given = {
-    labels: tasks.map(({ label }) => label!),
-    attachments: tasks.map(({ attachments = [] }) => attachments),
-    concurrency: params.concurrency,
-    until: params.until,
-  };
-  const batch: AcceptedBatch = { ...given, runId, read: [], reading: "open" };
-  seen.batches.push(batch);
+  const batch = recordBatch(seen, params, runId);
   await Promise.all([
     read(batch),
     dice.chance(0.15) && stop(runId),
@@ -105,8 +116,5 @@ export async function runBatch(world: World, script: Script, caller: Caller, id:
 
   if (!dice.chance(0.6)) return;
   const retried = await caller.call(`${id} retry`, (sessions) => sessions.retry(runId, { id: `${id}-retry` }));
-  if (!retried) return;
-  const retry: AcceptedBatch = { ...given, runId: retried.runId, retries: runId, read: [], reading: "open" };
-  seen.batches.push(retry);
-  await read(retry);
+  if (retried) await read(recordRetry(seen, batch, retried.runId));
 }

@@ -46,7 +46,7 @@ export function answerApprovals(world: World, caller: Caller): void {
 
   async function decide({ approvalId, arguments: shown }: Approval): Promise<void> {
     await world.sleep(dice.ms(dice.pick([10, 10, scenario.approvalTimeoutSeconds * 1500])));
-    const decision = { approvalId, shown, approve: dice.chance(0.7), by: world.name("person"), sentAt: now() };
+    const decision = { approvalId, shown, approve: dice.chance(0.7), by: world.name("person") };
     seen.decisions.push(decision);
     const name = `${decision.by} ${decision.approve ? "approves" : "denies"} ${approvalId}`;
     await caller.call(name, (sessions) => sendDecision(sessions, decision));

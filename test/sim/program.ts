@@ -45,13 +45,17 @@ export function makeProgram(dice: Dice, ingredients: Ingredients, mayBranch = tr
 /** The world outside a runner. */
 export interface Stage {
   /** Does a step's work, and throws if it is aborted. No two tries give the same value. */
-  perform(step: Pick<ToolCall, "id" | "idempotent" | "guardedArguments">): Promise<string>;
+  perform(step: Pick<ToolCall, "id" | "idempotent" | "isStep" | "guardedArguments">): Promise<string>;
   see(sighting: Omit<Sighting, "at">): void;
 }
 
 /** Tells the turns of a session apart, and is the same in every call for one turn. */
 export function turnOf({ sessionKey, messages }: RunnerContext): string {
   return `${sessionKey}/${messages.length}/${messages.at(-1)?.timestamp}`;
+}
+
+export function replyOf({ outputSchema }: RunnerContext, name: string): string {
+  return outputSchema ? JSON.stringify({ id: name }) : `${name} is done.`;
 }
 
 /** Every step and child is named after its place in the program, and `name` is unique to the turn. */
@@ -68,7 +72,7 @@ async function runOperation(run: RunnerContext, stage: Stage, id: string, operat
     case "step": {
       const { idempotent, fails } = operation;
       const work = async (): Promise<string> => {
-        const value = await stage.perform({ id, idempotent });
+        const value = await stage.perform({ id, idempotent, isStep: true });
         if (fails) throw new Error(`${value} failed.`);
         return value;
       };
@@ -90,7 +94,7 @@ async function runOperation(run: RunnerContext, stage: Stage, id: string, operat
     case "ask": {
       const guardedArguments = { id };
       if (!(await run.approval(id, guardedArguments))) return "denied";
-      return run.step(id, () => stage.perform({ id, idempotent: false, guardedArguments }));
+      return run.step(id, () => stage.perform({ id, idempotent: false, isStep: true, guardedArguments }));
     }
     default: {
       const branches = operation.branches.map((branch, i) =>

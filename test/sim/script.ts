@@ -4,7 +4,7 @@ import { replyId } from "../checker/history.ts";
 import type { Call, ModelCall } from "../checker/index.ts";
 import { Exchange } from "./model.ts";
 import type { Process } from "./processes.ts";
-import { makeProgram, type Program, runProgram, type Stage, turnOf } from "./program.ts";
+import { makeProgram, type Program, replyOf, runProgram, type Stage, turnOf } from "./program.ts";
 import { type Misdeed, MODEL } from "./scenario.ts";
 import type { World } from "./world.ts";
 
@@ -124,7 +124,7 @@ export class Script {
       const stage: Stage = {
         perform: async (step) => {
           const sessionId = sessionIds.get(run.sessionKey)!;
-          const call: Call = { kind: "tool", isStep: true, ...step, node: node.id, sessionId, startedAt: clock.now() };
+          const call: Call = { kind: "tool", ...step, node: node.id, sessionId, startedAt: clock.now() };
           if (!(await this.#perform(node, call, run.signal))) throw new Error("Aborted.");
           return this.#world.name("v");
         },
@@ -132,7 +132,7 @@ export class Script {
       };
       await runProgram(run, stage, name, program);
       if (dice.chance(this.#world.scenario.modelFailureRate)) throw new Error("A scripted failure.");
-      return run.outputSchema ? JSON.stringify({ id: name }) : `${name} is done.`;
+      return replyOf(run, name);
     };
   }
 
