@@ -202,13 +202,19 @@ describe("in a chat", () => {
     await herd.until(() => herd.ran.length === 1);
   });
 
-  test("only the thread that was asked, or the tree's own session, can decide", async () => {
+  test("only the chat that was asked, or the tree's own session, can decide", async () => {
     const herd = setUp();
     await herd.spawn("ship", {}, { route: THREAD });
     const { approvalId } = await herd.asked();
     const elsewhere = await say(herd, `/approve ${approvalId}`, "agent:main:other", { ...THREAD, to: "C2" });
     expect(elsewhere).toEqual({ reply: expect.stringContaining("There is no approval") });
-    expect(await say(herd, `/deny ${approvalId} too risky`, "agent:main:other")).toEqual({
+    expect(
+      await say(herd, `/deny ${approvalId} too risky`, "agent:main:other", {
+        ...THREAD,
+        to: "channel:C1",
+        threadId: "18",
+      }),
+    ).toEqual({
       reply: "🚫 Denied by @ops.",
     });
     expect(await say(herd, `/approve ${approvalId}`)).toEqual({

@@ -47,6 +47,19 @@ test("an attached file is in the announce, and only its own tree can read it", a
   expect(await herd.resultOf("agent:main:other", "read", { attachments: [files![0]!.fileId] })).toBe("made");
 });
 
+test("a model outside the session can attach an upload, but not what another tree made", async () => {
+  const herd = setUp();
+  const { files } = await herd.announceOf(await herd.spawn("make"));
+  const attach = ({ fileId }: { fileId: string }) =>
+    herd.clock.resolve(
+      herd.sessions.spawn("agent:main:mcp", { task: "read", attachments: [fileId] }, { byModel: true }),
+    );
+  expect([(await attach(await herd.upload())).status, (await attach(files![0]!)).status]).toEqual([
+    "accepted",
+    "error",
+  ]);
+});
+
 test("a model passes on the files that it was given, and no others", async () => {
   const herd = setUp({
     maxSpawnDepth: 2,

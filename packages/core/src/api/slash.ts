@@ -1,4 +1,6 @@
 import {
+  type Approval,
+  type Route,
   describeOutcome,
   HerdcallError,
   LIMITS,
@@ -7,7 +9,6 @@ import {
   type Stopped,
   type Transcript,
 } from "@herdcall/protocol";
-import { sameRoute } from "../session/state/session.ts";
 import { formatInfo, formatList, formatLog, logLines } from "../text/listing.ts";
 import { unknownApproval } from "./approvals.ts";
 import type { Routed, Sessions } from "./sessions.ts";
@@ -168,7 +169,24 @@ async function spawn(args: string, { sessions, key, options }: Context): Promise
   return result.warning ? `${spawned}\n⚠️ ${result.warning}` : spawned;
 }
 
-/** A chat decides only what its own session's tree asks, or what was posted to it. */
+/** A route may write its chat as `channel:C1`, `room:!a` or `user:U1`. */
+function chatOf({ to }: Route): string {
+  return to.replace(/^(?:channel|room|user):/, "");
+}
+
+/** A chat decides only what its own session's tree asks, or what was posted to it, in any of its threads. */
+function isAskedIn(
+  { rootSessionKey, sessionKey, route: asked }: Approval,
+  key: SessionKey,
+  route: Route | undefined,
+): boolean {
+  if (key === rootSessionKey || key === sessionKey) return true;
+  if (!route || asked?.channel !== route.channel || (asked.accountId ?? "default") !== (route.accountId ?? "default"))
+    return false;
+  // A post to a person is answered from the direct chat with them, which has an id of its own.
+  return chatOf(asked) === chatOf(route) || key.endsWith(`:direct:${chatOf(asked)}`);
+}
+
 async function decide(
   approve: boolean,
   args: string,
@@ -179,11 +197,7 @@ async function decide(
   const approvalId = written.replaceAll(/[`<>"']/g, "").toLowerCase();
   if (!approvalId) throw new HerdcallError("invalid", `Usage: ${approve ? "/approve <id>" : "/deny <id> [reason]"}`);
   const approval = await sessions.approval(approvalId);
-  const isHere =
-    approval &&
-    ([approval.rootSessionKey, approval.sessionKey].includes(key) ||
-      (route && approval.route && sameRoute(route, approval.route)));
-  if (approval && !isHere) throw unknownApproval(approvalId);
+  if (approval && !isAskedIn(approval, key, route)) throw unknownApproval(approvalId);
   const decision = {
     approve,
     by: from?.slice(0, LIMITS.labelChars),

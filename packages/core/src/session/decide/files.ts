@@ -26,19 +26,16 @@ export function refOf({ fileId, name, type, size }: FileRef): FileRef {
 interface Giving {
   readonly text: string;
   readonly attachments?: readonly FileId[];
-  /** A model can pass on only what it can read itself. */
-  readonly byModel?: boolean;
+  /** The session's own model can pass on only what it can read itself. Another model, as over MCP, also uploads. */
+  readonly giver?: "ownModel" | "otherModel";
 }
 
 /** The files that go with a text: its attachments, and those of the session's own that it names. */
-export function filesToGive(
-  { session, env }: Draft,
-  { text, attachments = [], byModel }: Giving,
-): FileRef[] | undefined {
+export function filesToGive({ session, env }: Draft, { text, attachments = [], giver }: Giving): FileRef[] | undefined {
   const named = session.fileIds.length > 0 ? mentionedFiles(text).filter((id) => session.fileIds.includes(id)) : [];
   if (attachments.length + named.length === 0) return undefined;
   const found = ask(env, { type: "files", fileIds: [...new Set([...attachments, ...named])] });
-  const files = found.filter((file) => !byModel || mayReach(session, file));
+  const files = found.filter((file) => !giver || mayReach(session, file) || (giver === "otherModel" && !file.root));
   const missing = attachments.find((id) => !files.some(({ fileId }) => fileId === id));
   if (missing) throw noSuchFile(missing);
   return files.length > 0 ? files.map(refOf) : undefined;

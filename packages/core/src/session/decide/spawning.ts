@@ -104,7 +104,11 @@ export function spawn(draft: Draft, params: SpawnParams, { route, byModel, turn 
     });
     const fault = params.outputSchema && ask(env, { type: "schemaFault", schema: params.outputSchema });
     if (fault) throw new HerdcallError("invalid", `Invalid outputSchema: ${fault}`);
-    const files = filesToGive(draft, { text: params.task, attachments: params.attachments, byModel: turn && byModel });
+    const files = filesToGive(draft, {
+      text: params.task,
+      attachments: params.attachments,
+      giver: byModel ? (turn ? "ownModel" : "otherModel") : undefined,
+    });
     const { runId, sessionKey } = startRun(draft, {
       ...plan,
       ...newSession(draft, agentId),
