@@ -2,6 +2,7 @@
 // loopback ports and temporary folders in place of host names and volumes.
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { connect } from "@herdcall/node/client";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { cleanUpCli, type CliProcess, runCli, spawnCli, tempDir, writeConfig } from "../test/support/cli.ts";
@@ -105,10 +106,22 @@ test("the client login spawns, the reader login taps, and no login gets nothing"
   await expect(connect({ nats: { servers: urls } })).rejects.toMatchObject({ code: "forbidden" });
 });
 
+test("the client login uploads the first file, and runs a batch on it", async () => {
+  await using client = await connect({ nats: login("client") });
+  const { fileId } = await client.upload(Buffer.from("notes"), { name: "notes.txt" });
+  expect(await text((await client.download(fileId)).bytes)).toBe("notes");
+  const batch = await client.map(["one", "two"], { attachments: [fileId], sessionKey: "agent:main:batches" });
+  expect((await batch.result()).data).toMatchObject({ succeeded: 2 });
+  await client.sessions.delete("agent:main:batches", { purge: true });
+  await vi.waitFor(() => expect(client.download(fileId)).rejects.toMatchObject({ code: "not_found" }), 30_000);
+  for (const { stderr } of nodes) expect(stderr).not.toMatch(/permissions violation/i);
+});
+
 test("a backup of the three stores restores the cluster", async () => {
   const { runId } = await spawnThrough(0, "third");
   const { announce } = await call(0, `/v1/runs/${runId}?wait=45`);
   expect(announce.status).toBe("success");
+  const { fileId } = await call(0, "/v1/files?name=kept.json", { kept: true });
 
   const exits = await Promise.all(nodes.map((node) => node.kill("SIGTERM")));
   expect(exits.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
@@ -123,6 +136,7 @@ test("a backup of the three stores restores the cluster", async () => {
   await startServers();
   await startNodes("worker-1");
   expect((await call(0, `/v1/runs/${runId}`)).announce).toEqual(announce);
+  expect(await call(0, `/v1/files/${fileId}`)).toEqual({ kept: true });
   const next = await spawnThrough(0, "fourth");
   expect((await call(0, `/v1/runs/${next.runId}?wait=45`)).announce.status).toBe("success");
 });

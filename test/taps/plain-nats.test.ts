@@ -11,7 +11,10 @@ const users = [
   { user: "reader", password: "reader", permissions: announcePermissions("herdcall") },
 ];
 const cluster = await startCluster({ config: `authorization ${JSON.stringify({ users })}` });
-await cluster.addNode({ nats: { ...cluster.nats.target, user: "node", password: "node" } });
+const node = await cluster.addNode({
+  nats: { ...cluster.nats.target, user: "node", password: "node" },
+  runners: { asker: async (run) => String(await run.approval("publish", { draft: 1 })) },
+});
 const operator = await connect({ servers: cluster.nats.url, user: "node", pass: "node" });
 
 afterAll(async () => {
@@ -70,6 +73,22 @@ test("an actor is activated, then commanded directly, and answers a repeat as be
 test("a malformed command is answered with the field at fault", async () => {
   const error = { code: "invalid", message: expect.stringContaining("text") };
   expect(await command(newSession(), { type: "message", id: "m" })).toEqual({ ok: false, error });
+});
+
+test("an approval is heard when it is requested, and when it is closed", async () => {
+  const [requests, closings] = ["approval.asker.*", "approvalClosed.*"].map((end) =>
+    operator.subscribe(`herdcall.${end}`),
+  );
+  await operator.flush();
+  const { runId } = await spawn("agent:asker:main", "ask");
+  const [request] = await take(requests!, 1);
+  const { approvalId, ...asked } = published("approval").parse(request!.json());
+  expect(request!.subject).toBe(`herdcall.approval.asker.${approvalId}`);
+  expect(asked).toMatchObject({ runId, tool: "publish", arguments: { draft: 1 } });
+
+  await node.decide(approvalId, { approve: false });
+  const [closing] = await take(closings!, 1);
+  expect(published("approval-closed").parse(closing!.json())).toEqual({ approvalId, outcome: "denied" });
 });
 
 describe("the announce-only login", () => {
@@ -143,7 +162,7 @@ describe("the announce-only login", () => {
   test.each([
     ">",
     "_INBOX.>",
-    ...["log.>", "text.*", "actor.*", "archive.>", "blob.>"].map((end) => `herdcall.${end}`),
+    ...["log.>", "text.*", "actor.*", "archive.>", "blob.>", "approval.>"].map((end) => `herdcall.${end}`),
   ])("cannot listen on %s", async (subject) => {
     await expect(take((await connectReader()).subscribe(subject), 1)).rejects.toMatchObject(denied);
   });

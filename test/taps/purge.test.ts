@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { inflateSync } from "node:zlib";
+import { type Runner, startNode } from "@herdcall/node";
+import { createLogger } from "@herdcall/node/system/system";
 import { decodeEntry } from "@herdcall/protocol";
 import { connect } from "nats";
-import { afterAll, expect, test } from "vitest";
-import { cleanUpCli, type NodeProcess, runCli, startNodeProcess } from "../support/cli.ts";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { cleanUpCli, type NodeProcess, runCli, startNodeProcess, tempDir } from "../support/cli.ts";
 import { type ModelScript, startModelServer } from "../support/model-server.ts";
 import { startNats } from "../support/nats.ts";
 
@@ -14,6 +16,8 @@ const PATIENCE = { timeout: 30_000, interval: 100 };
 
 const script: ModelScript = ({ firstUserText: task, messages }) => {
   const isFirstStep = !messages.some(({ role }) => role === "assistant");
+  if (task.includes("run a command"))
+    return { toolCalls: [{ name: "exec", arguments: { command: `echo ${SECRET}` } }] };
   if (task.includes("stall")) return { text: SECRET, stall: true };
   if (task.includes("large") && isFirstStep) return `${SECRET} `.repeat(55_000);
   if (!task.includes("delegate") || !isFirstStep) return task.includes(SECRET) ? `On ${SECRET}.` : "Kept.";
@@ -176,4 +180,58 @@ test("a purge leaves a session's text in no stream, file, answer or page, and it
   ];
   const lines = (await runCli(tap)).stdout.trim().split("\n");
   expect(idsOf(lines.map((line) => JSON.parse(line)))).toEqual(idsOf(purged));
+});
+
+test("a purge leaves no argument, step result, typed data, batch or file in any stream", async () => {
+  const file = { name: `${SECRET}.txt`, type: "text/plain" };
+  const runners: Record<string, Runner> = {
+    typed: async () => JSON.stringify({ words: SECRET }),
+    async lead(run) {
+      await run.step("look up", () => SECRET);
+      await run.step("attach", () => run.files.attach({ ...file, bytes: Buffer.from(SECRET) }));
+      await run.approval("publish", { text: `${SECRET} `.repeat(run.task === "large" ? 60_000 : 1) });
+      return "Published.";
+    },
+  };
+  const agents = { defaults: config.agents.defaults, list: [{ id: "main" }, { id: "typed" }, { id: "lead" }] };
+  const herd = await startNode({
+    config: { ...config, agents, tools: { ask: ["exec"] } },
+    runners,
+    nats: nats.url,
+    namespace: "features",
+    stateDir: tempDir(),
+    logger: createLogger("error"),
+  });
+  onTestFinished(() => herd.close({ drainMs: 0 }));
+  const inRoot = { sessionKey: ROOT };
+  const upload = async () => [(await herd.upload(Buffer.from(SECRET), file)).fileId];
+  const typed = { agentId: "typed", outputSchema: { type: "object" } };
+
+  const single = await herd.spawn({ task: "one", ...typed, attachments: await upload(), cleanup: "delete" }, inRoot);
+  expect((await single.result()).data).toEqual({ words: SECRET });
+  const mapTwo = async (options: object) =>
+    herd.map([SECRET, { task: SECRET, attachments: await upload() }], { ...options, ...inRoot });
+  const [archived, ended] = [await mapTwo(typed), await mapTwo(typed)];
+  for (const batch of [archived, ended]) expect((await batch.result()).data.succeeded).toBe(2);
+  await herd.sessions.delete(archived.childSessionKey);
+  await expect.poll(() => herd.sessions.inspect(archived.childSessionKey), PATIENCE).toBeUndefined();
+
+  const decided = await herd.spawn({ task: "small", agentId: "lead", cleanup: "delete" }, inRoot);
+  for await (const { approvalId } of herd.approvals()) if (await herd.decide(approvalId, { approve: true })) break;
+  expect((await decided.result()).files).toMatchObject([file]);
+  await herd.spawn({ task: "large", agentId: "lead" }, inRoot);
+  await herd.spawn({ task: "run a command" }, inRoot);
+  await herd.message("See this.", { ...inRoot, attachments: await upload() });
+  // Its second item, which names a file, never begins.
+  await mapTwo({ agentId: "lead", concurrency: 1 });
+  const asking = async () => (await herd.approvals()).map(({ tool }) => tool).sort();
+  await expect.poll(asking, PATIENCE).toEqual(["exec", "publish", "publish"]);
+  const places = (await messagesWithSecret()).join(" ");
+  for (const place of [".log.", ".announced.", ".archive.", ".approval.", ".arguments.", "_files.C.", "_files.M."]) {
+    expect(places).toContain(place);
+  }
+
+  await herd.sessions.delete(ROOT, { purge: true });
+  await expect.poll(messagesWithSecret, PATIENCE).toEqual([]);
+  expect(await herd.approvals()).toEqual([]);
 });

@@ -38,7 +38,7 @@ export class NatsFiles implements Files {
       await this.#objects.write(file, upload.uploadId, bytes);
       stored = await this.#objects.find(file.fileId);
     } finally {
-      if (stored?.uploadId !== upload.uploadId) await this.#objects.erase(upload).catch(this.#warn);
+      if (stored?.uploadId !== upload.uploadId) await this.#expire(upload).catch(this.#putOff);
     }
     if (!stored) throw new HerdcallError("unavailable", "The file was erased while it was being stored. Try again.");
     return stored.file;
@@ -72,16 +72,17 @@ export class NatsFiles implements Files {
   async maintain(createBucket: () => Promise<void>): Promise<void> {
     this.#bucket.serve(createBucket);
     while (!this.#connection.closed) {
-      if (this.#connection.up) await this.sweep(Date.now()).catch(this.#warn);
+      if (this.#connection.up) await this.sweep(Date.now()).catch(this.#putOff);
       await sleep(SWEEP_EVERY_MS, undefined, { ref: false });
     }
   }
 
   sweep(now: number): Promise<void> {
-    return this.#expiries.sweep(now, (expiry) => this.#expire(expiry).then(() => true, this.#warn));
+    return this.#expiries.sweep(now, (expiry) => this.#expire(expiry).then(() => true, this.#putOff));
   }
 
-  async #expire(expiry: Expiry): Promise<void> {
+  /** Ends the hold, if one is named, and erases the upload unless it is a file that someone holds. */
+  async #expire(expiry: Omit<Expiry, "at">): Promise<void> {
     if (!(await this.#bucket.exists())) return;
     const stored = await this.#objects.find(expiry.fileId);
     if (stored?.uploadId === expiry.uploadId) await this.#release(stored, expiry.holder);
@@ -102,7 +103,7 @@ export class NatsFiles implements Files {
     await this.#objects.erase(upload);
   }
 
-  readonly #warn = (error: unknown): false => {
+  readonly #putOff = (error: unknown): false => {
     const { closed, log } = this.#connection;
     if (!closed) log.debug({ error: errorMessage(error) }, "Cannot erase a file yet; a later sweep will");
     return false;
