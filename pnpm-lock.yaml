@@ -185,6 +185,9 @@ importers:
 
   .:
     dependencies:
+      ai:
+        specifier: '*'
+        version: 7.1.24(zod@4.6.7)
       pino:
         specifier: ^10.4.0
         version: 10.4.0

@@ -2,10 +2,14 @@ import license from "rollup-plugin-license";
 import { defineConfig, type TsdownPlugin } from "tsdown";
 import { loadAssets } from "./packages/node/src/fronts/dashboard/assets.ts";
 
-const entries = { index: "packages/node/src/index.ts", client: "packages/node/src/client/index.ts" };
+const entries = {
+  index: "packages/node/src/index.ts",
+  client: "packages/node/src/client/index.ts",
+  ai: "packages/node/src/adapters/ai-sdk/index.ts",
+};
 
 // Everything is bundled but the root's `dependencies`, zod and pino: users hand Herdcall their own schemas and
-// loggers, so those types must be theirs.
+// loggers, so those types must be theirs. The same goes for its optional peer, `ai`.
 const shared = {
   platform: "node",
   fixedExtension: false,

@@ -29,7 +29,14 @@ const ORDER = {
       "adapters/nats-server",
     ],
     ["adapters/models/response", "adapters/models/dialects", "adapters/models", "adapters/models/check"],
-    ["adapters/tools/common", "adapters/tools/mcp", "adapters/tools/pdf", "adapters/tools", "adapters/runners"],
+    [
+      "adapters/tools/common",
+      "adapters/tools/mcp",
+      "adapters/tools/pdf",
+      "adapters/tools",
+      "adapters/runners",
+      "adapters/ai-sdk",
+    ],
     ["views/common", "views/transcripts", "views/telemetry"],
     ["fronts/common", "fronts/http/common", "fronts/http/routes", "fronts/mcp", "fronts/http"],
     [
