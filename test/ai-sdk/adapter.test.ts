@@ -76,9 +76,10 @@ describe.each<[string, (settings: any) => Promise<{ text: string; steps: any[] }
         ? [0, 1].slice(results.length / 2).map((at) => ["get", { at: at + results.length / 2 }])
         : "done",
     );
+    const toModelOutput = () => ({ type: "text" as const, value: "got it" });
     const seen: any[] = [];
     const announce = await announceOf(
-      replaying({ model, tools: { get: tool({ inputSchema: anyInput, execute }) } }, seen),
+      replaying({ model, tools: { get: tool({ inputSchema: anyInput, execute, toModelOutput }) } }, seen),
     );
     expect(announce).toMatchObject({ result: "done", stats: { totalTokens: 330, costUsd: expect.closeTo(0.252) } });
     expect(seen.length).toBeGreaterThan(1);

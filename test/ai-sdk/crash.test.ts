@@ -21,7 +21,7 @@ test("through kill -9, no finished step runs again and each email goes once", as
       .flatMap((line) => (line.startsWith(`${task}: `) ? line.slice(task.length + 2) : []));
 
   async function start(resumes: boolean) {
-    const settings = JSON.stringify({ nats: nats.url, stateDir, resumes, options: { leaseMs: 2000 } });
+    const settings = JSON.stringify({ nats: nats.url, stateDir, resumes });
     const node = spawn(process.execPath, [join(import.meta.dirname, "node.ts"), settings], {
       stdio: ["ignore", "pipe", "ignore"],
     });

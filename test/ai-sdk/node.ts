@@ -7,7 +7,7 @@ import { tool, ToolLoopAgent } from "ai";
 import { z } from "zod";
 import { CONFIG, scriptedModel } from "./model.ts";
 
-const { nats, stateDir, resumes, options } = JSON.parse(process.argv[2]!);
+const { nats, stateDir, resumes } = JSON.parse(process.argv[2]!);
 
 async function note(task: string, what: string): Promise<string> {
   appendFileSync(`${stateDir}/notes`, `${task}: ${what}\n`);
@@ -30,6 +30,5 @@ await startNode({
   stateDir,
   config: CONFIG,
   runners: { mailer: agentRunner(agent, { idempotent: ["lookup"] }) },
-  ...options,
 });
 console.log("ready");

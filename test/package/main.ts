@@ -3,12 +3,13 @@
 //   npm run test:package -- --git   from a git URL, which holds only what is committed
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
+import tested from "../package.json" with { type: "json" };
 
 const { values } = parseArgs({ options: { git: { type: "boolean" } } });
 const root = dirname(dirname(import.meta.dirname));
@@ -29,6 +30,18 @@ function step(name: string, check: () => void): void {
   console.log(`ok: ${name}`);
 }
 
+function checkTypes(...args: string[]): void {
+  run(join(root, "node_modules/.bin/tsc"), [
+    "--noEmit",
+    "--strict",
+    "--module",
+    "nodenext",
+    "--types",
+    "node",
+    ...args,
+  ]);
+}
+
 function pack(): string {
   const [{ filename }] = JSON.parse(run("npm", ["pack", "--json", "--pack-destination", project], root));
   return join(project, filename);
@@ -37,6 +50,7 @@ function pack(): string {
 try {
   step(`installs from ${values.git ? "a git URL" : "the tarball"}`, () => {
     cpSync(join(import.meta.dirname, "consumer"), project, { recursive: true });
+    cpSync(join(root, "test/tools/samples.ts"), join(project, "samples.ts"));
     writeFileSync(join(project, "package.json"), JSON.stringify({ private: true, type: "module" }));
     const source = values.git ? `git+${pathToFileURL(root).href}` : pack();
     run("npm", ["install", "--no-audit", source, "zod@4", "@types/node@24"]);
@@ -50,13 +64,21 @@ try {
     assert.match(run(usersNode, ["node_modules/.bin/herdcall", "demo"]), /Status: success/);
   });
 
-  step("both imports have types", () => {
-    const flags = ["--noEmit", "--strict", "--module", "nodenext", "--types", "node"];
-    run(join(root, "node_modules/.bin/tsc"), [...flags, "embed.ts"]);
-  });
+  step("both imports have types", () => checkTypes("embed.ts"));
 
   step("both imports work, and each provider loads from the bundle", () => {
     assert.equal(run(process.execPath, ["embed.ts"]).trim(), "HELLO");
+  });
+
+  step("PDFs, file types and output schemas work from the bundle", () => {
+    run(process.execPath, ["lazy.ts"]);
+  });
+
+  step("ai is optional, and with it herdcall/ai has types and works", () => {
+    assert.ok(!existsSync(join(project, "node_modules/ai")));
+    run("npm", ["install", "--no-audit", `ai@${tested.devDependencies.ai}`]);
+    checkTypes("--skipLibCheck", "agent.ts");
+    assert.equal(run(process.execPath, ["agent.ts"]).trim(), "durable");
   });
 } finally {
   rmSync(project, { recursive: true, force: true });
