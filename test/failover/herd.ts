@@ -16,6 +16,7 @@ export const STALL: ScriptedReply = { stall: true };
 export const LOOK_AROUND: ScriptedReply = { toolCalls: [{ name: "ls" }] };
 
 const WAIT_MS = 45_000;
+const MAX_CHILDREN = 20;
 const MODELS = ["model", "asked", "own", "for-agent", "for-all"];
 
 export interface HerdOptions {
@@ -25,6 +26,9 @@ export interface HerdOptions {
   readonly subagents?: object;
   readonly agents?: readonly object[];
   readonly stallTimeoutSeconds?: number;
+  readonly patienceSeconds?: number;
+  /** The provider's `maxConcurrent`. */
+  readonly maxCalls?: number;
 }
 
 /** Each node calls the model with a key of its own, which tells the provider where a request came from. */
@@ -77,12 +81,12 @@ export class Herd implements AsyncDisposable {
   }
 
   config(subagents: object = {}): object {
-    const { agents = [{ id: "main" }], stallTimeoutSeconds } = this.#options;
+    const { agents = [{ id: "main" }], stallTimeoutSeconds, patienceSeconds, maxCalls } = this.#options;
     const models = MODELS.map((id) => ({ id, contextWindow: 10_000_000 }));
-    const mock = { ...this.model.providers.mock, apiKey: "${NODE_KEY}", models };
-    const shared = { announceStep: false, allowAgents: ["*"], maxChildrenPerAgent: 20, maxSpawnDepth: 3 };
+    const mock = { ...this.model.providers.mock, apiKey: "${NODE_KEY}", models, maxConcurrent: maxCalls };
+    const shared = { announceStep: false, allowAgents: ["*"], maxChildrenPerAgent: MAX_CHILDREN, maxSpawnDepth: 3 };
     return {
-      models: { providers: { mock }, stallTimeoutSeconds },
+      models: { providers: { mock }, stallTimeoutSeconds, patienceSeconds },
       agents: {
         defaults: { model: "mock/model", subagents: { ...shared, ...this.#options.subagents, ...subagents } },
         list: agents,
@@ -109,6 +113,12 @@ export class Herd implements AsyncDisposable {
     const result = await this.sessions.spawn(key, { task, notify: "none", ...params });
     if (result.status !== "accepted") throw new Error(result.error);
     return result;
+  }
+
+  /** Under as many parents as they need. */
+  spawnMany(count: number, name: string): Promise<{ runId: string }[]> {
+    const parentOf = (index: number): string => `agent:main:${name}-${Math.floor(index / MAX_CHILDREN)}`;
+    return Promise.all(Array.from({ length: count }, (_, i) => this.spawn(`${name} ${i}`, {}, parentOf(i))));
   }
 
   async announceOf({ runId }: { runId: string }): Promise<Announce> {

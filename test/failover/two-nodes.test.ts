@@ -125,6 +125,7 @@ test.concurrent("a stalled stream is retried and then fails its run, while its s
   await using own = await Herd.open({
     nats: nats.url,
     stallTimeoutSeconds: 0.5,
+    patienceSeconds: 0,
     script: (request) => {
       if (taskOf(request) === "stall") return STALL;
       return taskOf(request) === "lead" && stepOf(request) === 0 ? { toolCalls: spawns } : "done";

@@ -10,6 +10,8 @@ const overflow = (contextWindow?: number, promptTokens?: number) => ({
   promptTokens,
 });
 const [TRANSIENT, FATAL] = [{ reason: "transient" }, { reason: "fatal" }];
+const RATE_LIMIT = { ...TRANSIENT, cause: "rateLimit" };
+const BAD_REPLY = { ...TRANSIENT, cause: "badReply" };
 const tooLarge = (requested: number) =>
   refusal(
     413,
@@ -32,14 +34,17 @@ test.each<[string, Raw, object]>([
   ["an overflow by its code alone", refusal(400, "No", { code: "context_length_exceeded" }), overflow()],
   ["a 503 that speaks of tokens", refusal(503, "Too many tokens in flight"), TRANSIENT],
   ["a 400 that speaks of a timeout", refusal(400, "Invalid schema for property timeout"), FATAL],
-  ["credit held for running calls", { status: 402, headers: { "retry-after": "3" }, body: { error: { message: "Add credits", metadata: { reason: "in_flight_budget_exhausted" } } } }, { ...TRANSIENT, retryAfterMs: 3000 }],
+  ["credit held for running calls", { status: 402, headers: { "retry-after": "3" }, body: { error: { message: "Add credits", metadata: { reason: "in_flight_budget_exhausted" } } } }, { ...RATE_LIMIT, retryAfterMs: 3000 }],
   ["no credit", refusal(402, "You requested up to 32000 tokens, but can only afford 12"), { ...FATAL, error: expect.stringContaining("Add credit") }],
   ["a prompt above the tokens a minute", tooLarge(50_000), { ...FATAL, error: expect.stringContaining("rate limit") }],
-  ["tokens a minute used up", refusal(429, "Rate limit reached on tokens per minute (TPM): Limit 8000, Used 7000, Requested 3000"), TRANSIENT],
-  ["Groq's failed tool call", refusal(400, "Failed to call a function.", { code: "tool_use_failed" }), TRANSIENT],
-  ["the same in mid-stream", `event: error\n${sse({ error: { message: "Failed", type: "invalid_request_error", code: "tool_use_failed", status_code: 400 } })}`, TRANSIENT],
+  ["tokens a minute used up", refusal(429, "Rate limit reached on tokens per minute (TPM): Limit 8000, Used 7000, Requested 3000"), RATE_LIMIT],
+  ["Groq's failed tool call", refusal(400, "Failed to call a function.", { code: "tool_use_failed" }), BAD_REPLY],
+  ["the same in mid-stream", `event: error\n${sse({ error: { message: "Failed", type: "invalid_request_error", code: "tool_use_failed", status_code: 400 } })}`, BAD_REPLY],
   ["Azure's content filter", refusal(400, "Filtered", { code: "content_filter" }), { ...FATAL, error: expect.stringContaining("content filter") }],
-  ["a 429 inside a 200", JSON.stringify({ error: { code: 429, message: "Too many tokens" } }), TRANSIENT],
+  ["a 429 inside a 200", JSON.stringify({ error: { code: 429, message: "Too many tokens" } }), RATE_LIMIT],
+  ["Anthropic's rate limit in mid-stream", sse({ error: { type: "rate_limit_error", message: "Slow down" } }), RATE_LIMIT],
+  ["a malformed tool call as the finish reason", sse({ choices: [{ delta: {}, finish_reason: "malformed_function_call" }] }), BAD_REPLY],
+  ["a web page in place of a reply", "<html><title>Sign in</title></html>", BAD_REPLY],
   ["a 401 inside a 200", JSON.stringify({ error: { code: "401", message: "Try your request again" } }), { ...FATAL, error: expect.stringContaining("credential") }],
   ["a 400 in mid-stream", sse(chunk({ content: "Hi" }), { error: { code: 400, message: "timeout is not valid" } }), FATAL],
   ["a 502 in a choice", sse({ choices: [{ error: { code: 502, message: "Invalid upstream" }, finish_reason: "error" }] }), { ...TRANSIENT, error: expect.stringContaining("Invalid upstream") }],

@@ -101,7 +101,7 @@ function recordEndings(board: Board, { nodeId, now, open, waiters, endings }: Lo
   for (const ending of endings) {
     const throttle = board.throttles[ending.scope];
     if (ending.type === "refusal") {
-      const next = (board.throttles[ending.scope] = afterRefusal(throttle, ending, now));
+      const next = (board.throttles[ending.scope] = afterRefusal(throttle, ending, now, board.averageCallMs));
       next.held[nodeId] = ending.stillOpen;
     } else {
       board.averageCallMs += (ending.tookMs - board.averageCallMs) * (board.averageCallMs ? LATEST_SHARE : 1);

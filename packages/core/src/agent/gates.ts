@@ -218,7 +218,7 @@ class Gate {
       endings,
       silent,
     });
-    // A permit counts only if it was written: a row that is unchanged may have been taken off the board since.
+    // One call may take another's place and leave the board as it was. The write then proves that it is the latest.
     if (admissions.size > 0 || JSON.stringify(board) !== JSON.stringify(stored)) {
       const revision = await values.set(this.#key, board, expected);
       if (revision === undefined) {

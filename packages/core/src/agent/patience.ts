@@ -56,7 +56,7 @@ export async function waitOrFail(turn: Turn, session: RunningSession, error: str
     turn.commit({ type: "failed", cause: "failure", error: why }).then(() => []);
   if (!wouldWait(turn, session)) return fail(error);
 
-  const { clock, ids } = turn.host;
+  const { clock, ids, log } = turn.host;
   const [models, failures] = [[...turn.setbacks.keys()], [...turn.setbacks.values()]];
   turn.setbacks.clear();
   const before = outageOf(session);
@@ -73,10 +73,15 @@ export async function waitOrFail(turn: Turn, session: RunningSession, error: str
   const backoff = failures.some(({ isBilled }) => isBilled) ? BILLED_BACKOFF : BACKOFF;
   const waitMs = Math.ceil(Math.min(leftMs, Math.max(askedMs, backoffMs(backoff, waits, ids.random()))));
   const data = { steps: session.turn.work.steps, waits: waits + 1, usedMs: usedMs + waitMs, models };
+  const reason = failures.at(-1)?.error ?? error;
+  log.warn(
+    { sessionKey: session.key, runId: session.run?.spec.runId, waitMs, error: reason },
+    "waiting for a provider",
+  );
   await Promise.all([
     turn.commit({ type: "checkpointed", data }),
     turn.maySuspend
-      ? suspendForProvider(turn, session, clock.now() + waitMs, failures.at(-1)?.error ?? error)
+      ? suspendForProvider(turn, session, clock.now() + waitMs, reason)
       : turn.call(() => sleep(clock, waitMs, turn.signal)),
   ]);
   return models;

@@ -8,10 +8,14 @@ const PAUSE_BACKOFF = { firstMs: 500, maxMs: 16_000 };
 const MIN_PAUSE_MS = 100;
 /** Whatever `Retry-After` says, one call goes out after this long, to see whether the limit has been lifted. */
 const MAX_PAUSE_MS = 60_000;
-/** The time after a pause in which the load doubles. Each 429 costs a pause, so after a long one the load rises slowly. */
-const DOUBLING = { firstMs: 10_000, minMs: 20_000, maxMs: 120_000, perPause: 10 };
-/** After this many doubling times the load has grown 2^16-fold, and the throttle is dropped. */
-const LIFETIME = 4;
+/**
+ * The time after a pause in which the load doubles. It is short at first, as one 429 says little. From the second on
+ * it is long beside a pause and a call, since each try at a higher load costs a pause.
+ */
+const DOUBLING = { firstMs: 10_000, minMs: 20_000, maxMs: 120_000, perPause: 10, perCall: 3 };
+/** In doubling times. The load grows 2^(age²)-fold: 16-fold by the first of these, 65,536-fold by the second. */
+const TELLING_AGE = 2;
+const MAX_AGE = 4;
 
 export const Throttle = z.object({
   /** When the 429 came. Calls that were open by then are refused for the same reason, and do not count again. */
@@ -25,7 +29,7 @@ export const Throttle = z.object({
   heldBefore: z.number(),
   /** Calls that have succeeded since the 429. */
   successes: z.number(),
-  /** How many pauses in a row were followed by no success. */
+  /** How many pauses in a row were followed by no accepted call. */
   vainPauses: z.number(),
   /** The last stretch between two pauses that had any success. It shows the rate that the provider accepts. */
   sample: z.object({ from: z.number(), successes: z.number() }).optional(),
@@ -45,26 +49,37 @@ export function sum(counts: Readonly<Record<string, number>>): number {
   return Object.values(counts).reduce((total, count) => total + count, 0);
 }
 
-export function isOver({ pausedUntil, doublingMs }: Throttle, now: number): boolean {
-  return now > pausedUntil + LIFETIME * doublingMs;
+/** The time since the pause, in doubling times. */
+function ageOf({ pausedUntil, doublingMs }: Throttle, now: number): number {
+  return Math.max(0, now - pausedUntil) / doublingMs;
 }
 
-export function afterRefusal(last: Throttle | undefined, refusal: Refusal, now: number): Throttle {
+export function isOver(throttle: Throttle, now: number): boolean {
+  return ageOf(throttle, now) > MAX_AGE;
+}
+
+/** `callMs` is how long a call usually takes. */
+export function afterRefusal(current: Throttle | undefined, refusal: Refusal, now: number, callMs: number): Throttle {
   const { under, error, retryAfterMs } = refusal;
   const askedMs = Math.min(retryAfterMs ?? 0, MAX_PAUSE_MS);
-  if (last && under !== last.refusedAt) return { ...last, pausedUntil: Math.max(last.pausedUntil, now + askedMs) };
+  if (current && under !== current.refusedAt)
+    return { ...current, pausedUntil: Math.max(current.pausedUntil, now + askedMs) };
 
-  const vainPauses = last?.successes === 0 ? last.vainPauses + 1 : 0;
+  // A throttle that had grown far was not what set the rate, as the cluster may have been idle. It teaches nothing.
+  const last = current && ageOf(current, now) < TELLING_AGE ? current : undefined;
+  const heldBefore = last ? sum(last.held) : 0;
+  const vainPauses = last && last.successes + heldBefore === 0 ? last.vainPauses + 1 : 0;
   const isAskedEnough = retryAfterMs !== undefined && vainPauses === 0;
   const pauseMs = Math.max(askedMs, isAskedEnough ? MIN_PAUSE_MS : backoffMs(PAUSE_BACKOFF, vainPauses, 1));
-  const { firstMs, minMs, maxMs, perPause } = DOUBLING;
+  const { firstMs, minMs, maxMs, perPause, perCall } = DOUBLING;
+  const settledMs = Math.max(minMs, Math.min(perPause * pauseMs, maxMs), perCall * callMs);
   return {
     refusedAt: now,
     error,
     pausedUntil: now + pauseMs,
-    doublingMs: last?.successes ? Math.min(Math.max(perPause * pauseMs, minMs), maxMs) : firstMs,
+    doublingMs: last && vainPauses === 0 ? settledMs : firstMs,
     held: {},
-    heldBefore: last ? sum(last.held) : 0,
+    heldBefore,
     successes: 0,
     vainPauses,
     sample: last?.successes ? { from: last.pausedUntil, successes: last.successes } : last?.sample,
@@ -74,8 +89,8 @@ export function afterRefusal(last: Throttle | undefined, refusal: Refusal, now: 
 
 /** How many calls may be open, and how far apart they must begin. */
 export function allowance(throttle: Throttle, now: number): { limit: number; gapMs: number } {
-  const { pausedUntil, doublingMs, heldBefore, successes, sample } = throttle;
-  const growth = 2 ** ((Math.max(0, now - pausedUntil) / doublingMs) ** 2);
+  const { pausedUntil, heldBefore, successes, sample } = throttle;
+  const growth = 2 ** (ageOf(throttle, now) ** 2);
   const held = sum(throttle.held);
   // A provider that has had more calls open than this is not counting those, but calls per second or minute.
   if (sample && held < Math.max(heldBefore, 1)) {
