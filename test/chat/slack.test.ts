@@ -159,6 +159,14 @@ describe("a slash command in a chat that the bot is not in", () => {
     expect(await answer("unrelated", "agent:main:main")).toMatchObject({ type: "refused" });
   });
 
+  test("is told to approve with a slash command, as the bot would not hear a mention", async () => {
+    const { slack, type } = await setUp();
+    const text = "Answer `/approve a1` or `/deny a1 [reason]`.";
+    const answer = await type({ channel_id: "C1" });
+    await answer(text);
+    expect(slack.responses).toMatchObject([{ text }]);
+  });
+
   test("gets a late announce in a direct message", async () => {
     const { slack, type } = await setUp();
     const answer = await type({ channel_id: "C1" });

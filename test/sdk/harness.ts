@@ -3,6 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
+  defineTool,
   type EmbeddedNode,
   type ModelRequest,
   type ModelResult,
@@ -11,6 +12,7 @@ import {
   textOf,
 } from "@herdcall/node";
 import { createLogger } from "@herdcall/node/system/system";
+import { z } from "zod";
 import { type NatsOptions, startNats } from "../support/nats.ts";
 
 export const TOKEN = "test-token";
@@ -33,7 +35,32 @@ export const CONFIG = {
 
 export const newSession = () => `agent:main:${randomUUID()}`;
 
-/** Echoes the last message. `hold <name>` first streams text until `release(name)`, and `call <tool> <json>` calls a tool. */
+/** `deploy` needs a person's approval. `publish` attaches a file that holds `text`, or `size` bytes that are not text. */
+export const TOOLS = [
+  defineTool({
+    name: "deploy",
+    description: "",
+    parameters: z.object({ to: z.string() }),
+    needsApproval: true,
+    run: ({ to }) => `deployed to ${to}`,
+  }),
+  defineTool({
+    name: "publish",
+    description: "",
+    parameters: z.object({ type: z.string(), text: z.string().optional(), size: z.number().default(0) }),
+    async run({ type, text, size }, { files }) {
+      await files!.attach({ name: "made", type, bytes: text ? Buffer.from(text) : Buffer.alloc(size, 0xff) });
+      return "published";
+    },
+  }),
+];
+
+export const deployTask = (to: string) => `call deploy ${JSON.stringify({ to })}`;
+
+/**
+ * Echoes the last message. `hold <name>` first streams text until `release(name)`, `call <tool> <json>` calls a tool,
+ * and `say <word>` replies with just that word.
+ */
 function scriptedModels() {
   const gates = new Map<string, { entered: PromiseWithResolvers<void>; released: PromiseWithResolvers<void> }>();
   function gate(name: string) {
@@ -59,7 +86,8 @@ function scriptedModels() {
       clearInterval(thinking);
     }
     if (request.signal.aborted) return { type: "failed", reason: "aborted", error: "aborted" };
-    return { type: "reply", content: [{ type: "text", text: `echo: ${text}` }], usage, stopReason: "stop" };
+    const reply = /\bsay (\S+)/.exec(text)?.[1] ?? `echo: ${text}`;
+    return { type: "reply", content: [{ type: "text", text: reply }], usage, stopReason: "stop" };
   }
 
   return {

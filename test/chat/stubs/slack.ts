@@ -28,7 +28,7 @@ export async function startSlack() {
     }
     if (opens)
       return { json: { ok: true, url: `${headers.host!.startsWith("127.") ? "ws" : "wss"}://${headers.host}/link` } };
-    if (url.pathname === "/api/auth.test") return { json: { ok: true, user_id: "UBOT" } };
+    if (url.pathname === "/api/auth.test") return { json: { ok: true, user_id: "UBOT", user: "herd" } };
     const message = Object.fromEntries(new URLSearchParams(body));
     const answer = stub.onSend?.(message);
     if (!answer) stub.sent.push(message);

@@ -6,7 +6,7 @@ import { createSerializer } from "../../common/serializer.ts";
 import type { AccountConfig } from "../../config/chat-accounts.ts";
 import type { ChatConfig } from "../../config/chat-schema.ts";
 import { commandDeniedBy, deniedBy, needsMention } from "./common/access.ts";
-import type { Receive } from "./common/types.ts";
+import type { Incoming, Receive } from "./common/types.ts";
 import { boundAgent, isSilenced, sessionKeyFor } from "./routing.ts";
 
 export interface InboundOptions {
@@ -16,6 +16,11 @@ export interface InboundOptions {
   /** Throws `unavailable` while the node is not listening. */
   sessions(): Pick<Sessions, "message">;
   readonly log: Logger;
+}
+
+/** As in `ada (telegram:7)`. The id is written as the allow-lists take it. */
+function nameOf({ service }: AccountConfig, { senderId, senderHandle }: Incoming): string {
+  return senderHandle ? `${senderHandle} (${service}:${senderId})` : `${service}:${senderId}`;
 }
 
 /** Checks each of an account's messages against the access rules, and hands those that pass to their sessions. */
@@ -50,7 +55,7 @@ export function createReceiver(options: InboundOptions): Receive {
     try {
       await inOrder(key, async () => {
         await onAdmitted?.(key);
-        await options.sessions().message(key, text, { id, route });
+        await options.sessions().message(key, text, { id, route, from: nameOf(account, message) });
       });
     } catch (error) {
       if (!(error instanceof HerdcallError) || error.retryable) throw error;

@@ -25,6 +25,21 @@ export interface ChannelOptions {
 }
 
 /**
+ * An approval request ends by showing the two commands that answer it, as inline code. This rewrites them as the chat
+ * needs them typed. The arguments above them hold no backtick, so they are never changed.
+ */
+async function withTypedHint({ text, route }: Outgoing, sender: Sender): Promise<string> {
+  let hinted = text;
+  for (const command of ["/approve", "/deny"]) {
+    const hint = `\`${command} `;
+    if (!sender.typed || !text.includes(hint)) continue;
+    const typed = await sender.typed(command, route);
+    hinted = hinted.replaceAll(hint, () => `\`${typed} `);
+  }
+  return hinted;
+}
+
+/**
  * What sending has in common on every service: it sends a message's parts in order, keeps within rate limits, and turns
  * errors into results.
  */
@@ -39,7 +54,7 @@ export function createChannel(options: ChannelOptions): Channel {
     const pacer = pacers.get(sender) ?? new Pacer();
     pacers.set(sender, pacer);
     const intervalMs = sender.intervalMs(route);
-    const parts = sender.parts(outgoing).slice(progress.sentParts);
+    const parts = sender.parts({ ...outgoing, text: await withTypedHint(outgoing, sender) }).slice(progress.sentParts);
     const deadline = performance.now() + MAX_TRY_MS;
     for (const send of parts) {
       const { waitMs, booked } = pacer.book(route.to, intervalMs, deadline - performance.now());

@@ -16,7 +16,7 @@ export interface Incoming {
   readonly threadId?: string;
   readonly teamId?: string;
   readonly senderId: string;
-  /** A Telegram username. */
+  /** A Telegram or Slack username. Its owner can change it. */
   readonly senderHandle?: string;
   /** Without a leading mention of the bot. */
   readonly text: string;
@@ -36,6 +36,8 @@ export type SendPart = (signal: AbortSignal) => Promise<void>;
 export interface Sender {
   /** The least time between two messages to a chat, after the first few. */
   intervalMs(route: Route): number;
+  /** How a person must type a command such as `/approve` in this chat, for it to reach the bot. */
+  typed?(command: string, route: Route): Promise<string>;
   /** The same text must always give the same parts: another node may send the rest. */
   parts(outgoing: Outgoing): SendPart[];
 }

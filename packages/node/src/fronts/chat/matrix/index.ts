@@ -62,6 +62,8 @@ export function createBot(account: AccountConfig<MatrixConfig>, context: BotCont
     verify: me,
     // Each homeserver sets its own rate, and says so with a 429.
     intervalMs: () => 0,
+    // Clients take a message that starts with a slash for a command of their own.
+    typed: async (command) => `${await me()} ${command}`,
     parts: ({ route, text, idempotencyKey }) =>
       renderParts(text, matrixFormat).map(
         (message, index) => (signal) => send(route, message, `${idempotencyKey}/${index}`, signal),

@@ -9,7 +9,7 @@ import { classify, clientOptions, isNotAMember, NO_PREVIEWS } from "./api.ts";
 import { slackFormat, type SlackText } from "./format.ts";
 import { mountEvents } from "./http.ts";
 import { LastCommands } from "./last-commands.ts";
-import { readPayload } from "./payloads.ts";
+import { readPayload, type SlackIdentity } from "./payloads.ts";
 
 const rethrowFor = (tokenKey: string) => (error: unknown) => Promise.reject(classify(error, tokenKey));
 
@@ -19,12 +19,15 @@ export function createBot(account: AccountConfig<SlackConfig>, context: BotConte
   const botTokenKey = `${key}.botToken`;
   const botToken = credentials.required(botTokenKey, settings.botToken, fallbackVariable(account, "SLACK_BOT_TOKEN"));
   const web = new WebClient(botToken, clientOptions(settings.apiUrl, context.env));
-  const me = remember(() => web.auth.test().catch(rethrowFor(botTokenKey)));
+  const me = remember(async (): Promise<SlackIdentity> => {
+    const { user_id: id = "", user: name = "herdcall" } = await web.auth.test().catch(rethrowFor(botTokenKey));
+    return { id, name };
+  });
 
   const commands = new LastCommands(botToken, settings.apiUrl, context);
 
   async function handle(payload: unknown): Promise<void> {
-    const message = readPayload(payload, (await me()).user_id ?? "", settings);
+    const message = readPayload(payload, await me(), settings);
     if (message) await context.receive(message, (sessionKey) => commands.save(sessionKey, message));
   }
 
@@ -44,14 +47,18 @@ export function createBot(account: AccountConfig<SlackConfig>, context: BotConte
       const mayFollowCommand = isNotAMember(error) && sessionKey !== undefined && route.threadId === undefined;
       const command = mayFollowCommand ? await commands.find(sessionKey, chatId) : undefined;
       if (!command) throw classify(error, botTokenKey);
-      if (await commands.respond(command, part, signal)) return;
-      await postMessage(command.userId, part).catch(rethrowFor(botTokenKey));
+      // The bot hears no mention in that chat, so a command that it suggests must be one of Slack's own again.
+      const plain = { ...part, text: part.text.replaceAll(`\`@${(await me()).name} /`, "`/") };
+      if (await commands.respond(command, plain, signal)) return;
+      await postMessage(command.userId, plain).catch(rethrowFor(botTokenKey));
     }
   }
 
   const bot: Bot = {
     verify: me,
     intervalMs: () => 1000,
+    // Slack sends no message that starts with a slash, and offers an app's slash commands in no thread.
+    typed: async (command) => `@${(await me()).name} ${command}`,
     parts: (outgoing) =>
       renderParts(outgoing.text, slackFormat).map((part) => (signal) => send(outgoing, part, signal)),
   };

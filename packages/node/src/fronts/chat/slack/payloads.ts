@@ -11,6 +11,7 @@ const MessageEvent = z.object({
     subtype: z.enum(["file_share", "thread_broadcast"]).optional(),
     bot_id: z.string().nullish(),
     user: z.string(),
+    user_profile: z.object({ name: z.string().optional() }).nullish(),
     channel: z.string(),
     channel_type: z.string().optional(),
     text: z.string(),
@@ -25,11 +26,17 @@ const SlashCommand = z.object({
   text: z.string().default(""),
   team_id: z.string().optional(),
   user_id: z.string(),
+  user_name: z.string().optional(),
   channel_id: z.string(),
   channel_name: z.string().optional(),
   trigger_id: z.string(),
   response_url: z.string().optional(),
 });
+
+export interface SlackIdentity {
+  readonly id: string;
+  readonly name: string;
+}
 
 export interface SlackMessage extends Incoming {
   /** Only a slash command has this. */
@@ -37,25 +44,26 @@ export interface SlackMessage extends Incoming {
 }
 
 /** Reads an event or a slash command, which look the same over HTTP and Socket Mode. */
-export function readPayload(payload: unknown, botUserId: string, settings: SlackConfig): SlackMessage | undefined {
+export function readPayload(payload: unknown, me: SlackIdentity, settings: SlackConfig): SlackMessage | undefined {
   const event = MessageEvent.safeParse(payload);
-  if (event.success) return readEvent(event.data, botUserId, settings);
+  if (event.success) return readEvent(event.data, me, settings);
   const command = SlashCommand.safeParse(payload);
   return command.success && settings.slashCommand?.enabled !== false ? readCommand(command.data) : undefined;
 }
 
 function readEvent(
   { team_id, event }: z.infer<typeof MessageEvent>,
-  botUserId: string,
+  me: SlackIdentity,
   { replyToMode, dm }: SlackConfig,
 ): Incoming | undefined {
-  if (event.bot_id || event.user === botUserId || event.user === "USLACKBOT") return undefined;
+  if (event.bot_id || event.user === me.id || event.user === "USLACKBOT") return undefined;
   // An `app_mention` does not say whether it is from a group DM. Slack also sends a `message` for it, which does.
   const limitsGroupDms = dm?.groupEnabled === false || dm?.groupChannels !== undefined;
   if (event.type === "app_mention" && limitsGroupDms) return undefined;
 
   const kind = kindOf(event.channel);
-  const mention = `<@${botUserId}(\\|[^>]*)?>`;
+  const mention = `<@${me.id}(\\|[^>]*)?>`;
+  const text = unescape(event.text.replace(new RegExp(`^\\s*${mention}[\\s,:]*`), ""));
   const opensThread = kind !== "direct" && (replyToMode === "all" || replyToMode === "first");
   return {
     // A mention comes as two events with one `ts`.
@@ -66,9 +74,17 @@ function readEvent(
     threadId: event.thread_ts ?? (opensThread ? event.ts : undefined),
     teamId: team_id,
     senderId: event.user,
-    text: unescape(event.text.replace(new RegExp(`^\\s*${mention}[\\s,:]*`), "")),
-    mentioned: new RegExp(mention).test(event.text) || event.parent_user_id === botUserId,
+    senderHandle: event.user_profile?.name,
+    text: pastedCommand(text, me) ?? text,
+    mentioned: new RegExp(mention).test(event.text) || event.parent_user_id === me.id,
   };
+}
+
+/** A command that was copied from the bot's message may keep its code marks, and name the bot in plain text. */
+function pastedCommand(text: string, { name }: SlackIdentity): string | undefined {
+  const unmarked = text.trim().replace(/^`([^`]+)`/, "$1");
+  const command = unmarked.startsWith(`@${name} `) ? unmarked.slice(name.length + 2) : unmarked;
+  return parseSlash(command) && command;
 }
 
 function readCommand(payload: z.infer<typeof SlashCommand>): SlackMessage {
@@ -80,6 +96,7 @@ function readCommand(payload: z.infer<typeof SlashCommand>): SlackMessage {
     chatId: payload.channel_id,
     teamId: payload.team_id,
     senderId: payload.user_id,
+    senderHandle: payload.user_name,
     // Any other command is the app's own name, as in `/herdcall /subagents list`.
     text: parseSlash(payload.command) ? `${payload.command} ${text}` : text,
     mentioned: true,

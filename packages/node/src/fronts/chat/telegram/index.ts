@@ -84,11 +84,17 @@ export function createBot(account: AccountConfig<TelegramConfig>, context: BotCo
   return {
     verify: me,
     // One message a second to a person, and twenty a minute to a group.
-    intervalMs: ({ to }) => (to.startsWith("-") ? 3000 : 1000),
+    intervalMs: ({ to }) => (isGroup(to) ? 3000 : 1000),
+    // In a group with several bots, only a command that names this one is sure to reach it.
+    typed: async (command, { to }) => (isGroup(to) ? `${command}@${(await me()).username}` : command),
     parts: ({ route, text }) =>
       renderParts(text, telegramFormat).map((message) => (signal) => send(route, message, signal).catch(rethrow)),
     listen: (signal) => poll({ name: async () => `telegram/${(await me()).id}`, fetch: fetchUpdates }, context, signal),
   };
+}
+
+function isGroup(chatId: string): boolean {
+  return chatId.startsWith("-");
 }
 
 function readToken(account: AccountConfig<TelegramConfig>, credentials: Credentials): { key: string; token: string } {
