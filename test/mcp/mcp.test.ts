@@ -5,10 +5,10 @@ import { serveHttp } from "@herdcall/node/fronts/http/index";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { newSession, startCluster, TOKEN } from "../sdk/harness.ts";
+import { deployTask, newSession, startCluster, take, TOKEN, TOOLS } from "../sdk/harness.ts";
 
 const cluster = await startCluster();
-const node = await cluster.addNode({ http: { port: 0, token: TOKEN } });
+const node = await cluster.addNode({ tools: TOOLS, http: { port: 0, token: TOKEN } });
 afterAll(cluster.close);
 
 const CLI = fileURLToPath(import.meta.resolve("@herdcall/node/cli/main"));
@@ -56,10 +56,10 @@ test.each([
 describe.each(["legacy", "auto"])("with %s version negotiation", (mode) => {
   const options = { versionNegotiation: { mode } };
 
-  test("there are six tools, and none sets metadata", async () => {
+  test("there are seven tools, and none sets metadata", async () => {
     const { client, call } = await open(overHttp(newSession(), "/v1/mcp"), options);
     const { tools } = await client.listTools();
-    expect(tools.map(({ name }) => name)).toEqual(["spawn", "wait", "list", "history", "send", "stop"]);
+    expect(tools.map(({ name }) => name)).toEqual(["spawn", "wait", "list", "history", "read_file", "send", "stop"]);
     await expect(call("spawn", { task: "t", metadata: { customer: "other" } })).rejects.toThrow("metadata");
   });
 
@@ -90,6 +90,83 @@ test("the tools do not reach another session's runs", async () => {
   for (const tool of ["wait", "history", "stop"]) await expect(call(tool, { runId })).rejects.toThrow();
   await expect(call("send", { runId, message: "hello" })).rejects.toThrow();
   expect((await node.sessions.run(runId)).state).not.toBe("ended");
+});
+
+test("a typed result comes as data", async () => {
+  const { call } = await open(overHttp(newSession()));
+  const { runId } = await call("spawn", { task: "say [1,2]", outputSchema: { type: "array" } });
+  expect(await call("wait", { runId })).toMatchObject({ status: "success", data: [1, 2] });
+  await expect(call("spawn", { task: "t", outputSchema: { type: "list" } })).rejects.toThrow("outputSchema");
+});
+
+describe("files", () => {
+  async function published(args: object) {
+    const { client, call } = await open(overHttp(newSession()));
+    const { runId } = await call("spawn", { task: `call publish ${JSON.stringify(args)}` });
+    const [{ fileId }] = (await call("wait", { runId })).files;
+    const read = (more?: object) => client.callTool({ name: "read_file", arguments: { runId, fileId, ...more } });
+    return { runId, fileId, call, read };
+  }
+
+  test.each([
+    [
+      { type: "text/csv", text: "é,b" },
+      { type: "text", text: "é,b" },
+    ],
+    [
+      { type: "image/png", size: 3 },
+      { type: "image", mimeType: "image/png", data: "////" },
+    ],
+    [
+      { type: "application/zip", size: 3 },
+      { type: "resource", resource: { blob: "////" } },
+    ],
+    [
+      { type: "image/png", size: 3_000_001 },
+      { type: "text", text: expect.stringContaining("GET /v1/files/") },
+    ],
+  ])("a result's file %j is read as %j", async (args, content) => {
+    expect((await (await published(args)).read()).content).toMatchObject([content]);
+  });
+
+  test("a long text is read in parts, and can be given to another run", async () => {
+    const { fileId, call, read } = await published({ type: "text/plain", text: `${"a".repeat(16_000)}end` });
+    expect((await read()).content).toMatchObject([{ text: expect.stringMatching(/^a+… .*offset 16000\)$/) }]);
+    expect((await read({ offset: 16_000 })).content).toMatchObject([{ text: "end" }]);
+    const { runId } = await call("spawn", { task: "look", attachments: [`file:${fileId}`] });
+    expect((await call("wait", { runId })).result).toContain(`file:${fileId} ("made"`);
+  });
+
+  test("another session's file is out of reach", async () => {
+    const [own, other] = await Promise.all([1, 2].map((size) => published({ type: "application/zip", size })));
+    expect((await own!.read({ fileId: other!.fileId })).isError).toBe(true);
+    expect((await own!.read({ runId: other!.runId, fileId: other!.fileId })).isError).toBe(true);
+    await expect(own!.call("spawn", { task: "t", attachments: [other!.fileId] })).rejects.toThrow("no file");
+  });
+});
+
+test("a client sees that a run waits for a person, but never the approval's id, and cannot decide it", async () => {
+  const sessionKey = newSession();
+  const { call } = await open(overHttp(sessionKey));
+  const { runId } = await call("spawn", { task: deployTask("prod") });
+  const { approvalId } = (await take(node.approvals({ sessionKey }), 1))[0]!;
+  const waiting = { runId, state: "waiting", waitingFor: "approval" };
+  await expect.poll(() => call("wait", { runId, timeoutSeconds: 0 }), { timeout: 10_000 }).toMatchObject(waiting);
+  const shown = [
+    await call("list"),
+    await call("wait", { runId, timeoutSeconds: 0 }),
+    await call("history", { runId, includeTools: true }),
+  ];
+  expect(shown[0].runs).toMatchObject([waiting]);
+  expect(JSON.stringify(shown)).not.toContain(approvalId.split("-")[0]);
+
+  // Even with the id, the command is only text. The denial would be a conflict if any of these had counted.
+  const command = `/approve ${approvalId}`;
+  await call("send", { runId, message: command });
+  const other = await call("spawn", { task: command });
+  expect((await call("wait", { runId: other.runId })).result).toContain(command);
+  await call("wait", { runId: (await call("send", { runId: other.runId, message: command })).runId });
+  expect(await node.decide(approvalId, { approve: false })).toMatchObject({ outcome: "denied" });
 });
 
 test.each(["/mcp", "/v1/mcp"])("%s needs the token", async (path) => {

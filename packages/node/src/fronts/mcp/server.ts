@@ -14,6 +14,8 @@ import {
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../../system/version.ts";
+import { excerpt } from "./excerpt.ts";
+import { fileResult } from "./files.ts";
 
 export interface McpOptions {
   readonly sessions: Sessions;
@@ -32,6 +34,8 @@ const DEFAULT_WAIT_SECONDS = 50;
 
 const runId = z.string().min(1).max(LIMITS.sessionKeyChars).describe("A run id or its prefix, a label, or last");
 
+const offset = z.number().int().min(0).default(0);
+
 const INPUTS = {
   // The caller is a model, and no model sets metadata.
   spawn: SpawnParams.omit({ metadata: true, timeoutSeconds: true }),
@@ -40,14 +44,22 @@ const INPUTS = {
   history: z.strictObject({
     runId,
     limit: z.number().int().min(1).max(200).default(20).describe("How many of the last messages"),
-    offset: z.number().int().min(0).default(0).describe("Characters to skip in each message, to read on in a long one"),
+    offset: offset.describe("Characters to skip in each message, to read on in a long one"),
     includeTools: z.boolean().default(false).describe("Add tool calls and their results"),
+  }),
+  readFile: z.strictObject({
+    runId,
+    fileId: z.string().max(64).describe("One of the files in that run's result"),
+    offset: offset.describe("Characters to skip, to read on in a long text"),
   }),
   send: z.strictObject({ runId, message: Text }),
   stop: z.strictObject({ runId: runId.describe("A run id or its prefix, a label, last, or all") }),
 };
 
-/** What a tool throws reaches the client as an error result. */
+/**
+ * What a tool throws reaches the client as an error result. The client is a model, so no tool decides an approval,
+ * shows its id, runs a slash command or starts a batch.
+ */
 export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOptions): McpServer {
   // Declaring that the tools never change saves clients from keeping a stream open for such changes.
   const capabilities = { tools: { listChanged: false } };
@@ -94,12 +106,13 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     async () => {
       const runs = await sessions.list(sessionKey);
       return json({
-        runs: runs.map(({ runId, label, task, state, status, reason }) => ({
+        runs: runs.map(({ runId, label, task, state, status, waitingFor, reason }) => ({
           runId,
           label,
           task,
           state,
           status,
+          waitingFor,
           reason,
         })),
       });
@@ -114,6 +127,21 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
       const lines = (transcript?.messages ?? []).flatMap((message) => linesOf(message, input.includeTools));
       const messages = lines.slice(-input.limit).map(({ role, text }) => ({ role, text: excerpt(text, input.offset) }));
       return json({ messages });
+    },
+  );
+
+  server.registerTool(
+    "read_file",
+    {
+      description: "Read a file of an ended run's result.",
+      inputSchema: INPUTS.readFile,
+      annotations: { readOnlyHint: true },
+    },
+    async (input) => {
+      const { announce } = await sessions.run((await find(input.runId)).runId);
+      const file = announce?.files?.find(({ fileId }) => [fileId, `file:${fileId}`].includes(input.fileId));
+      if (!file) throw new HerdcallError("not_found", "That run's result has no such file. wait lists its files.");
+      return fileResult(await sessions.download(file.fileId), input.offset);
     },
   );
 
@@ -140,11 +168,22 @@ function json(value: Record<string, unknown>): CallToolResult {
 }
 
 /** Leaves out the fields that would only take up room in the calling model's context. */
-function outcomeOf({ runId, state, reason, announce }: RunLookup): Record<string, unknown> {
-  if (!announce) return { runId, state, reason };
-  const { status, result, notes, stopped, skipped, stats } = announce;
+function outcomeOf({ runId, state, waitingFor, reason, announce }: RunLookup): Record<string, unknown> {
+  if (!announce) return { runId, state, waitingFor, reason };
+  const { status, result, data, files, notes, stopped, skipped, stats } = announce;
   const { runtimeMs, totalTokens, costUsd } = stats;
-  return { runId, state, status, result, notes, stopped, skipped, stats: { runtimeMs, totalTokens, costUsd } };
+  return {
+    runId,
+    state,
+    status,
+    result,
+    data,
+    files,
+    notes,
+    stopped,
+    skipped,
+    stats: { runtimeMs, totalTokens, costUsd },
+  };
 }
 
 function linesOf(message: Message, includeTools: boolean): { role: string; text: string }[] {
@@ -154,12 +193,4 @@ function linesOf(message: Message, includeTools: boolean): { role: string; text:
     { role: message.role, text: textOf(message) },
     ...calls.map((call) => ({ role: "toolCall", text: `${call.name} ${JSON.stringify(call.arguments)}` })),
   ].filter(({ text }) => text !== "");
-}
-
-function excerpt(text: string, offset: number): string {
-  const limit = offset + LIMITS.resultChars;
-  if (text.length <= limit) return text.slice(offset).toWellFormed();
-  // A character of two code units is left whole for the next part.
-  const end = (text.codePointAt(limit - 1) ?? 0) > 0xffff ? limit - 1 : limit;
-  return `${text.slice(offset, end).toWellFormed()}… (${text.length - end} more characters: ask with offset ${end})`;
 }
