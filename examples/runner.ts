@@ -1,31 +1,21 @@
-// Gives agents that you already have a queue, stop, crash recovery and announces. Needs no model.
+// Your own code as a durable agent, with steps and children. Needs no model.
 import { commandRunner, type Runner, startNode } from "herdcall";
 
-/** Stands for your agent, in whatever framework. */
-async function review(file: string, signal: AbortSignal): Promise<{ verdict: string; tokens: number }> {
-  signal.throwIfAborted();
-  return { verdict: `${file} is fine`, tokens: 120 };
-}
-
-const reviewer: Runner = async (run) => {
-  // After a crash, the run starts again on some node with its last checkpoint.
-  const verdicts = (run.checkpoint as string[] | undefined) ?? [];
-  for (const file of run.task.split(" ").slice(verdicts.length)) {
-    const { verdict, tokens } = await review(file, run.signal);
-    verdicts.push(verdict);
-    await run.reportUsage("acme/reviewer", { input: tokens });
-    await run.saveCheckpoint(verdicts);
-  }
-  return verdicts.join(", ");
+// A runner is called again from its start after each wait or crash. What has an id is done once, and then remembered.
+const lead: Runner = async (run) => {
+  const files = await run.step("plan", () => run.task.split(" "), { idempotent: true });
+  const children = await Promise.all(files.map((file) => run.spawn(file, { task: file, agentId: "reviewer" })));
+  const verdicts = (await run.wait(children)).map(({ result }) => result).join(", ");
+  await run.step("email", () => console.log(`Emailed: ${verdicts}`));
+  return `Reviewed ${files.length} files.`;
 };
 
 // Any program that reads a task on stdin and prints its result will do.
-const shouter = commandRunner({ command: "tr", args: ["a-z", "A-Z"] });
+const reviewer = commandRunner({ command: "sed", args: ["s/$/ is fine/"] });
 
-await using node = await startNode({ runners: { reviewer, shouter } });
+const config = { agents: { defaults: { subagents: { maxSpawnDepth: 2, allowAgents: ["reviewer"] } } } };
+await using node = await startNode({ namespace: "reviews", config, runners: { lead, reviewer } });
 
-for (const agent of ["reviewer", "shouter"]) {
-  const run = await node.spawn("api.ts db.ts", { sessionKey: `agent:${agent}:main` });
-  const { result, stats } = await run.result();
-  console.log(`${agent}: ${result} (${stats.totalTokens} tokens)`);
-}
+const run = await node.spawn("api.ts db.ts", { sessionKey: "agent:lead:main" });
+const { status, result, notes } = await run.result();
+console.log(status === "success" ? result : notes);

@@ -12,14 +12,17 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { take } from "../sdk/harness.ts";
 import { startModelServer } from "../support/model-server.ts";
 
-const model = await startModelServer(({ tools, toolResults }) => {
+const model = await startModelServer(({ tools, toolResults, firstUserText }) => {
+  if (firstUserText.includes("Classify")) return `{"mood":"${firstUserText.includes("Broke") ? "unhappy" : "happy"}"}`;
+  if (tools.includes("refund"))
+    return toolResults[0] ?? { toolCalls: [{ name: "refund", arguments: { orderId: "A-17", dollars: 120 } }] };
   if (!tools.includes("find_orders")) return "done";
   return toolResults[0] ?? { toolCalls: [{ name: "find_orders", arguments: { prefix: "" } }] };
 });
 
 const root = await mkdtemp(join(tmpdir(), "herdcall-examples-"));
 const config = join(root, "herdcall.json5");
-const agents = { defaults: { model: model.model, subagents: { announceStep: false } } };
+const agents = { defaults: { model: model.model } };
 await writeFile(config, JSON.stringify({ agents, models: { providers: model.providers } }));
 
 // The `herdcall` command, as an installation would put it on PATH.
@@ -53,10 +56,17 @@ test("own-tool finds only the customer's orders, and keeps its run from a node t
   expect(tasks).not.toContain("Where are my orders?");
 });
 
-test("runner runs a function and a program, with no config and no model", async () => {
+test("runner waits for its children and sends its email once, with no config and no model", async () => {
   expect(await output("runner", join(root, "runner"), {})).toBe(
-    "reviewer: api.ts is fine, db.ts is fine (240 tokens)\nshouter: API.TS DB.TS (0 tokens)\n",
+    "Emailed: api.ts is fine, db.ts is fine\nReviewed 2 files.\n",
   );
+});
+
+test("approval runs its tool once the person says yes", async () => {
+  const asking = promisify(execFile)(...example("approval", running));
+  await once(asking.child.stdout!, "data");
+  asking.child.stdin!.end("y\n");
+  expect((await asking).stdout).toBe('Allow refund {"orderId":"A-17","dollars":120}? (y/n) Refunded $120 for A-17.\n');
 });
 
 test("billing bills runs and root turns once, also those from while it was away", async () => {
@@ -80,4 +90,9 @@ test("billing bills runs and root turns once, also those from while it was away"
 
 test("mcp-client spawns with one connection and waits with another, with no node running between them", async () => {
   expect(await output("mcp-client", join(root, "mcp"))).toBe("ended done\n");
+});
+
+test("map gives a typed answer for each task", async () => {
+  const lines = (await output("map", running)).trim().split("\n");
+  expect(lines.toSorted()).toEqual(["Broke on day two. unhappy", "Does what it says. happy", "Works a treat. happy"]);
 });

@@ -29,14 +29,15 @@ export function httpClient(url: string, token = TOKEN) {
   };
 }
 
-async function* eventsOf(response: Response): AsyncGenerator<{ id?: string; data: any }> {
+async function* eventsOf(response: Response): AsyncGenerator<{ id?: string; name?: string; data: any }> {
   let pending = "";
   for await (const text of response.body!.pipeThrough(new TextDecoderStream())) {
     const frames = (pending + text).split("\n\n");
     pending = frames.pop()!;
     for (const frame of frames) {
-      const data = /^data: (.*)$/m.exec(frame)?.[1];
-      if (data) yield { id: /^id: (.*)$/m.exec(frame)?.[1], data: JSON.parse(data) };
+      const field = (name: string) => new RegExp(`^${name}: (.*)$`, "m").exec(frame)?.[1];
+      const data = field("data");
+      if (data) yield { id: field("id"), name: field("event"), data: JSON.parse(data) };
     }
   }
 }

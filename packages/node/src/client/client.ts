@@ -41,7 +41,7 @@ export interface Client extends AsyncDisposable {
   spawn<Data = unknown>(task: string | WithSchema<SpawnParams, Data>, options?: InSession & Routed): Promise<Run<Data>>;
   /** Runs the tasks as a batch, and resolves once that is durable. One bad task refuses them all. */
   map<Data = unknown>(
-    tasks: readonly Task<Data>[],
+    tasks: readonly Task<NoInfer<Data>>[],
     options?: MapOptions<Data> & InSession & Routed,
   ): Promise<Batch<Data>>;
   /** A handle on a run that any process spawned. `items` and `retry` work if it is a batch. */

@@ -14,11 +14,9 @@ export type ResultSchema<Data> = ZodSchema<Data> | (unknown extends Data ? Outpu
 /** Parameters whose `outputSchema` may be a zod schema. */
 export type WithSchema<Params, Data> = Omit<Params, "outputSchema"> & { readonly outputSchema?: ResultSchema<Data> };
 
-/** An announce or an item that has `data` if, and only if, it is a `success`. */
-export type Typed<Ended, Data> = unknown extends Data
-  ? Ended
-  : Omit<Ended, "status" | "data"> &
-      ({ status: "success"; data: Data } | { status: Exclude<RunStatus, "success">; data?: undefined });
+/** An announce or an item that is sure to have `data` if it is a `success`. */
+export type Typed<Ended, Data> = Ended &
+  ({ status: "success"; data: Data } | { status: Exclude<RunStatus, "success">; data?: Data });
 
 /** The tasks of a batch often share a schema. */
 const converted = new WeakMap<ZodSchema, OutputSchema>();
