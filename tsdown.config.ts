@@ -43,6 +43,8 @@ export default defineConfig([
     target: "node22.19",
     dts: false,
     outputOptions: { chunkFileNames: "chunks/[name]-[hash].js" },
+    // unpdf has PDF.js built in, so the licence plug-in does not see it.
+    copy: "packages/node/node_modules/unpdf/dist/licenses/LICENSE_PDFJS",
     plugins: [dashboard, license({ thirdParty: { output: "dist/THIRD_PARTY_LICENSES.txt" } })],
   },
   { ...shared, entry: entries, dts: { dtsOnly: true } },

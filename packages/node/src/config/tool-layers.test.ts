@@ -139,6 +139,7 @@ test.each<Case & { ask: readonly string[]; subagentAsk?: string[]; warning?: str
   { tools: { ask: ["group:fs"], deny: ["group:fs"] }, ask: [] },
   { tools: { ask: ["exec"] }, agent: { tools: { ask: [] } }, ask: ["exec"] },
   { defaults: { tools: { ask: "write, edit" } }, ask: ["write", "edit"] },
+  { tools: { ask: ["write, edit"] }, ask: ["write", "edit"] },
   { tools: { ask: ["my.notes__drop"] }, ask: ["my_notes__drop"] },
   { tools: { ask: ["exce"] }, ask: ["exec", "exce"], warning: "Did you mean exec? That asks too" },
   { tools: { allow: ["ls"], ask: "always" }, ask: ["ls", "*"], warning: "every tool asks" },

@@ -64,7 +64,8 @@ function readSlips(names: readonly string[], path: Path, findings: Findings): st
 }
 
 /** The names of a `deny` or `ask` list, which must catch every tool that it was meant for. */
-function readGuarded(names: readonly string[], path: Path, findings: Findings): string[] {
+function readGuarded(written: readonly string[], path: Path, findings: Findings): string[] {
+  const names = written.flatMap((item) => item.split(/\s*,\s*/)).filter(Boolean);
   // The list may use an MCP server's own spelling of a tool, so convert it to the name that the model is offered.
   return [...names, ...readSlips(names, path, findings)].map((name) =>
     name.includes("__") ? plainToolName(name) : name,

@@ -2,6 +2,7 @@ import { buffer } from "node:stream/consumers";
 import type { RunnerContext } from "@herdcall/core";
 import { type FileRef, HerdcallError, textOf } from "@herdcall/protocol";
 import type { FilePart, ModelMessage, TextPart } from "ai";
+import { isTextType } from "../../common/text-type.ts";
 
 /** They are held in memory and sent with every request. */
 const MAX_ATTACHED_MB = 32;
@@ -9,8 +10,7 @@ const MAX_ATTACHED_MB = 32;
 async function partOf({ files }: RunnerContext, { fileId, name, type }: FileRef): Promise<FilePart | TextPart> {
   const data = await buffer((await files.open(fileId)).bytes);
   // Many providers take no text as a file.
-  if (/^text\/|[/+](?:json|xml|yaml)\b/.test(type))
-    return { type: "text", text: `${JSON.stringify(name)}:\n${data.toString()}` };
+  if (isTextType(type)) return { type: "text", text: `${JSON.stringify(name)}:\n${data.toString()}` };
   return { type: "file", data, mediaType: type, filename: name };
 }
 

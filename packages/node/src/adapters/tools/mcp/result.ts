@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { isTextType } from "../../../common/text-type.ts";
 import { isTree, type Tree } from "../../../config/findings.ts";
 
 const optional = z.string().optional().catch(undefined);
@@ -14,14 +15,12 @@ const Part = z.discriminatedUnion("type", [
   }),
 ]);
 
-const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml)\b/;
-
 /** The base64 of a part that says that it is an image. */
 function imageIn(part: z.infer<typeof Part> | undefined): string | undefined {
   if (part?.type === "image") return part.data;
   return part?.type === "resource" &&
     part.resource.mimeType?.startsWith("image/") &&
-    !TEXT_TYPE.test(part.resource.mimeType)
+    !isTextType(part.resource.mimeType)
     ? part.resource.blob
     : undefined;
 }
@@ -41,7 +40,7 @@ function partText(written: unknown, nextImage: () => number): string {
   }
   if (part.type !== "resource") return `[${part.mimeType ?? part.type} omitted]`;
   const { uri = "", mimeType = "", blob = "" } = part.resource;
-  const text = part.resource.text ?? (TEXT_TYPE.test(mimeType) ? Buffer.from(blob, "base64").toString() : undefined);
+  const text = part.resource.text ?? (isTextType(mimeType) ? Buffer.from(blob, "base64").toString() : undefined);
   return text === undefined ? `[Binary resource ${uri} omitted]` : `[Resource ${uri}]\n${text}`;
 }
 

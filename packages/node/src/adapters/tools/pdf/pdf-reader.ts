@@ -22,7 +22,7 @@ async function* textOf(data: Uint8Array): AsyncGenerator<string> {
   let hasText = false;
   for (let page = 1; page <= pdf.numPages; page++) {
     const text = await extractText(pdf, { pages: [page], mergePages: true }).then(
-      (extracted) => extracted.text.replaceAll("\0", "").trim(),
+      (extracted) => extracted.text.trim(),
       () => undefined,
     );
     const note = text ? "" : text === undefined ? " is damaged" : " has no text, and may be a scan";
@@ -47,7 +47,8 @@ function fail(problem: string): void {
 new Worker(WATCHDOG, { eval: true, workerData: process.argv.slice(2).map(Number) }).unref();
 try {
   for await (const text of textOf(await buffer(process.stdin))) {
-    if (!process.stdout.write(text)) await once(process.stdout, "drain");
+    // A NUL would make the text count as binary.
+    if (!process.stdout.write(text.replaceAll("\0", ""))) await once(process.stdout, "drain");
   }
 } catch (error) {
   const { name, message } = error as Error;

@@ -1,0 +1,4 @@
+/** Whether content of this media type is text. */
+export function isTextType(type: string): boolean {
+  return /^text\/|[/+](?:json|xml|yaml)\b/.test(type);
+}
