@@ -113,7 +113,12 @@ describe.concurrent("approvals without a terminal", () => {
 });
 
 describe.concurrent("map", () => {
-  test("gives each result its line, its data and the attached file, and fails if a task does", async ({ expect }) => {
+  const printed = (flag: string, text: string) =>
+    new RegExp(`herdcall (map ${flag} .*)`).exec(text)?.[1]?.split(" ") ?? [];
+
+  test("takes a schema and a file, gives each result its line, fails if a task does, and retries that one", async ({
+    expect,
+  }) => {
     const cwd = folderWith("kiwis");
     writeFileSync(join(cwd, "schema.json"), '\uFEFF{ "type": "object", "required": ["n"], }\r\n');
     writeFileSync(join(cwd, "tasks"), '\uFEFFsay {"n":1}\r\n\r\n{"task":"refuse"}', "utf16le");
@@ -126,8 +131,15 @@ describe.concurrent("map", () => {
     expect(stderr).toMatch(/1 of 2 items succeeded, 1 failed · .* · \$[^]*herdcall map --retry \S+ --state-dir/);
     expect(code).toBe(1);
     await server.waitFor(({ firstUserText }) =>
-      /say \{"n":1\}[^]*"note\.txt", text\/plain.*, 5 bytes/.test(firstUserText),
+      /say \{"n":1\}[^]*"note\.txt", text\/plain, 5 bytes/.test(firstUserText),
     );
+
+    const retry = spawnCli(printed("--retry", stderr));
+    retry.child.stdout.destroy();
+    expect(await retry.exited).toMatchObject({
+      code: 141,
+      stderr: expect.stringMatching(/has 1 task\.[^]*map --resume/),
+    });
   });
 
   test("refuses the whole batch for one bad task, and names its line", async ({ expect }) => {
@@ -146,10 +158,9 @@ describe.concurrent("map", () => {
     await map.waitFor(/Oldest item: waiting for its model's provider .*Overloaded/, "stderr");
     const { code, stderr } = await map.kill("SIGINT");
     expect(code).toBe(130);
-    const printed = (flag: string) => new RegExp(`herdcall (map ${flag} .*)`).exec(stderr)?.[1]?.split(" ") ?? [];
 
-    const resumed = runCli(printed("--resume"));
-    expect((await runCli(printed("--stop"))).stderr).toContain("Stopped: 1 of 2 items succeeded, 1 stopped");
+    const resumed = runCli(printed("--resume", stderr));
+    expect((await runCli(printed("--stop", stderr))).stderr).toContain("Stopped: 1 of 2 items succeeded, 1 stopped");
     expect(jsonLines((await resumed).stdout).map(({ index }) => index)).toEqual([1]);
     expect((await resumed).code).toBe(1);
   });

@@ -85,7 +85,7 @@ describe.skipIf(spawnSync("tmux", ["-V"]).error)("on a terminal", () => {
     const request = await server.waitFor(
       ({ toolResults, lastUserText }) => toolResults.length > 0 && lastUserText.includes("second.txt"),
     );
-    expect(request.lastUserText).toMatch(/"note\.txt", text\/plain.*, 4 bytes/);
+    expect(request.lastUserText).toMatch(/"note\.txt", text\/plain, 4 bytes/);
     expect(readFileSync(join(cwd, "second.txt"), "utf8")).toBe(TRICKY);
     expect(existsSync(join(cwd, "first.txt"))).toBe(false);
   });

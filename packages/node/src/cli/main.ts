@@ -123,7 +123,7 @@ withLocation(files.command("put"))
   .description("store a file, and print its id")
   .argument("<path>", "the file; - reads stdin", notBlank)
   .option("--name <name>", "the name to store (default: the file's own)", notBlank)
-  .option("--type <type>", "its media type (default: from the name)", notBlank)
+  .option("--type <type>", "its media type (default: from its name and content)", notBlank)
   .addOption(json())
   .action(async (path, flags) => (await import("./commands/files.ts")).put(path, flags));
 withLocation(files.command("get"))

@@ -7,7 +7,7 @@ import { addAbortSignal } from "node:stream";
 import { getBOMEncoding, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import type { Sessions } from "@herdcall/core";
 import { FileId, type FileInfo, type FileRef, HerdcallError, LIMITS, errorMessage } from "@herdcall/protocol";
-import { getMimeType } from "hono/utils/mime";
+import { typeOf, withHead } from "../../adapters/tools/common/media.ts";
 import { hasCode } from "../../system/error-codes.ts";
 import type { AttachmentsFlag } from "./flags.ts";
 
@@ -71,8 +71,10 @@ export async function uploadFile(
   given: Partial<FileInfo> = {},
 ): Promise<FileRef> {
   await checkReadable(path, LIMITS.fileBytes);
-  const { name = basename(nameOf(path)), type = getMimeType(name) ?? "application/octet-stream" } = given;
-  return sessions.upload({ name, type, bytes: bytesOf(path, signal) });
+  const { name = basename(nameOf(path)), type } = given;
+  return withHead(bytesOf(path, signal), async (head, bytes) =>
+    sessions.upload({ name, type: type ?? (await typeOf(name, head)), bytes }),
+  );
 }
 
 function storedIdIn(source: string): FileId | undefined {

@@ -19,7 +19,8 @@ test.each([
   ["a missing comma", '[\n"a",\n"b"\n"c"]', /line 3: .*is not valid/],
   ["a brace that closes an array", '["a", "b"}', /line 1: .*is not valid/],
   ["two objects on a line", '{"task":"a"}{"task":"b"}', /line 1: .*more follows/],
-  ["what may be a comment", "a\n# b", /line 2: .*comment or a task/],
+  ["what may be a comment", "a\n# b", /line 2: .*could be a comment/],
+  ["a code fence", "```jsonl\na\n```", /line 1: .*markup/],
   ["no tasks", "\n[]\n", /has no tasks/],
   ["too many tasks", "a\n".repeat(100_001), /line 100001: .*at most 100000/],
 ])("refuses %s", (_, text, message) => {

@@ -4,7 +4,8 @@ import { faultAt, nameOf, readText } from "../common/files.ts";
 
 /** `[` also begins plain text, as in "[urgent] …", so it counts only before something that can be a task. */
 const OPENS_JSON = /\s*(?:\{|\[\s*["{\]])/y;
-const MAYBE_COMMENT = /^(?:#|\/\/)/;
+/** A comment, or the fence of a code block that was pasted along. */
+const MAYBE_NO_TASK = /^(?:#|\/\/|```)/;
 const AS_TEXT = "write it as a JSON string, in double quotes";
 
 export interface TaskFile {
@@ -53,8 +54,12 @@ export function parseTasks(text: string, path: string): TaskFile {
       for (const piece of value.pieces) add(parse(piece), piece.line);
       ({ end: at, line } = value);
       if (!["", ","].includes(text.slice(at, endOfLine(text, at)).trim())) throw broken(line, "more follows it");
-    } else if (MAYBE_COMMENT.test(written)) {
-      throw faultAt(path, line, `this could be a comment or a task. Remove it, or if it is a task, ${AS_TEXT}.`);
+    } else if (MAYBE_NO_TASK.test(written)) {
+      throw faultAt(
+        path,
+        line,
+        `this could be a comment or markup, and not a task. Remove it, or if it is a task, ${AS_TEXT}.`,
+      );
     } else add(unquoted(written), line);
   }
   if (file.tasks.length > 0) return file;
