@@ -5,12 +5,13 @@ const ALIGNMENT = 32;
 
 /** A matrix of weights, all zero at first. A row is one output, and a column one input. */
 export class Matrix {
-  readonly rows: number;
   readonly columns: number;
   readonly values: Float32Array;
+  /** As GGUF gives it, innermost first. */
+  readonly shape: readonly number[];
 
-  constructor(rows: number, columns: number) {
-    this.rows = rows;
+  constructor(rows: number, columns: number, shape = [columns, rows]) {
+    this.shape = shape;
     this.columns = columns;
     this.values = new Float32Array(rows * columns);
   }
@@ -32,6 +33,7 @@ export const field = {
   float: (value: number): Field => ({ type: GGUFValueType.FLOAT32, value }),
   flag: (value: boolean): Field => ({ type: GGUFValueType.BOOL, value }),
   texts: (value: readonly string[]): Field => ({ type: GGUFValueType.ARRAY, subType: GGUFValueType.STRING, value }),
+  floats: (value: readonly number[]): Field => ({ type: GGUFValueType.ARRAY, subType: GGUFValueType.FLOAT32, value }),
   integers: (value: readonly number[]): Field => ({ type: GGUFValueType.ARRAY, subType: GGUFValueType.INT32, value }),
 };
 
@@ -55,10 +57,9 @@ export function writeGguf(file: string, fields: Record<string, Field>, tensors: 
   writeFileSync(file, Buffer.concat([padded(header), ...data]));
 }
 
-function tableRow(name: string, { rows, columns }: Matrix, offset: number): Buffer {
+function tableRow(name: string, { shape }: Matrix, offset: number): Buffer {
   const uint32 = (value: number): Uint8Array => new Uint8Array(Uint32Array.of(value).buffer);
   const uint64 = (value: number): Uint8Array => new Uint8Array(BigUint64Array.of(BigInt(value)).buffer);
-  const shape = [columns, rows];
   return Buffer.concat([
     uint64(Buffer.byteLength(name)),
     Buffer.from(name),

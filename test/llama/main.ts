@@ -5,11 +5,12 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import type { Announce, TurnUsage } from "@herdcall/protocol";
+import { type Announce, type FileRef, textOf, type TurnUsage } from "@herdcall/protocol";
 import { until } from "../chat/gateway.ts";
 import { cleanUpCli, runCli, startNodeProcess, tempDir, writeConfig } from "../support/cli.ts";
 import { natsServerPath } from "../support/nats.ts";
 import { installLlamaServer, installTokenizer } from "./install.ts";
+import { buildProjector } from "./projector.ts";
 import { buildPuppet } from "./puppet.ts";
 import { ANSWER, FILES, FILLER, SAY, SCRIPT } from "./script.ts";
 import { type LlamaOptions, type LlamaServer, startLlama } from "./server.ts";
@@ -24,10 +25,13 @@ const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "her
 const program = installLlamaServer(cache);
 const puppet = join(tempDir(), "puppet.gguf");
 after(cleanUpCli);
-buildPuppet(puppet, new Vocabulary(installTokenizer(cache)), SCRIPT);
+const embeddingOf = buildPuppet(puppet, new Vocabulary(installTokenizer(cache)), SCRIPT);
+const projector = join(tempDir(), "projector.gguf");
+buildProjector(projector, embeddingOf(" crimson"), embeddingOf(" violet"));
 process.env.HERDCALL_NATS_SERVER = await natsServerPath();
 
 interface Scene {
+  readonly api: string;
   readonly llama: LlamaServer;
   readonly config: string;
   /** Holds `FILES`. */
@@ -41,13 +45,13 @@ function overEachApi(name: string, options: LlamaOptions, run: (scene: Scene) =>
       await using llama = await startLlama(program, puppet, options);
       const cwd = tempDir();
       for (const [file, text] of Object.entries(FILES)) writeFileSync(join(cwd, file), text);
-      const models = [{ id: "puppet", cost: { input: 1, output: 2 } }];
+      const models = [{ id: "puppet", input: ["text", "image"], cost: { input: 1, output: 2 } }];
       const config = writeConfig({
         models: { providers: { llama: { baseUrl: `${llama.url}/v1`, api, models } } },
         agents: { defaults: { model: "llama/puppet", subagents: { maxChildrenPerAgent: 8 } } },
       });
       try {
-        await run({ llama, config, cwd });
+        await run({ api, llama, config, cwd });
       } catch (error) {
         context.diagnostic(`The end of llama-server's log:\n${llama.log.slice(-2000)}`);
         throw error;
@@ -76,12 +80,22 @@ async function startHerd({ config, cwd }: Scene) {
     },
     spawn: async (params: object): Promise<string> =>
       (await call(`${main}/spawn`, { notify: "none", ...params })).runId,
+    async upload(bytes: Buffer): Promise<string> {
+      const headers = { "content-type": "image/png" };
+      const response = await node.request("/v1/files?name=image.png", undefined, {
+        method: "POST",
+        headers,
+        body: bytes,
+      });
+      return ((await response.json()) as FileRef).fileId;
+    },
     stop: () => call(`${main}/stop`, {}),
     announceOf: async (runId: string): Promise<Announce> => (await call(`runs/${runId}?wait=120`)).announce,
     async announces(): Promise<Announce[]> {
       const { announces } = await call("announces");
       return announces.toSorted((a: Announce, b: Announce) => a.label.localeCompare(b.label));
     },
+    history: async (key: string): Promise<string[]> => (await call(`sessions/${key}/history`)).messages.map(textOf),
     rootTurns: async (): Promise<TurnUsage[]> => (await call("usage")).usage,
     async [Symbol.asyncDispose]() {
       await node.kill();
@@ -163,6 +177,46 @@ overEachApi("a reply that never ends stops at its token budget", ONE_SLOT, async
   const written = await scene.llama.tokensWritten();
   assert.ok(written > 0 && written <= maxTokens, `The server wrote ${written} tokens.`);
   assert.equal(stats.outputTokens, written);
+});
+
+const COLOUR = { type: "object", properties: { colour: { enum: ["red"] } }, required: ["colour"] };
+
+overEachApi("a typed run uses its tools, and its prose is corrected or refused", ONE_SLOT, async (scene) => {
+  await using herd = await startHerd(scene);
+  const run = async (task: string) => herd.announceOf(await herd.spawn({ task, outputSchema: COLOUR }));
+  assert.deepEqual((await run(SAY.answerInJson)).data, { colour: "red" });
+
+  // The script has only prose for this task, so any JSON is the work of the server's grammar.
+  const { data, notes, childSessionKey } = await run("Read the apple note.");
+  assert.ok((await herd.history(childSessionKey)).includes(ANSWER.crimson), "The model must have read the file.");
+  if (scene.api === "openai-completions") assert.deepEqual(data, { colour: "red" }, notes);
+  // This build ignores the field for a schema in its other two APIs.
+  else assert.match(notes, /did not fit the outputSchema in 3 tries/);
+});
+
+overEachApi("the pixels of an image reach the model", { ...ONE_SLOT, projector }, async (scene) => {
+  await using herd = await startHerd(scene);
+  const look = async (...images: Buffer[]) =>
+    herd.announceOf(
+      await herd.spawn({ task: "Look.", attachments: await Promise.all(images.map((image) => herd.upload(image))) }),
+    );
+  const [red, blue] = [FILES["red.png"], FILES["blue.png"]];
+  assert.deepEqual(outcomes([await look(red), await look(blue), await look(red, blue)]), Object.values(ANSWER));
+
+  const damaged = await look(red, blue.subarray(0, 40));
+  assert.equal(damaged.result, ANSWER.crimson, damaged.notes);
+  assert.match(damaged.notes, /server refused it/);
+
+  const read = await herd.announceOf(await herd.spawn({ task: SAY.readImage }));
+  assert.equal(read.result, ANSWER.violet, read.notes);
+});
+
+overEachApi("with no projector, a run goes on without its image", ONE_SLOT, async (scene) => {
+  await using herd = await startHerd(scene);
+  const attachments = [await herd.upload(FILES["red.png"])];
+  const { result, notes } = await herd.announceOf(await herd.spawn({ task: "Look.", attachments }));
+  assert.equal(result, "Hello.", notes);
+  assert.match(notes, /server takes no images/);
 });
 
 overEachApi("models check passes, and reads the window from the server", SMALL, async ({ config }) => {

@@ -35,8 +35,12 @@ const ROPE_BASE = 1e12;
 /** Makes a softmax or a gate all or nothing. */
 const SHARP = 100;
 
-/** The first reply whose cues are all in the prompt is the one that the puppet gives. */
-export function buildPuppet(file: string, vocabulary: Vocabulary, script: readonly Reply[]): void {
+/** The puppet gives the first reply whose cues are all in the prompt. Returns a way to get a token's embedding. */
+export function buildPuppet(
+  file: string,
+  vocabulary: Vocabulary,
+  script: readonly Reply[],
+): (token: string) => Float32Array {
   // Four times as strong as the next, a reply outvotes all the later ones together.
   const rules = script.flatMap((reply, index) => rulesOf(reply, 4 ** (script.length - index), vocabulary));
   const cues = [...new Set(rules.flatMap((rule) => rule.cues))];
@@ -111,6 +115,7 @@ export function buildPuppet(file: string, vocabulary: Vocabulary, script: readon
     "output_norm.weight": norm,
     "output.weight": output,
   });
+  return (token) => embedding.values.subarray(vocabulary.find(token) * width).subarray(0, width);
 }
 
 function rulesOf({ cues, pieces, endless }: Reply, strength: number, vocabulary: Vocabulary): Rule[] {

@@ -1,10 +1,13 @@
 // What the puppet says. Each cue is a word that is one token and that none of Herdcall's own prompts holds.
+import { png } from "../models/png.ts";
 import type { Reply } from "./puppet.ts";
 
 export const FILLER = "This line is one of many, and it says little.";
 
 /** The colours are in no prompt, so a reply can name one only if a file's text has reached the model. */
 export const FILES = {
+  "red.png": png([255, 0, 0]),
+  "blue.png": png([0, 0, 255]),
   "apple.txt": "The colour is crimson.\n",
   "cherry.txt": "The colour is violet.\n",
   "walnut.txt": `The colour is crimson.\n${`${FILLER}\n`.repeat(1068)}`,
@@ -14,6 +17,8 @@ export const SAY = {
   twoChildren: "Ask the twins.",
   eightChildren: "Ask the orchestra.",
   oneChildWithLongFile: "Ask the librarian.",
+  readImage: "Look at the portrait.",
+  answerInJson: "Speak as a robot.",
   neverEnd: "Sing a melody.",
 };
 
@@ -70,6 +75,8 @@ export const SCRIPT: readonly Reply[] = [
   reading("apple"),
   reading("cherry"),
   reading("walnut"),
+  { cues: [" portrait"], pieces: calling({ name: "read", arguments: { path: "blue.png" } }) },
+  { cues: [" robot"], pieces: ['{"colour":', ' "red"}'] },
   { cues: [" melody"], pieces: [" la"], endless: true },
   { cues: [" locker"], pieces: calling({ name: "open_locker", arguments: { number: 7 } }) },
   { cues: [], pieces: ["Hello."] },

@@ -8,6 +8,8 @@ export interface LlamaOptions {
   readonly window: number;
   /** How many requests it works on at once. */
   readonly slots: number;
+  /** The file of a vision projector. Without one, the server takes no images. */
+  readonly projector?: string;
   /** Logs each prompt, and much else. */
   readonly verbose?: boolean;
 }
@@ -33,6 +35,7 @@ export async function startLlama(program: string, model: string, options: LlamaO
     ["--model", model, "--alias", "puppet", "--jinja", "--threads", "1"],
     ["--ctx-size", String(options.window * options.slots), "--parallel", String(options.slots)],
     ["--host", "127.0.0.1", "--port", String(port), "--offline", "--no-webui", "--metrics"],
+    options.projector ? ["--mmproj", options.projector] : [],
     options.verbose ? ["--verbose"] : [],
   ].flat();
   const child = spawn(program, flags, { stdio: ["ignore", "ignore", "pipe"] });

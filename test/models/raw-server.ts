@@ -42,6 +42,15 @@ export function chat(...deltas: (object | string)[]): string {
   return sse(...deltas.map((it) => chunk(typeof it === "string" ? { content: it } : it)), chunk({}, "stop")) + DONE;
 }
 
+/** A whole reply in each API. */
+export const REPLIES = {
+  "openai-completions": chat("ok"),
+  "openai-responses": JSON.stringify({ output: [{ type: "message", content: [{ text: "ok" }] }] }),
+  "anthropic-messages": JSON.stringify({ content: [{ type: "text", text: "ok" }], stop_reason: "end_turn" }),
+  "google-generative-ai": sse({ candidates: [{ content: { parts: [{ text: "ok" }] }, finishReason: "STOP" }] }),
+};
+export const APIS = Object.keys(REPLIES) as (keyof typeof REPLIES)[];
+
 export function refusal(status: number, message: string, fields: object = {}): Raw {
   return { status, body: { error: { message, ...fields } } };
 }

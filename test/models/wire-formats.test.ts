@@ -210,6 +210,7 @@ describe.each(FORMATS)("$api", (format) => {
     expect(await call({ model, messages: [user("busy")] })).toEqual({
       type: "failed",
       reason: "transient",
+      cause: "rateLimit",
       retryAfterMs: 7000,
       error: `${model} answered HTTP 429: Slow down, [redacted].`,
     });

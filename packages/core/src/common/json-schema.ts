@@ -26,9 +26,6 @@ const DRAFTS: readonly (readonly [RegExp, Draft])[] = [
   [/draft-0[467]/, Ajv],
 ];
 
-/** As the standard says, a keyword or a format that is not known is ignored. */
-const LENIENT: Options = { strict: false, logger: false, verbose: true };
-
 /** Each checks schemas against its draft. It is slow to make, so there is one for each. */
 const metaCheckers = new Map<Draft, Ajv>();
 
@@ -70,7 +67,7 @@ function draftOf(name: unknown, schema: OutputSchema): Draft {
   const candidates = DRAFTS.filter(([pattern]) => name === undefined || pattern.test(JSON.stringify(name)));
   let fault: string | undefined;
   for (const [, draft] of candidates) {
-    const checker = metaCheckers.get(draft) ?? new draft(LENIENT);
+    const checker = metaCheckers.get(draft) ?? createAjv(draft);
     metaCheckers.set(draft, checker);
     if (checker.validateSchema(schema)) return draft;
     fault ??= describeErrors(checker.errors ?? [], "it");
@@ -78,10 +75,16 @@ function draftOf(name: unknown, schema: OutputSchema): Draft {
   throw new Error(fault ?? "its $schema names no known draft. Use draft 7, 2019-09 or 2020-12, or leave it out.");
 }
 
+function createAjv(draft: Draft, options?: Options): Ajv {
+  // As the standard says, a keyword or a format that is not known is ignored.
+  const ajv = new draft({ strict: false, logger: false, verbose: true, ...options });
+  for (const definition of EQUALITY_KEYWORDS) ajv.removeKeyword(definition.keyword).addKeyword(definition);
+  return ajv;
+}
+
 /** Each schema gets its own Ajv, so that no `$id` in one can change another. */
 function compile(draft: Draft, schema: OutputSchema, allErrors: boolean): ValidateFunction {
-  const ajv = new draft({
-    ...LENIENT,
+  const ajv = createAjv(draft, {
     allErrors,
     meta: false,
     validateSchema: false,
@@ -94,7 +97,6 @@ function compile(draft: Draft, schema: OutputSchema, allErrors: boolean): Valida
   formats.default(ajv, { keywords: false });
   // Ajv refuses `id`, which zod writes as a mere name.
   ajv.removeKeyword("id");
-  for (const definition of EQUALITY_KEYWORDS) ajv.removeKeyword(definition.keyword).addKeyword(definition);
   return ajv.compile(schema);
 }
 

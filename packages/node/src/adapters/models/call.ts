@@ -57,7 +57,8 @@ export async function callModel(call: Call, memory: QuirkMemory): Promise<ModelR
   let { result } = last;
   const { quirks } = last;
   // Changes that did not get the request accepted may have been wrong guesses.
-  if (quirks !== known && (result.type === "reply" || result.reason !== "fatal")) memory.set(memoryKey, quirks);
+  if (quirks !== known && (result.type === "reply" || result.reason !== "fatal"))
+    memory.set(memoryKey, { ...quirks, imageTrials: undefined });
 
   if (result.type === "reply" && (ollamaWindow || quirks.isOllama)) {
     // Ollama may have loaded the model anew for this call, with another window.

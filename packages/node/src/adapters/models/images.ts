@@ -48,7 +48,7 @@ export async function chooseImages(
     if (room.count === 0 || file.size > room.bytes) return "tooMany";
     room.count--;
     room.bytes -= file.size;
-    // It keeps its room, so that each refusal leaves fewer images to try.
+    // It keeps its room, so that no older image joins the request while the refused one is being sought.
     return quirks.refusedImages?.includes(file.fileId) ? "refused" : undefined;
   }
 

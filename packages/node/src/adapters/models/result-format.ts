@@ -18,7 +18,11 @@ export interface ResultFormat {
 }
 
 /** Undefined when the request is better sent with the schema only in its prompt. */
-export function chooseFormat(request: ModelRequest, endpoint: Endpoint, quirks: Quirks): ResultFormat | undefined {
+export function chooseFormat(
+  request: Pick<ModelRequest, "outputSchema" | "tools" | "isCorrection">,
+  endpoint: Endpoint,
+  quirks: Quirks,
+): ResultFormat | undefined {
   const { outputSchema, tools, isCorrection } = request;
   if (!outputSchema) return undefined;
   const worksWithTools = keepsTools(endpoint);

@@ -14,6 +14,8 @@ export interface Quirks {
   readonly refusedSchemas?: readonly string[];
   /** Ids of files. */
   readonly refusedImages?: readonly string[];
+  /** During one call's search for the image that is refused, what to try next as `refusedImages`. */
+  readonly imageTrials?: readonly (readonly string[])[];
   /** In one request. */
   readonly maxImages?: number;
   readonly needsAlternation?: boolean;
