@@ -1,5 +1,5 @@
 import type { ModelRequest } from "@herdcall/core";
-import type { FileRef, Message } from "@herdcall/protocol";
+import type { AssistantMessage, FileRef, Message } from "@herdcall/protocol";
 import { describe, expect, test } from "vitest";
 import { png } from "./png.ts";
 import { type Answer, APIS, chat, refusal, REPLIES, serve } from "./raw-server.ts";
@@ -90,6 +90,20 @@ describe.for(APIS)("%s", (api) => {
     expect(JSON.stringify(requests[0]?.body)).toContain("An image.");
     expect(JSON.stringify(requests[0]?.body)).not.toContain("Approved");
   });
+});
+
+test("a tool's image follows the last result of its step, in a message of its own", async () => {
+  const { add, openFile, foundIn } = createStore();
+  const [first, result] = reading(add("a")) as [AssistantMessage, Message];
+  const made = { ...first, content: [...first.content, { ...first.content[0]!, id: "call_2" }] };
+  const messages = [user("Go."), made, result, { ...result, toolCallId: "call_2", files: undefined }] as Message[];
+  const { call, requests } = await serve(() => REPLIES["openai-responses"], { api: "openai-responses", model: SEEING });
+  await call({ messages, openFile });
+  expect(requests[0]?.body.input.slice(-3).map((item: any) => [item.type ?? item.role, ...foundIn(item)])).toEqual([
+    ["function_call_output"],
+    ["function_call_output"],
+    ["user", "a"],
+  ]);
 });
 
 test("a file that gives no image becomes words, and the others are shown", async () => {

@@ -89,7 +89,7 @@ describe("a schema", () => {
     const Tree: z.ZodType = z.object({ children: z.array(z.lazy(() => Tree)) }).meta({ id: target });
     const samples: Record<string, [z.ZodType, unknown]> = {
       email: [z.email(), "ada@example.com"],
-      url: [z.url(), "https://example.com/a?b=c"],
+      url: [z.url(), "https://example.com/Köln?b=c"],
       uuid: [z.uuid(), "7f9c24e8-3b12-4fef-91e0-56a2d5a246ec"],
       at: [z.iso.datetime(), "2026-01-02T03:04:05Z"],
       local: [z.iso.datetime({ local: true }), "2026-01-02T03:04:05"],
@@ -130,6 +130,9 @@ describe("a schema", () => {
     ["doubling through items", chain(40, (next) => ({ anyOf: [{ items: next }, { items: next }] })), /too costly/],
     ["a lookahead that backtracks", { pattern: "^(?=(a+)+$)" }, /too costly.*without lookarounds/],
     ["a backreference that backtracks", { pattern: "^(\\w+\\s?)+\\1$" }, /too costly/],
+    ["backtracking behind a prefix", { pattern: "^id-\\d:(?=([a-z]+)*$)" }, /too costly/],
+    ["long repeats", { pattern: "a{1000}".repeat(101) }, /too costly/],
+    ["a property that Ajv skips", JSON.parse('{"properties": {"__proto__": {}}}'), /Rename it/],
     ["deep nesting", nest(500, (items) => ({ items }), {}), /nested more than 200 deep/],
     ["too many parts", { properties: many(5000) }, /more than \d+ subschemas/],
   ])("is refused at spawn: %s", async ([, outputSchema, reason]) => {
@@ -140,9 +143,9 @@ describe("a schema", () => {
     expect(herd.calls).toEqual([]);
   });
 
-  test("with as many properties as it may have is enforced", async () => {
-    const schema = { properties: many(2900), additionalProperties: false };
-    expect(await mismatch(schema, many(2900))).toBeUndefined();
+  test("with a thousand properties is enforced", async () => {
+    const schema = { properties: many(1000), additionalProperties: false };
+    expect(await mismatch(schema, many(1000))).toBeUndefined();
     expect(await mismatch(schema, { x: 1 })).toContain('"x"');
   });
 });
@@ -160,9 +163,19 @@ describe("a check", () => {
     expect(words?.length).toBeLessThan(2500);
   });
 
+  test("speaks only of the form of a union that was meant", async () => {
+    const forms = [
+      z.object({ kind: z.literal("a"), x: z.int() }),
+      z.object({ kind: z.literal("b"), y: z.int() }),
+    ] as const;
+    const schema = z.toJSONSchema(z.array(z.discriminatedUnion("kind", forms)));
+    expect(await mismatch(schema, [{ kind: "b", y: "1" }])).toBe("/0/y must be integer.");
+    expect(await mismatch(schema, [{ kind: "c" }])).toBe('/0/kind must be one of ["a","b"].');
+  });
+
   test("gives its verdict where a simple validator would run for hours", async () => {
     expect(await mismatch({ pattern: "^(a+)+$" }, `${"a".repeat(100_000)}!`)).toMatch(/must match pattern/);
-    const rows = Array.from({ length: 50_000 }, (_, id) => ({ id }));
+    const rows = Array.from({ length: 30_000 }, (_, id) => ({ id }));
     expect(await mismatch({ uniqueItems: true }, rows)).toBeUndefined();
     const operation = (op: string) => ({ type: "object", properties: { op: { const: op }, of: { $ref: "#" } } });
     const sum = nest(60, (of) => ({ op: "b", of }), "x");

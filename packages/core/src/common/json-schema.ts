@@ -9,11 +9,11 @@ import { exactJson } from "./exact-json.ts";
 import { checkCost } from "./schema-cost.ts";
 import { EQUALITY_KEYWORDS } from "./schema-equality.ts";
 import { describeErrors, shorten } from "./schema-errors.ts";
-import { compilePattern } from "./schema-pattern.ts";
+import { createPatternCompiler } from "./schema-pattern.ts";
 import { TooSlow, withinTime } from "./time-limit.ts";
 
 /** For compiling a schema, and for checking a value. */
-const LIMIT_MS = 1000;
+const LIMIT_MS = 500;
 /** For finding the errors after the first. */
 const MORE_ERRORS_MS = 100;
 const MAX_MESSAGE_CHARS = 800;
@@ -92,9 +92,11 @@ function compile(draft: Draft, schema: OutputSchema, allErrors: boolean): Valida
     ownProperties: true,
     // In floating point, 19.99 is not quite a multiple of 0.01.
     multipleOfPrecision: 6,
-    code: { optimize: false, regExp: Object.assign((source: string) => compilePattern(source), { code: "" }) },
+    code: { optimize: false, regExp: Object.assign(createPatternCompiler(), { code: "" }) },
   });
   formats.default(ajv, { keywords: false });
+  // Unlike the standard's, this allows the letters of any language, as zod's `url()` does.
+  ajv.addFormat("uri", (text) => !/\s/.test(text) && URL.canParse(text));
   // Ajv refuses `id`, which zod writes as a mere name.
   ajv.removeKeyword("id");
   return ajv.compile(schema);

@@ -2,7 +2,7 @@
 import type { OutputSchema } from "@herdcall/protocol";
 
 /** Compiling takes time for each. */
-const MAX_SUBSCHEMAS = 3000;
+const MAX_SUBSCHEMAS = 2000;
 /** How many subschemas may apply along one path into the data, with recursion counted once. */
 const MAX_CHECKS = 100_000;
 
@@ -49,6 +49,9 @@ function link(root: OutputSchema): Map<OutputSchema, Place & { readonly onValue:
   function add(schema: OutputSchema, path: string, outerBase: string): void {
     if (places.has(schema)) return;
     if (schema.$async) throw new Error(`${path} has $async, but a check cannot wait. Remove it.`);
+    // Ajv would pass over it without a word.
+    if (Object.hasOwn(schema.properties ?? {}, "__proto__"))
+      throw new Error(`${path} has a property named __proto__, which cannot be checked. Rename it.`);
     if (places.size === MAX_SUBSCHEMAS)
       throw new Error(`it has more than ${MAX_SUBSCHEMAS} subschemas. Move those that repeat to $defs.`);
     const id = typeof schema.$id === "string" ? URL.parse(schema.$id, outerBase)?.href.replace(/#$/, "") : undefined;

@@ -16,7 +16,7 @@ export function withinTime<T>(limitMs: number, work: () => T): T {
       if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
       // If the machine was busy or the process paused, the work has not had its time, and is tried again with longer.
       const { user, system } = process.threadCpuUsage(before);
-      if ((user + system) / 1000 > limitMs / 2) throw new TooSlow();
+      if ((user + system) / 1000 > limitMs * 0.8) throw new TooSlow();
     } finally {
       context.work = undefined;
     }

@@ -3,7 +3,7 @@ import type { ModelRequest } from "@herdcall/core";
 import { type FileRef, isImage, type Message } from "@herdcall/protocol";
 import type { Image, ImageCache } from "./image-cache.ts";
 import type { Endpoint } from "./response/endpoint.ts";
-import type { Content } from "./response/messages.ts";
+import type { Content, ImageBlocks } from "./response/messages.ts";
 import type { Quirks } from "./response/quirks.ts";
 
 /** With more in a request, Anthropic takes only small ones. */
@@ -24,9 +24,7 @@ const REASONS = {
 };
 type Reason = keyof typeof REASONS;
 
-export interface Images {
-  /** What follows the text of each message that has images. */
-  readonly blocks: ReadonlyMap<Message, readonly Content[]>;
+export interface Images extends ImageBlocks {
   /** Newest first. */
   readonly shown: readonly Image[];
   /** For the user, one for each reason that an image was left out. */
@@ -35,7 +33,7 @@ export interface Images {
 
 export async function chooseImages(
   request: ModelRequest,
-  { model, entry }: Endpoint,
+  { model, entry, needsKey }: Endpoint,
   quirks: Quirks,
   cache: ImageCache,
 ): Promise<Images> {
@@ -79,5 +77,7 @@ export async function chooseImages(
       shown.push(image);
     }
   }
-  return { blocks, shown, notes: [...notes.values()] };
+  // Inside a tool's result, llama.cpp refuses an image in one API and silently drops it in another.
+  const areApart = shown.length > 0 && !needsKey;
+  return { blocks, areApart, shown, notes: [...notes.values()] };
 }

@@ -44,7 +44,7 @@ export function loadApi(api: ModelApi): Promise<Stream> {
 export async function writeRequest(request: ModelRequest, plan: Plan, access: Access): Promise<HttpRequest> {
   const stream = await loadApi(plan.model.api as ModelApi);
   const { promise, resolve, reject } = Promise.withResolvers<HttpRequest>();
-  const events = stream(plan.model, normalizeContext(toContext(request, plan.model, plan.quirks, plan.images.blocks)), {
+  const events = stream(plan.model, normalizeContext(toContext(request, plan.model, plan.quirks, plan.images)), {
     ...authOptions(access),
     reasoning: plan.reasoning,
     sessionId: request.sessionId,

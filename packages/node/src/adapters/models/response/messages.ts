@@ -21,12 +21,19 @@ const BRIDGE = "I have read the results.";
 
 export type Content = pi.TextContent | pi.ImageContent;
 
-/** The history as the model's API takes it. `images` has what follows the text of a message that has any. */
+export interface ImageBlocks {
+  /** What follows the text of each message that has images. */
+  readonly blocks: ReadonlyMap<Message, readonly Content[]>;
+  /** The server is not trusted to read an image inside a tool's result. */
+  readonly areApart: boolean;
+}
+
+/** The history as the model's API takes it. */
 export function toContext(
   request: ModelRequest,
   model: pi.Model<pi.Api>,
   quirks: Quirks,
-  images: ReadonlyMap<Message, readonly Content[]>,
+  images: ImageBlocks,
 ): pi.Context {
   const effort = model.api === "anthropic-messages" ? anthropicEffort(model, request.thinking) : undefined;
   // A session's messages are immutable, so each is converted once however many calls replay it.
@@ -41,7 +48,8 @@ export function toContext(
   };
   let messages = request.messages
     .filter(isForModel)
-    .map((message) => withContent(convert(message), images.get(message)));
+    .map((message) => withContent(convert(message), images.blocks.get(message)));
+  if (images.areApart) messages = withToolImagesApart(messages);
   if (quirks.needsAlternation) messages = alternate(messages, model);
   if (quirks.needsShortIds) messages = messages.map(withShortIds);
   const tools = request.purpose === "summary" ? [] : request.tools;
@@ -55,6 +63,19 @@ export function toContext(
 function withContent(message: pi.Message, more: readonly Content[] | undefined): pi.Message {
   if (!more || (message.role !== "user" && message.role !== "toolResult")) return message;
   return { ...message, content: [...blocksOf(message.content), ...more] };
+}
+
+/** Moves the images of each run of tool results to a user message that follows it. */
+function withToolImagesApart(messages: readonly pi.Message[]): pi.Message[] {
+  const moved: Content[] = [];
+  return messages.flatMap((message, index): pi.Message[] => {
+    if (message.role !== "toolResult") return [message];
+    const images = message.content.filter(({ type }) => type === "image");
+    if (images.length > 0) moved.push({ type: "text", text: `[From the result of ${message.toolName}]` }, ...images);
+    const result = { ...message, content: message.content.filter(({ type }) => type !== "image") };
+    if (moved.length === 0 || messages[index + 1]?.role === "toolResult") return [result];
+    return [result, { role: "user", content: moved.splice(0), timestamp: message.timestamp }];
+  });
 }
 
 function blocksOf(content: string | Content[]): Content[] {
