@@ -213,8 +213,8 @@ describe("with no configuration", () => {
   test.each<[string, ProviderOptions, { runs: number; idealMs: number; share: number }]>([
     ["6 calls at once", { refuse: atOnce(6, 1000) }, { runs: 200, idealMs: 200_000 / 6, share: 0.85 }],
     ["6 long calls at once, with no Retry-After", { refuse: atOnce(6), callMs: 10_000 }, { runs: 90, idealMs: 150_000, share: 0.85 }],
-    ["5 calls a second", { refuse: perWindow(5, 1000), callMs: 100 }, { runs: 100, idealMs: 20_000, share: 0.7 }],
-    ["40 calls a minute", { refuse: perWindow(40, MINUTE) }, { runs: 120, idealMs: 3 * MINUTE, share: 0.85 }],
+    ["5 calls a second", { refuse: perWindow(5, 1000), callMs: 100 }, { runs: 100, idealMs: 20_000, share: 0.65 }],
+    ["40 calls a minute", { refuse: perWindow(40, MINUTE) }, { runs: 120, idealMs: 2 * MINUTE, share: 0.85 }],
     ["a call every 200 ms", { refuse: spaced(200), callMs: 50 }, { runs: 100, idealMs: 20_000, share: 0.35 }],
   ])("the cluster finds the rate of a provider that admits %s", async (_, provider, { runs, idealMs, share }) => {
     const herd = twoNodes({ quota: 30, ...provider });

@@ -11,8 +11,8 @@ const PACE_SLACK_MS = 20;
 const MAX_QUEUED = { pauseMs: 8000, vainPauses: 2 };
 /** How long a turn that is far from the front may keep its slot, with its time in the lane's queue counted in. */
 const HOLD_SLOT_MS = 2000;
-/** Suspended turns come back a little faster than they can be served, so that the provider is never idle. */
-const RETURN_GAP_SHARE = 0.8;
+/** Suspended turns come back twice as fast as they can be served, so the provider stays busy if calls get quicker. */
+const RETURN_GAP_SHARE = 0.5;
 /** The estimate may be far out, so a turn comes back after this long, or after as long as it has been running. */
 const RETURN_WITHIN_MS = 30_000;
 const MIN_CALL_MS = 50;

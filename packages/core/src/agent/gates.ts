@@ -91,6 +91,7 @@ class Gate {
   #revision = 0;
   #isSyncing = false;
   #needsSync = false;
+  #isFailing = false;
   #isClosed = false;
   #cancelWake: Cancel | undefined;
   #cancelCheck: Cancel | undefined;
@@ -191,9 +192,12 @@ class Gate {
     void (async () => {
       try {
         while (this.#needsSync && !this.#isClosed) await this.#write();
+        this.#isFailing = false;
       } catch (error) {
         // The next check finds out whether the write landed, and tries again.
-        log.debug({ provider: this.#provider, error: errorMessage(error) }, "could not update a provider's queue");
+        const fields = { provider: this.#provider, error: errorMessage(error) };
+        if (!this.#isFailing) log.warn(fields, "could not update a provider's queue; its calls wait");
+        this.#isFailing = true;
       }
       this.#isSyncing = false;
     })();
