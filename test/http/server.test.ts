@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { mkdtemp, readdir, readFile, rm, stat, writeFile } from "node:fs/promises";
-import { get } from "node:http";
+import { get, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type HttpServer, serveHttp, streamEvents } from "@herdcall/node/fronts/http/index";
@@ -90,6 +90,23 @@ test("added routes need the token under /v1, or when they ask for it", async () 
     );
   expect(await statuses("wrong")).toEqual([200, 401, 401]);
   expect(await statuses(TOKEN)).toEqual([200, 200, 200]);
+});
+
+test("an added route drops a body that takes five minutes", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const reading = Promise.withResolvers<void>();
+  const { url } = await serve((app) => {
+    app.post("/open", async (c) => {
+      reading.resolve();
+      return c.text(await c.req.text().catch(() => ""));
+    });
+  });
+  const sending = request(`${url}/open`, { method: "POST" });
+  sending.write("x");
+  await reading.promise;
+  vi.advanceTimersByTime(300_000);
+  expect(await once(sending, "error")).toMatchObject([{ code: "ECONNRESET" }]);
 });
 
 test("close answers open waits and ends open streams", async () => {

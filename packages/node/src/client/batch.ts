@@ -73,7 +73,7 @@ export function batchHandle<Data>(
           sessions.items(runId, { after, waitMs: Infinity, signal }),
         );
         for (const item of page.items) {
-          yield withTypedData(item, (options?.outputSchema ?? schemaAt?.(item.index)) as ResultSchema<Item>);
+          yield await withTypedData(item, (options?.outputSchema ?? schemaAt?.(item.index)) as ResultSchema<Item>);
         }
         ({ cursor: after, done } = page);
       }

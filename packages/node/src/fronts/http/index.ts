@@ -1,6 +1,7 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import type { HttpOptions, NodeContext } from "../common/context.ts";
 import type { HttpApp, HttpEnv } from "./common/app.ts";
+import { limitBodyTime } from "./common/body.ts";
 import { mountEndpoint } from "./common/endpoint.ts";
 import { fail, toFailure } from "./common/errors.ts";
 import { refuseForeignPages } from "./origin.ts";
@@ -30,6 +31,7 @@ export async function serveHttp(node: NodeContext, options: HttpOptions, extend?
   app.use("/v1/*", authorize);
   app.use("/mcp", authorize);
   for (const endpoint of ENDPOINTS) mountEndpoint(app, node, endpoint);
+  app.use(limitBodyTime);
   app.on("get", ["/openapi.json", "/v1/openapi.json"], async (c) => {
     const { openApiDocument } = await import("./openapi.ts");
     return c.json(openApiDocument(ENDPOINTS));

@@ -36,7 +36,7 @@ export async function listen(app: HttpApp, host: string, port: number): Promise<
     // A node may run inside another program, whose global Request and Response must not be replaced.
     { overrideGlobalObjects: false },
   );
-  // A large upload on a slow line may take any time. A body that stalls is dropped where it is read.
+  // A large upload on a slow line may take any time, so the routes set the time limits of their own bodies.
   const timeouts = { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: STALL_MS, requestTimeout: 0 };
   const server = createServer(timeouts, (request, response) => {
     void answer(request, response);

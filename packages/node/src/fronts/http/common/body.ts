@@ -1,10 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import { errorMessage, HerdcallError } from "@herdcall/protocol";
-import { STALL_MS } from "./app.ts";
+import type { MiddlewareHandler } from "hono";
+import { type HttpEnv, STALL_MS } from "./app.ts";
 import { BodyTooLarge } from "./errors.ts";
 
 /** Enough for the longest text that a session accepts, even at several bytes a character. */
 export const MAX_BODY_BYTES = 16 * 1024 * 1024;
+
+/** Node's own default for a whole request. */
+const BODY_TIME_MS = 300_000;
 
 /** The fields that hold more of the API's own fields. Others, such as `metadata`, hold the caller's data. */
 const NESTING_FIELDS = ["route", "defaults", "tasks"];
@@ -51,3 +55,11 @@ export async function* readChunks(incoming: IncomingMessage, maxBytes: number): 
   }
   if (size > maxBytes) throw new BodyTooLarge(maxBytes);
 }
+
+/** For routes that read their body in another way, some of which need no token. Drops one that takes too long. */
+export const limitBodyTime: MiddlewareHandler<HttpEnv> = (c, next) => {
+  const { incoming, outgoing } = c.env;
+  const deadline = setTimeout(() => incoming.complete || outgoing.destroy(), BODY_TIME_MS);
+  outgoing.once("close", () => clearTimeout(deadline));
+  return next();
+};
