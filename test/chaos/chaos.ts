@@ -4,7 +4,7 @@ import { check, type Fault, formatViolation, type Observations } from "../checke
 import { Dice } from "../sim/dice.ts";
 import { type Cluster, startCluster, until } from "./cluster.ts";
 import { type FaultKind, type FaultName, FAULTS, type Strike } from "./faults.ts";
-import { MAX_CHILDREN } from "./plan.ts";
+import { MAX_CHILDREN, NARROW } from "./plan.ts";
 import { brokenLogs, settle, survey } from "./survey.ts";
 import { Workload } from "./workload.ts";
 
@@ -125,7 +125,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const observations: Observations = {
     quotas,
     maxChildren: MAX_CHILDREN,
-    provider: { patienceSeconds: { root: 120, subagent: 1800 } },
+    provider: { patienceSeconds: { root: 120, subagent: 1800 }, maxConcurrent: NARROW.maxConcurrent },
     slackMs: 5000,
     recoveryMs: 30_000,
     hosts: new Map(ids.values().map((id) => [id, ["main", "durable"]])),

@@ -12,7 +12,7 @@ import { TestLink } from "../support/link.ts";
 import { startNats, type TestNats, type TestServer } from "../support/nats.ts";
 import type { Erasure } from "./node.ts";
 import { Machine } from "./nodes.ts";
-import { MAX_CHILDREN, MAX_DEPTH } from "./plan.ts";
+import { MAX_CHILDREN, MAX_DEPTH, NARROW } from "./plan.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
 
 export const STORE_BYTES = { max_file_store: 8e9, max_file: -1 };
@@ -20,11 +20,11 @@ export const STORE_BYTES = { max_file_store: 8e9, max_file: -1 };
 const ACCOUNT = `accounts { herd { jetstream { max_file: ${STORE_BYTES.max_file} }, users: [{ user: anyone }] } }
 no_auth_user: anyone`;
 
+/** The script stands in for the providers, so this address is never used. */
+const PROVIDER = { baseUrl: "http://model.invalid", api: "openai-completions", models: [{ id: "model" }] };
+
 const configFor = (quotas: Record<Lane, number>) => ({
-  // The script stands in for this provider, so its address is never used.
-  models: {
-    providers: { mock: { baseUrl: "http://model.invalid", api: "openai-completions", models: [{ id: "model" }] } },
-  },
+  models: { providers: { mock: PROVIDER, narrow: { ...PROVIDER, maxConcurrent: NARROW.maxConcurrent } } },
   tools: { allow: ["pay", "look", "deploy", "sessions_spawn"], ask: ["deploy"] },
   agents: {
     defaults: {

@@ -4,6 +4,8 @@ import { makeProgram, type Program } from "../sim/program.ts";
 
 export const MAX_DEPTH = 3;
 export const MAX_CHILDREN = 5;
+/** A second provider, which only some runs use. */
+export const NARROW = { model: "narrow/model", maxConcurrent: 2 };
 
 /** What the model is to do with a task. It travels as the task's text, so that any node can carry it on. */
 export interface Plan {
@@ -34,6 +36,7 @@ export function makePlan(dice: Dice, depth: number): Plan {
     params: {
       announceStep: dice.chance(0.15),
       ...((fate === "hang" || dice.chance(0.03)) && { runTimeoutSeconds: dice.int(3, 12) / 10 }),
+      ...(dice.chance(0.15) && { model: NARROW.model }),
       ...(dice.chance(0.2) && { cleanup: "delete" }),
       ...(dice.chance(0.04) && { maxTokens: dice.int(100, 600) }),
     },

@@ -5,7 +5,7 @@ import { replyId } from "../checker/history.ts";
 import type { Call, ModelCall } from "../checker/index.ts";
 import { replyOf, runProgram, type Stage, turnOf } from "../sim/program.ts";
 import type { Ledger } from "./ledger.ts";
-import { type Plan, planIn, spawnParams } from "./plan.ts";
+import { NARROW, type Plan, planIn, spawnParams } from "./plan.ts";
 
 const USAGE = { input: 90, output: 10, cacheRead: 0, cacheWrite: 0, costUsd: 0.001 };
 const BILL = { tokens: USAGE.input + USAGE.output, costUsd: USAGE.costUsd };
@@ -45,7 +45,7 @@ export function script(
   }
 
   const models: Models = {
-    async call({ messages, purpose, sessionId, signal, outputSchema }): Promise<ModelResult> {
+    async call({ model, messages, purpose, sessionId, signal, outputSchema }): Promise<ModelResult> {
       const asked = messages.findLastIndex((message) => message.role === "user" && planIn(message.content));
       const replied = messages.findLastIndex(({ role }) => role === "assistant");
       const plan = asked < 0 ? undefined : planIn(textOf(messages[asked]!));
@@ -55,7 +55,8 @@ export function script(
       const id = newId();
       const last = messages[replied];
       const follows = last?.role === "assistant" ? replyId(last) : undefined;
-      const call: Call = { kind: "model", id, follows, node, sessionId, startedAt: Date.now() };
+      const isCapped = model === NARROW.model;
+      const call: Call = { kind: "model", id, follows, isCapped, node, sessionId, startedAt: Date.now() };
       if (plan?.outageMs && call.startedAt < messages[asked]!.timestamp + plan.outageMs) {
         ledger.begin({ ...call, refusal: {} })();
         return { type: "failed", reason: "transient", error: `${id} was refused for now.` };

@@ -94,6 +94,8 @@ export interface ModelCall extends Interval {
   readonly summary?: boolean;
   /** The id of the last reply in its prompt, or of a runner's last checkpoint. */
   readonly follows?: string;
+  /** Whether it went to the provider that `maxConcurrent` is about. */
+  readonly isCapped?: boolean;
   /** What the model was shown, where that is recorded. */
   readonly prompt?: readonly Message[];
   /** What it has used. With `unreported`, the server kept that to itself. */
@@ -137,7 +139,10 @@ export interface Observations {
   readonly maxChildren: number;
   /** Where the model may try to get round them. */
   readonly modelLimits?: Readonly<Record<"callTimeoutMs" | "runTimeoutMs" | "stepsPerMessage", number>>;
-  readonly provider: { readonly patienceSeconds: Readonly<Record<"root" | "subagent", number>> };
+  readonly provider: {
+    readonly patienceSeconds: Readonly<Record<"root" | "subagent", number>>;
+    readonly maxConcurrent?: number;
+  };
   /** How long a healthy cluster may take to pass something on. */
   readonly slackMs: number;
   /** How long after a fault the cluster may still be catching up. */

@@ -1,6 +1,6 @@
 // A turn sits out a provider's passing failures, as the provider asks and for as long as the config says.
 import { isSubagentKey, type SessionKey } from "@herdcall/protocol";
-import type { History, Logged } from "./history.ts";
+import { firstWord, type History, type Logged } from "./history.ts";
 import type { ModelCall } from "./observations.ts";
 
 /** What a session logged and called from one reply or end of a turn up to the next. */
@@ -12,7 +12,6 @@ interface Stretch {
 
 function* stretchesOf(history: History): Iterable<Stretch> {
   for (const [key, all] of Map.groupBy(history.modelCalls.values(), (call) => history.keyOf(call))) {
-    if (!all.some(({ refusal }) => refusal)) continue;
     let [from, events] = [-Infinity, [] as Logged[]];
     for (const event of history.log(key)) {
       events.push(event);
@@ -30,15 +29,21 @@ export function* outagesAreSatOut(history: History): Iterable<string> {
     const patienceMs = history.seen.provider.patienceSeconds[isSubagentKey(key) ? "subagent" : "root"] * 1000;
     let waitedMs = 0;
     for (const event of events) {
-      if (event.type === "waitBegan" && event.wait.for === "provider") waitedMs += event.wait.until - event.entry.at;
+      if (event.type !== "waitBegan" || event.wait.for !== "provider") continue;
+      // A wait in the provider's queue uses no patience.
+      if (history.modelCalls.has(firstWord(event.wait.error))) waitedMs += event.wait.until - event.entry.at;
     }
     if (waitedMs > patienceMs) yield `${key} waited ${waitedMs} ms for its provider, past ${patienceMs}`;
 
     const end = events.at(-1)!;
-    const refused = calls.filter(({ refusal }) => refusal);
-    const fatal = end.type === "turnEnded" && !end.cutShort && refused.find(({ id }) => end.error?.includes(`${id} `));
-    if (!fatal) continue;
-    const lastedMs = end.storedAt - refused[0]!.startedAt + (fatal.refusal?.retryAfterMs ?? 0);
+    const words = end.type === "turnEnded" && !end.cutShort ? (end.error?.split(" ") ?? []) : [];
+    if (!words.some((id) => history.modelCalls.get(id)?.refusal)) continue;
+    // A 429 to any session holds up the others too, so it may be another's call that was refused.
+    const refused = [...history.modelCalls.values()].filter((call) => call.refusal && call.startedAt < end.storedAt);
+    const askedUntil = refused.map(({ endedAt = 0, refusal }) => endedAt + (refusal?.retryAfterMs ?? 0));
+    const first = calls.find(({ refusal }) => refusal)?.startedAt ?? end.storedAt;
+    const since = Math.min(first, events.find(({ type }) => type === "waitBegan")?.storedAt ?? Infinity);
+    const lastedMs = Math.max(end.storedAt, ...askedUntil) - since;
     if (lastedMs < patienceMs) yield `${key} gave up on its provider after ${lastedMs} of ${patienceMs} ms`;
   }
 }

@@ -1,14 +1,12 @@
-// Running sub-agent turns never exceed the cluster's quota, and no slot or child count leaks.
+// Running sub-agent turns never exceed the cluster's quota, nor calls their provider's cap, and no slot or child count leaks.
 import { isSubagentKey, type SessionKey } from "@herdcall/protocol";
 import { type History, sum } from "./history.ts";
 import type { Call } from "./observations.ts";
 
 /** The one exception: a call already open on a frozen or cut-off node may overlap its replacement. */
-export function* callsWithinQuota(history: History): Iterable<string> {
-  const { calls, quotas, end } = history.seen;
+function* overlaps(history: History, calls: readonly Call[], limit: number): Iterable<string> {
   const counted = calls
-    .filter((call) => isSubagentKey(history.keyOf(call)))
-    .filter(({ node, startedAt, endedAt }) => !history.wasIsolated(node, startedAt, endedAt ?? end.at))
+    .filter(({ node, startedAt, endedAt }) => !history.wasIsolated(node, startedAt, endedAt ?? history.seen.end.at))
     .toSorted((a, b) => a.startedAt - b.startedAt);
   let open: Call[] = [];
   for (const call of counted) {
@@ -17,10 +15,24 @@ export function* callsWithinQuota(history: History): Iterable<string> {
     const slots = new Set(
       open.map((each) => (each.kind === "tool" && each.isStep ? each.node + each.sessionId : each)),
     );
-    if (slots.size > quotas.subagent) {
-      yield `${open.map(({ id, node }) => `${id} on ${node}`).join(", ")} were open at once, with a quota of ${quotas.subagent}`;
+    if (slots.size > limit) {
+      yield `${open.map(({ id, node }) => `${id} on ${node}`).join(", ")} were open at once, with a limit of ${limit}`;
     }
   }
+}
+
+export function callsWithinQuota(history: History): Iterable<string> {
+  const { calls, quotas } = history.seen;
+  return overlaps(
+    history,
+    calls.filter((call) => isSubagentKey(history.keyOf(call))),
+    quotas.subagent,
+  );
+}
+
+export function callsWithinProviderCap(history: History): Iterable<string> {
+  const calls = [...history.modelCalls.values()].filter(({ isCapped }) => isCapped);
+  return overlaps(history, calls, history.seen.provider.maxConcurrent ?? Infinity);
 }
 
 /** A runner's child may be held back, and then does nothing until it is released. A batch has a limit of its own. */

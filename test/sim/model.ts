@@ -99,7 +99,7 @@ export class Exchange {
     if (dice.chance(scenario.modelFailureRate)) {
       const reason = dice.pick(["fatal", "fatal", "transient", "transient", "overflow"] as const);
       if (reason === "transient") this.#call.refusal = {};
-      return { type: "failed", reason, error: "A scripted failure." };
+      return { type: "failed", reason, error: `${this.#call.id} failed.` };
     }
     if (this.#misdeed === "refuses") {
       return { type: "failed", reason: "fatal", error: "The model refused.", usage: this.#report(10) };

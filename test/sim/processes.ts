@@ -71,7 +71,7 @@ export class Node extends Process {
     this.agents = agents;
     world.seen.hosts.set(this.id, agents);
     world.trace?.add(this.id, `starts, hosting ${agents.join(", ") || "nothing"}`);
-    const { journal, tickets, bus, announces, archive, approvals, files } = this.connection;
+    const { journal, tickets, bus, announces, archive, approvals, files, values } = this.connection;
     const noted = (ticket: Ticket<QueuedEntry>): Ticket<QueuedEntry> => {
       const { stored } = ticket.work;
       if (stored.type === "entry")
@@ -91,6 +91,7 @@ export class Node extends Process {
       archive,
       approvals,
       files,
+      values,
       ...this.system,
       nodeId: this.id,
       settings: settingsFor(world.scenario),

@@ -56,6 +56,8 @@ interface Extras {
   /** How often the provider goes down, or refuses calls with 429. */
   readonly outages: number;
   readonly patienceSeconds: Patience;
+  /** The provider's cap on open calls. */
+  readonly maxConcurrent: number | undefined;
   readonly lateActions: readonly ActionKind[];
 }
 
@@ -67,12 +69,13 @@ export const NO_EXTRAS: Extras = {
   batches: 0,
   outages: 0,
   patienceSeconds: DEFAULT_PATIENCE_SECONDS,
+  maxConcurrent: undefined,
   lateActions: [],
 };
 
 export function makeExtras(dice: Dice): Extras {
   if (dice.chance(0.5)) return NO_EXTRAS;
-  const features = ["guardedTools", "programs", "batches", "outages"] as const;
+  const features = ["guardedTools", "programs", "batches", "outages", "cap"] as const;
   const enabled = new Set([dice.pick(features), ...dice.some(features, 0.2)]);
   return {
     guardedTools: enabled.has("guardedTools"),
@@ -82,6 +85,7 @@ export function makeExtras(dice: Dice): Extras {
     batches: enabled.has("batches") ? dice.pick([1, 1, 1, 2]) : 0,
     outages: enabled.has("outages") ? dice.int(1, 2) : 0,
     patienceSeconds: dice.pick([DEFAULT_PATIENCE_SECONDS, { root: 5, subagent: 20 }]),
+    maxConcurrent: enabled.has("cap") ? dice.int(1, 2) : undefined,
     lateActions: dice.some(ACTIONS, 0.15),
   };
 }
@@ -169,6 +173,7 @@ export function settingsFor(scenario: Scenario): Settings {
     id,
     { id, model: { primary: MODEL, fallbacks: [] }, subagents: {}, toolLayers, subagentToolLayers: [] },
   ];
+  const { maxConcurrent } = scenario;
   const contextWindow = scenario.window.known === "always" ? scenario.window.tokens : 200_000;
   return {
     defaultAgent: "main",
@@ -178,6 +183,6 @@ export function settingsFor(scenario: Scenario): Settings {
     announceRetentionDays: 30,
     patienceSeconds: scenario.patienceSeconds,
     callTimeoutMs: CALL_TIMEOUT_MS,
-    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow, prices: PRICES } : undefined),
+    findModel: (name) => (name === MODEL ? { ref: MODEL, contextWindow, prices: PRICES, maxConcurrent } : undefined),
   };
 }

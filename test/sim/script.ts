@@ -42,6 +42,7 @@ export class Script {
           id: this.#world.name("m"),
           follows: lastReplyOf(request.messages),
           prompt: request.messages,
+          isCapped: true,
           node: node.id,
           sessionId: request.sessionId,
           startedAt: this.#world.clock.now(),

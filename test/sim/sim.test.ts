@@ -1,6 +1,8 @@
 import type { HostOptions } from "@herdcall/core";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { Replay } from "../../packages/core/src/agent/replay.ts";
 import { Turn } from "../../packages/core/src/agent/turn.ts";
+import { Directory } from "../../packages/core/src/host/directory.ts";
 import { formatViolation } from "../checker/index.ts";
 import { NO_EXTRAS } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
@@ -186,6 +188,67 @@ describe("the simulator notices", () => {
       },
     });
     await expectCaught("nothingLeavesSilently", { sabotage, scenario: { faults: [] } });
+  });
+
+  test("nodes that each count their own calls to a provider", async () => {
+    const sabotage = ({ values, bus, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      bus: { ...bus, publish() {} },
+      values: {
+        ...values,
+        get: (key) => values.get(key + ports.nodeId),
+        set: (key, ...rest) => values.set(key + ports.nodeId, ...rest),
+      },
+    });
+    await expectCaught("callsWithinProviderCap", { sabotage, scenario: { maxConcurrent: 1, nodes: 3, faults: [] } });
+  });
+
+  test("a tool that runs although it needs approval", async () => {
+    const sabotage = ({ workspaces, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      workspaces: {
+        ...workspaces,
+        tools: async (agentId) =>
+          (await workspaces.tools(agentId)).map((tool) => ({ ...tool, needsApproval: undefined })),
+      },
+    });
+    await expectCaught("onlyApprovedCallsRun", { sabotage, scenario: { guardedTools: true, faults: [] } });
+  });
+
+  test("a run that is not told that its child waits for a person", async () => {
+    const send = Directory.prototype.send;
+    vi.spyOn(Directory.prototype, "send").mockImplementation(function (this: Directory, key, command) {
+      return send.call(this, key, command.type === "pause" ? { type: "tick" } : command);
+    });
+    const subagents = { allowAgents: ["*"], maxChildrenPerAgent: 5, maxSpawnDepth: 3, runTimeoutSeconds: 20 };
+    const scenario = { guardedTools: true, approvalTimeoutSeconds: 600, modelSpawns: 4, faults: [], subagents };
+    await expectCaught("timeoutsFire", { scenario });
+  });
+
+  test("a runner that gets its results in the order that it asks, and so wins other races", async () => {
+    const result = Replay.prototype.result;
+    vi.spyOn(Replay.prototype, "result").mockImplementation(function (this: Replay, kind, id) {
+      const found = this.find(kind, id);
+      return found ? Promise.resolve(found) : result.call(this, kind, id);
+    });
+    await expectCaught("replaysSeeTheSame", { scenario: { programs: true, faults: [] } });
+  });
+
+  test("a step that is not recorded before it runs", async () => {
+    const commit = Turn.prototype.commit;
+    vi.spyOn(Turn.prototype, "commit").mockImplementation(async function (this: Turn, step) {
+      if (step.type !== "recorded" || step.result.kind !== "begun") await commit.call(this, step);
+    });
+    const scenario = { programs: true, callMs: 2000, faults: ["crash", "crash", "crash"] } as const;
+    await expectCaught("sideEffectsOnce", { scenario });
+  });
+
+  test("a purge that keeps the files", async () => {
+    const sabotage = ({ files, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      files: { ...files, hold: (fileId, holder) => files.hold(fileId, holder, Infinity) },
+    });
+    await expectCaught("filesLastAsLongAsTheirSessions", { sabotage, scenario: { batches: 2, faults: [] } });
   });
 
   test("a node that runs an agent that it does not host", async () => {

@@ -64,7 +64,7 @@ export class World {
         runTimeoutMs: runTimeoutSeconds * 1000,
         stepsPerMessage: perMessage?.maxSteps ?? maxSteps,
       },
-      provider: { patienceSeconds: this.scenario.patienceSeconds },
+      provider: { patienceSeconds: this.scenario.patienceSeconds, maxConcurrent: this.scenario.maxConcurrent },
       slackMs: 1000,
       recoveryMs: 60_000,
       hosts: new Map(),
