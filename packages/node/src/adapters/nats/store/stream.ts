@@ -3,7 +3,7 @@ import { HerdcallError } from "@herdcall/protocol";
 import { type ApiError, JetStreamApiError, type StreamInfo, type StreamInfoRequestOptions } from "@nats-io/jetstream";
 import { type Msg, type MsgHdrs, MsgHdrsImpl } from "@nats-io/transport-node";
 import { type Api, persist } from "../wire/api.ts";
-import { CODES, denied, storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
+import { CODES, denied, JETSTREAM_STOPPED, storeFull, TRY_TIMEOUT_MS } from "../wire/errors.ts";
 import { statusOf } from "../wire/inbox.ts";
 import { encodeJson } from "../wire/json.ts";
 import { type StreamKind, streamName } from "../wire/names.ts";
@@ -74,7 +74,7 @@ export class Stream {
 
   /** A rejected promise means that the outcome is unknown. */
   write(write: Write): Promise<AppendResult> {
-    if (this.single === undefined) return this.isSingle().then(() => this.write(write));
+    if (this.single === undefined) return this.#lookUpAndWrite(write);
     const to = { inbox: this.api.inbox, stream: this.name, single: this.single };
     // The servers of a cluster share disk syncs between writes by themselves.
     return this.single ? this.#groupCommit.write(to, write) : writeAlone(to, write);
@@ -156,6 +156,17 @@ export class Stream {
       if (isFull) connection.emit("full", { stream: this.name, bytes: 0, stuckServer: connection.serverId });
       throw error;
     }
+  }
+
+  async #lookUpAndWrite(write: Write): Promise<AppendResult> {
+    try {
+      await this.isSingle();
+    } catch (error) {
+      // The write has not been sent, so its outcome is known.
+      if (this.api.inbox.connection.jetStreamStopped) return { type: "rejected", reason: JETSTREAM_STOPPED };
+      throw error;
+    }
+    return this.write(write);
   }
 
   /** By hand, since the client takes 1.5 times the CPU for a direct read, and twice as much for one from the leader. */
