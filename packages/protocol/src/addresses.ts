@@ -24,5 +24,14 @@ export const addresses = {
   /** A node says that it has started, and lends its settings to those that started before it. */
   started: "started",
   settings: (nodeId: string): string => `settings.${nodeId}`,
+  /** A tenant has been changed, or has reached its cap. The body is its id. */
+  tenantChanged: "tenantChanged",
+  /** Asks a node what it has spent for a tenant. */
+  spend: (nodeId: string): string => `spend.${nodeId}`,
+  /** Takes the notices for the scheduler, on whichever node it runs. */
+  scheduler: "scheduler",
+  /** Served while the node runs the scheduler. */
+  leader: (nodeId: string): string => `leader.${nodeId}`,
+  newLeader: "newLeader",
   text: (key: SessionKey): string => `text.${logIdOf(key)}`,
 } as const;

@@ -10,6 +10,7 @@ export const Approval = z.object({
   label: z.string().optional(),
   sessionKey: z.string(),
   rootSessionKey: z.string(),
+  tenant: z.string().optional(),
   agentId: z.string(),
   /** The tool's name, or the id that a runner gave its question. */
   tool: z.string(),

@@ -4,7 +4,7 @@ import { BatchAccepted, BatchOptions, BatchPlan, IndexedTask } from "./batch.ts"
 import { Holder, Post, TurnResult } from "./entry.ts";
 import { ErrorCode } from "./errors.ts";
 import { Attachments } from "./files.ts";
-import { SessionKey } from "./keys.ts";
+import { SessionAddress } from "./keys.ts";
 import { LIMITS } from "./limits.ts";
 import { Assignment, Report } from "./run.ts";
 import { Metadata, Route, SpawnParams, SpawnResult, Text } from "./spawn.ts";
@@ -81,6 +81,7 @@ export const PeerCommand = z.discriminatedUnion("type", [
   command("admit", { from: z.number(), tasks: z.array(IndexedTask) }),
   /** With `at`, a timer has fired. Without, the session is only to do whatever its state calls for. */
   command("tick", { at: z.number().optional() }),
+  command("letIn", { seat: z.string() }),
   command("unpark", { ticket: z.string() }),
   command("claimPost", { id: z.string(), attempt: z.number() }),
   command("posted", { id: z.string(), attempt: z.number(), result: PostResult }),
@@ -144,6 +145,8 @@ export const REPLIES = {
   approval: z.object({ approval: Approval.optional() }),
   admit: done,
   tick: done,
+  /** If the turn no longer has the seat, `holder` may still have a call open for it. */
+  letIn: z.object({ isSeated: z.boolean(), holder: Holder.optional() }),
   unpark: done,
   claimPost: z.object({ post: Post.extend({ sentParts: z.number() }).optional() }),
   posted: done,
@@ -155,7 +158,7 @@ export const REPLIES = {
 export type Replies = { [Type in keyof typeof REPLIES]: z.infer<(typeof REPLIES)[Type]> };
 
 /** The body of a request to `<namespace>.activate`. */
-export const Activate = z.object({ sessionKey: SessionKey, command: Command });
+export const Activate = z.object({ sessionKey: SessionAddress, command: Command });
 export type Activate = z.infer<typeof Activate>;
 
 /** The envelope of every answer from a session. */

@@ -54,7 +54,10 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("spent", { model: z.string(), usage: Usage }),
   variant("compacted", { summary: UserMessage, keep: z.number() }),
 
-  variant("turnQueued", { ticket: z.string() }),
+  variant("turnBacklogged", { ticket: z.string() }),
+  variant("turnLetIn", {}),
+  /** A turn that came through the backlog has the `seat` that its entry there names. */
+  variant("turnQueued", { ticket: z.string(), seat: z.string().optional() }),
   variant("turnUnhosted", {}),
   variant("turnParked", { ticket: z.string() }),
   variant("turnUnparked", {}),
@@ -142,6 +145,8 @@ export const Effect = z.discriminatedUnion("type", [
   variant("holdFiles", { sessionId: z.string(), fileIds: z.array(z.string()), batch: BatchPlan.optional() }),
   /** Fetches a batch's next tasks from one of its pages, which begins with the task at position `first`. */
   variant("fetchTasks", { fileId: z.string(), first: z.number(), from: z.number(), count: z.number() }),
+  /** Lists this root among those of its tenant. */
+  variant("listRoot", { tenantCreatedAt: z.number() }),
   /** Closes a child's session. */
   variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
   /** Finishes the deletion of this session. */
@@ -153,7 +158,7 @@ export const Lane = z.enum(["main", "subagent"]);
 export type Lane = z.infer<typeof Lane>;
 
 /** Who must act on an entry. The stored entry is itself their work ticket. */
-export const QueueName = z.enum(["none", "relay", "parked", ...Lane.options]);
+export const QueueName = z.enum(["none", "relay", "parked", "backlog", ...Lane.options]);
 export type QueueName = z.infer<typeof QueueName>;
 
 /** One atomic append to a session's log. */
@@ -161,6 +166,7 @@ export const Entry = z.object({
   /** The format that a reader needs. */
   v: z.literal([1, 2]),
   id: z.string(),
+  /** The session's address. Every other key in an entry is plain, and belongs to the same tenant. */
   key: z.string(),
   /** The revision that this entry follows, or 0 for the first. */
   prev: z.number(),

@@ -7,6 +7,7 @@ export const ErrorCode = z.enum([
   "conflict",
   "expired",
   "busy",
+  "over_budget",
   "unavailable",
   "store_full",
   "config",

@@ -13,6 +13,7 @@ export * from "./limits.ts";
 export * from "./lines.ts";
 export * from "./run.ts";
 export * from "./spawn.ts";
+export * from "./tenant.ts";
 export * from "./transcript.ts";
 export * from "./usage.ts";
 export * from "./views.ts";

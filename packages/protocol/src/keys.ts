@@ -16,6 +16,44 @@ export const SessionKey = z
   .meta({ pattern: "^agent:[a-z0-9_][a-z0-9_-]{0,63}:.+$" });
 export type SessionKey = string;
 
+/** Lower case only, because it also names a folder, and some file systems ignore case. */
+export const TenantId = z
+  .string()
+  .regex(
+    /^[a-z0-9][a-z0-9_-]{0,63}$/,
+    "must be 1-64 characters of a-z, 0-9, _ and -, and begin with a letter or digit",
+  );
+export type TenantId = string;
+
+/**
+ * Names a session in the whole cluster: `<tenant>/<key>`, or the key alone if it has no tenant. No key looks like
+ * the first, so a caller cannot name another tenant's session. The functions below take either.
+ */
+export type SessionAddress = string;
+
+interface Whereabouts {
+  readonly key: SessionKey;
+  readonly tenant?: TenantId;
+}
+
+export function addressOf({ key, tenant }: Whereabouts): SessionAddress {
+  return tenant === undefined ? key : `${tenant}/${key}`;
+}
+
+export function splitAddress(address: SessionAddress): Whereabouts {
+  const slash = address.startsWith("agent:") ? -1 : address.indexOf("/");
+  return slash < 0 ? { key: address } : { key: address.slice(slash + 1), tenant: address.slice(0, slash) };
+}
+
+export const SessionAddress = z.string().superRefine((address, context) => {
+  const { key, tenant } = splitAddress(address);
+  const { error } =
+    tenant === undefined || TenantId.safeParse(tenant).success
+      ? SessionKey.safeParse(key)
+      : SessionKey.safeParse(address);
+  for (const { message } of error?.issues ?? []) context.addIssue(message);
+});
+
 export function normalizeAgentId(id: string): AgentId {
   return id
     .trim()
@@ -30,11 +68,12 @@ export function mainSessionKey(agentId: AgentId): SessionKey {
 }
 
 export function agentIdOf(key: SessionKey): AgentId {
-  return key.slice("agent:".length, key.indexOf(":", "agent:".length));
+  const from = key.indexOf(":") + 1;
+  return key.slice(from, key.indexOf(":", from));
 }
 
 function nameOf(key: SessionKey): string {
-  return key.slice(key.indexOf(":", "agent:".length) + 1);
+  return key.slice(key.indexOf(":", key.indexOf(":") + 1) + 1);
 }
 
 /** Such keys are made only by a spawn. Depth and parent come from the spawn record, never from the key. */

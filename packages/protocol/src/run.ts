@@ -42,6 +42,7 @@ export const RunSpec = z.object({
   rootTurnId: z.string().optional(),
   /** For a run that a root's model started: names the message whose caps it shares. */
   origin: z.string().optional(),
+  tenant: z.string().optional(),
   task: z.string(),
   label: z.string(),
   /** Absent for an agent that a runner stands in for. */

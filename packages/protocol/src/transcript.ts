@@ -73,6 +73,7 @@ export type Message = z.infer<typeof Message>;
 export const Transcript = z.object({
   v: z.literal(1),
   sessionKey: z.string(),
+  tenant: z.string().optional(),
   sessionId: z.string(),
   /** The sessions above this one, root first. */
   ancestors: z.array(z.string()),

@@ -82,6 +82,8 @@ export const RunLookup = z.object({
   state: RunState,
   childSessionKey: z.string(),
   requesterSessionKey: z.string(),
+  /** The two keys are this tenant's. */
+  tenant: z.string().optional(),
   ...RunProgress.pick({ waitingFor: true, reason: true, startedAt: true, totals: true, batch: true }).shape,
   announce: Announce.optional(),
 });

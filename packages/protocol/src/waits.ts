@@ -5,7 +5,7 @@ import { Announce } from "./announce.ts";
 import { ClosedApproval } from "./approval.ts";
 import { SpawnResult } from "./spawn.ts";
 
-export const WaitingFor = z.enum(["approval", "children", "provider", "time"]);
+export const WaitingFor = z.enum(["approval", "children", "budget", "provider", "time"]);
 export type WaitingFor = z.infer<typeof WaitingFor>;
 
 const id = z.string();
@@ -47,6 +47,6 @@ export const Result = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("usage"), id }),
   // The rest each end the wait with the same id.
   z.object({ kind: z.literal("approval"), id, closed: ClosedApproval }),
-  z.object({ kind: WaitingFor.exclude(["approval"]), id }),
+  z.object({ kind: WaitingFor.exclude(["approval", "budget"]), id }),
 ]);
 export type Result = z.infer<typeof Result>;

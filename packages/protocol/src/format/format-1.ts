@@ -29,6 +29,8 @@ const LATER_EVENTS: ReadonlySet<SessionEvent["type"]> = new Set([
   "recorded",
   "turnSuspended",
   "paused",
+  "turnBacklogged",
+  "turnLetIn",
   "childHeld",
   "childReleased",
   "itemsAsked",

@@ -1,7 +1,15 @@
 // An outline is stored beside an entry's bytes, and says which sessions, runs and approvals the entry began or stopped.
 // If the bytes go bad, it stands in for the entry, so that those can still be brought to an end.
 import type { Entry, SessionEvent } from "../entry.ts";
-import { makeRunId, RUN_ID_RANDOM_CHARS, SessionKey } from "../keys.ts";
+import {
+  addressOf,
+  makeRunId,
+  RUN_ID_RANDOM_CHARS,
+  SessionAddress,
+  SessionKey,
+  splitAddress,
+  type TenantId,
+} from "../keys.ts";
 import type { RunSpec } from "../run.ts";
 import type { Wait } from "../waits.ts";
 
@@ -48,12 +56,13 @@ function itemsOf(outline: string): string[][] {
 /** What stands in for an unreadable entry. Absent when neither the reader nor the outline knows whose it was. */
 export function standInFor(outline: string, knownKey: SessionKey | undefined): Entry | undefined {
   const items = itemsOf(outline);
-  const key = knownKey ?? SessionKey.safeParse(items.find(([kind]) => kind === "o")?.[1]).data;
+  const key = knownKey ?? SessionAddress.safeParse(items.find(([kind]) => kind === "o")?.[1]).data;
   if (key === undefined) return undefined;
   return { v: 1, id: "", key, prev: 0, at: 0, queue: "none", events: eventsOf(items, key), effects: [] };
 }
 
 function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
+  const { key: own, tenant } = splitAddress(key);
   return items.flatMap(([kind, first = "", second, third]): SessionEvent[] => {
     const [run = "", generation] = [second, Number(third)];
     if (kind === "o") return [{ type: "opened", sessionId: second ?? lastPart(key) }];
@@ -63,8 +72,10 @@ function eventsOf(items: readonly string[][], key: SessionKey): SessionEvent[] {
     if (kind === "c") return [{ type: "closing", purge: first === "1" }];
     if (kind === "b") return [{ type: "buried", purged: first === "1", sessionId: run }];
     if (!SessionKey.safeParse(first).success || !Number.isInteger(generation)) return [];
-    if (kind === "a") return [{ type: "runAssigned", spec: standInSpec(first, key, run), generation }];
-    return kind === "s" ? [{ type: "childSpawned", spec: standInSpec(key, first, run), generation, steers: [] }] : [];
+    if (kind === "a") return [{ type: "runAssigned", spec: standInSpec(tenant, first, own, run), generation }];
+    return kind === "s"
+      ? [{ type: "childSpawned", spec: standInSpec(tenant, own, first, run), generation, steers: [] }]
+      : [];
   });
 }
 
@@ -90,14 +101,20 @@ export function isStandIn({ limits }: RunSpec): boolean {
 }
 
 /** Enough of a run for it to be announced and archived. It can take no step. */
-function standInSpec(requester: SessionKey, sessionKey: SessionKey, random: string): RunSpec {
-  const runId = makeRunId(random, requester);
+function standInSpec(
+  tenant: TenantId | undefined,
+  requester: SessionKey,
+  sessionKey: SessionKey,
+  random: string,
+): RunSpec {
+  const runId = makeRunId(random, addressOf({ key: requester, tenant }));
   return {
     runId,
     sessionKey,
     sessionId: lastPart(sessionKey),
     ancestors: [{ key: requester, branch: runId }],
     ledgers: [],
+    tenant,
     task: "",
     label: "(unreadable)",
     maxDepth: 1,
