@@ -15,6 +15,8 @@ const ORDER = {
     "session/decide",
     "session",
     "api",
+    "tenants",
+    "admission",
     "agent",
     "host",
   ],

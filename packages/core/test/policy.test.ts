@@ -7,7 +7,7 @@ import { only, type TestSettings, testSettings } from "./settings.ts";
 import { reports, ROOT, spawn, Stage } from "./stage.ts";
 
 const plan = (settings: TestSettings, params: Partial<SpawnParams> = {}) =>
-  planSpawn(testSettings(settings), blankSession(ROOT, "id"), { task: "t", ...params });
+  planSpawn(testSettings(settings), blankSession({ key: ROOT }, "id"), { task: "t", ...params });
 
 const worker = (own = {}): TestSettings => ({
   allowAgents: ["worker"],

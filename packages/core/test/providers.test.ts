@@ -230,13 +230,13 @@ describe("with no configuration", () => {
     herd.operations.clear();
     await herd.successes(await herd.start(30));
     expect(herd.seen.mostOpen).toBe(30);
-    expect([...herd.operations].filter((name) => name.startsWith("values."))).toEqual([]);
+    expect([...herd.operations].filter((name) => name === "values.set")).toEqual([]);
   });
 
   test("a cluster that meets no 429 shares nothing", async () => {
     const herd = twoNodes({ refuse: (at) => at < 1000 && DOWN });
     expect(await herd.successes(await herd.start(20))).toBe(20);
-    expect([...herd.operations].filter((name) => name.startsWith("values."))).toEqual([]);
+    expect([...herd.operations].filter((name) => name === "values.set")).toEqual([]);
   });
 
   test("a 429 slows neither another model nor an agent with another key, and waiters go to their fallback", async () => {

@@ -115,6 +115,6 @@ describe("while a config that adds an agent and a model is rolled out", () => {
   test("what no node has is still refused", async () => {
     const herd = await rolling();
     await expect(herd.spawn("t", { agentId: "nobody" })).rejects.toThrow("not allowed");
-    expect((await herd.spawn("t", { model: "other/model" })).warning).toContain("is unknown");
+    expect((await herd.spawn("t", { model: "nobody/model" })).warning).toContain("is unknown");
   });
 });

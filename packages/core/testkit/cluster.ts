@@ -1,5 +1,5 @@
 import type { Announce, Approval, Lane, RunId, SessionKey, Transcript, TurnUsage } from "@herdcall/protocol";
-import type { Clock, Ids, Revision, SharedValues, Store, Stored, StoredFile, Tickets } from "../src/ports/index.ts";
+import type { Clock, Ids, Revision, Store, Stored, StoredFile, Tickets } from "../src/ports/index.ts";
 import { MemoryApprovals } from "./approvals.ts";
 import { MemoryBus } from "./bus.ts";
 import { Disk } from "./disk.ts";
@@ -26,7 +26,6 @@ export interface MemoryClusterOptions extends Partial<Leases> {
 export interface MemoryConnection extends Store {
   readonly nodeId: string;
   readonly tickets: Tickets;
-  readonly values: SharedValues;
   /** The process's timers, which wait while it is frozen and end with it. */
   readonly clock: Clock;
   /** Its calls and timers never return, its addresses go absent, and its tickets come back after `takeoverMs`. */

@@ -45,6 +45,10 @@ export class MemoryFiles {
           const kept = this.#find(fileId);
           return kept && { file: kept.file, bytes: streamOf(kept.bytes) };
         }),
+      eraseTenant: (tenant) =>
+        link.call("files.eraseTenant", () => {
+          for (const [fileId, { file }] of this.#kept) if (file.tenant === tenant) this.#kept.delete(fileId);
+        }),
       hold: (fileId, holder, until) =>
         link.call("files.hold", () => {
           const holds = this.#find(fileId)?.holds;

@@ -9,19 +9,17 @@ import {
   entryOf,
   isTombstone,
   toStored,
-  type QueuedEntry,
 } from "../src/ports/index.ts";
 import { type Disk, STORE_FULL } from "./disk.ts";
 import { encode } from "./json.ts";
 import type { Link } from "./link.ts";
-import type { TicketQueue } from "./queue.ts";
-import type { MemoryTickets } from "./tickets.ts";
+import type { EntryQueue, MemoryTickets } from "./tickets.ts";
 import { Topics } from "./topics.ts";
 
 interface Row {
   readonly revision: Revision;
   readonly expiresAt: number;
-  readonly queue: TicketQueue<QueuedEntry> | undefined;
+  readonly queue: EntryQueue | undefined;
   readonly outline: string;
   bytes: Uint8Array;
 }

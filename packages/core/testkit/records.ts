@@ -1,4 +1,5 @@
 import {
+  addressOf,
   type Announce,
   type RunId,
   type SessionKey,
@@ -11,6 +12,14 @@ import type { Disk } from "./disk.ts";
 import { encode } from "./json.ts";
 import type { Link } from "./link.ts";
 import { Topics } from "./topics.ts";
+
+function requesterOf({ requesterSessionKey: key, tenant }: Announce): string {
+  return addressOf({ key, tenant });
+}
+
+function homeOf({ sessionKey: key, tenant }: Transcript): string {
+  return addressOf({ key, tenant });
+}
 
 export class MemoryAnnounces {
   readonly announces = new Map<RunId, Announce>();
@@ -33,7 +42,7 @@ export class MemoryAnnounces {
           this.#disk.requireRoom();
           this.announces.set(announce.runId, copy());
           this.#onAnnounce?.(copy());
-          this.#watchers.broadcast("announces.watch", announce.requesterSessionKey, (handler) => handler(copy()));
+          this.#watchers.broadcast("announces.watch", requesterOf(announce), (handler) => handler(copy()));
         });
       },
       storeUsage: (usage) => {
@@ -48,7 +57,7 @@ export class MemoryAnnounces {
       listFor: (requester) =>
         link.call("announces.listFor", () =>
           [...this.announces.values()]
-            .filter(({ requesterSessionKey, erased }) => requesterSessionKey === requester && !erased)
+            .filter((announce) => requesterOf(announce) === requester && !announce.erased)
             .map(({ runId, childSessionKey }) => ({ runId, childSessionKey })),
         ),
       watch: (requester, onAnnounce) => this.#watchers.add(requester, link, onAnnounce),
@@ -95,8 +104,8 @@ export class MemoryArchive {
     yield* changes.filter((change) => change.type === "erased" || !this.#isErased(change.transcript));
   }
 
-  #isErased({ sessionKey, sessionId }: Transcript): boolean {
-    return this.erased.get(sessionKey)?.has(sessionId) === true;
+  #isErased(transcript: Transcript): boolean {
+    return this.erased.get(homeOf(transcript))?.has(transcript.sessionId) === true;
   }
 
   #erase(key: SessionKey, sessionIds: readonly string[]): void {
@@ -110,10 +119,10 @@ export class MemoryArchive {
 
   #save(transcript: Transcript): void {
     if (this.#isErased(transcript)) return;
-    const saved = this.transcripts.get(transcript.sessionKey) ?? [];
+    const saved = this.transcripts.get(homeOf(transcript)) ?? [];
     if (saved.some(({ sessionId }) => sessionId === transcript.sessionId)) return;
     this.#disk.requireRoom();
-    this.transcripts.set(transcript.sessionKey, [...saved, transcript]);
+    this.transcripts.set(homeOf(transcript), [...saved, transcript]);
     this.#changes.push({ type: "archived", transcript });
   }
 }

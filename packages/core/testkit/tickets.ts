@@ -5,12 +5,37 @@ import { encode } from "./json.ts";
 import type { Link } from "./link.ts";
 import { type Leases, TicketQueue } from "./queue.ts";
 
+export type EntryQueue = Pick<TicketQueue<QueuedEntry>, "put" | "remove">;
+
+/** Its entries stay until their log is erased. A handle is a revision. */
+class Backlog implements EntryQueue {
+  readonly #entries = new Map<number, () => QueuedEntry>();
+
+  put(handle: string, read: () => QueuedEntry): void {
+    this.#entries.set(Number(handle), read);
+  }
+
+  remove(handle: string): void {
+    this.#entries.delete(Number(handle));
+  }
+
+  at(revision: number): QueuedEntry | undefined {
+    return this.#entries.get(revision)?.();
+  }
+
+  after(revision: number): QueuedEntry[] {
+    return [...this.#entries].flatMap(([other, read]) => (other > revision ? read() : []));
+  }
+}
+
 export class MemoryTickets {
   readonly lanes: Readonly<Record<Lane, TicketQueue<QueuedEntry>>>;
   readonly relay: TicketQueue<QueuedEntry>;
   readonly timers: TicketQueue<Timer>;
   /** By `<agentId>/<lane>`. */
   readonly parked = new Map<string, TicketQueue<QueuedEntry>>();
+  readonly backlogs: Readonly<Record<Lane, Backlog>> = { main: new Backlog(), subagent: new Backlog() };
+  readonly #quotas: Readonly<Record<Lane, number>>;
   readonly #scheduled = new Set<string>();
   readonly #clock: Clock;
   readonly #disk: Disk;
@@ -20,6 +45,7 @@ export class MemoryTickets {
     this.#clock = clock;
     this.#disk = disk;
     this.#leases = leases;
+    this.#quotas = quotas;
     this.lanes = {
       main: new TicketQueue(clock, leases, quotas.main),
       subagent: new TicketQueue(clock, leases, quotas.subagent),
@@ -28,17 +54,26 @@ export class MemoryTickets {
     this.timers = new TicketQueue(clock, leases);
   }
 
-  queueFor(key: SessionKey, queue: QueueName): TicketQueue<QueuedEntry> | undefined {
+  queueFor(key: SessionKey, queue: QueueName): EntryQueue | undefined {
     if (queue === "none") return undefined;
-    if (queue === "parked") return this.#parkedFor(agentIdOf(key), isSubagentKey(key) ? "subagent" : "main");
+    const lane = isSubagentKey(key) ? "subagent" : "main";
+    if (queue === "parked") return this.#parkedFor(agentIdOf(key), lane);
+    if (queue === "backlog") return this.backlogs[lane];
     return queue === "relay" ? this.relay : this.lanes[queue];
   }
 
   connect(link: Link): Tickets {
+    const readBacklog = (lane: Lane, after: number): Promise<QueuedEntry[]> =>
+      link.call("tickets.backlog", () => this.backlogs[lane].after(after));
     return {
       lane: (lane, taker) => this.lanes[lane].pull(link, taker),
       relay: (taker) => this.relay.pull(link, taker),
       parked: (agentId, lane, taker) => this.#parkedFor(agentId, lane).pull(link, taker),
+      async *backlog(lane, after) {
+        yield* await readBacklog(lane, after);
+      },
+      backlogEntry: (lane, revision) => link.call("tickets.backlogEntry", () => this.backlogs[lane].at(revision)),
+      quota: (lane) => link.call("tickets.quota", () => this.#quotas[lane]),
       timers: (taker) => this.timers.pull(link, taker),
       schedule: (timer) => link.call("tickets.schedule", () => this.#schedule(timer)),
       adopt: (handle, work) => {

@@ -102,10 +102,16 @@ async function callInOrder(turn: Turn, prompt: Prompt, keepsSlot: boolean): Prom
 async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Prompt, pass: Pass): Promise<Completion> {
   const { clock, settings } = turn.host;
   const { model } = prompt;
+  if (!(await turn.maySpend())) return ABORTED;
   const before = await turn.charge(session);
   if (before.exhausted) throw new LimitReached(before.exhausted);
 
   const prices = settings.findModel(model)?.prices;
+  if (!prices && turn.account?.capsCost) {
+    throw new LimitReached(
+      `maxCostUsdPerDay cannot be enforced, because ${model} has no price. Set its cost under models.providers.`,
+    );
+  }
   const meter = new Meter(prices, () => estimatePrompt(prompt));
   const began = clock.now();
   const { result, cutOff } = await callWithinBounds(

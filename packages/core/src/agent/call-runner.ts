@@ -14,6 +14,7 @@ import type { Turn } from "./turn.ts";
 
 /** Calls a user's own agent once, until it returns or can only wait. */
 export async function callRunner(turn: Turn, session: RunningSession, runner: Runner): Promise<void> {
+  if (!(await turn.maySpend())) return;
   await enforceBudget(turn, session);
   const replay = new Replay(turn, session.turn.work);
   const leftBehind = new AbortController();

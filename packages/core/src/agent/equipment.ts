@@ -35,8 +35,9 @@ export async function equip(turn: Turn, session: OpenSession): Promise<Equipment
   const agent = agentOf(settings, session);
   const spec = session.run?.spec;
   const role = roleOf(spec);
+  const tenant = await turn.account?.tenant();
   const [workTools, files] = await Promise.all([
-    workspaces.tools(agent.id),
+    workspaces.tools(agent.id, tenant),
     workspaces.contextFiles(agent.id, spec ? "subagent" : "root"),
   ]);
   const choice = spec?.model ?? chooseModel(settings, agent, [agent.model]);
@@ -51,17 +52,18 @@ export async function equip(turn: Turn, session: OpenSession): Promise<Equipment
   };
 }
 
-const toolsets = new WeakMap<AgentSettings, { workTools: readonly Tool[]; byPolicy: Record<string, Toolset> }>();
+const toolsets = new WeakMap<readonly Tool[], WeakMap<AgentSettings, Record<string, Toolset>>>();
 
 function toolsetFor(agent: AgentSettings, role: Role, models: readonly string[], workTools: readonly Tool[]): Toolset {
-  let cached = toolsets.get(agent);
-  if (cached?.workTools !== workTools) toolsets.set(agent, (cached = { workTools, byPolicy: {} }));
+  const byAgent = toolsets.get(workTools) ?? new WeakMap<AgentSettings, Record<string, Toolset>>();
+  const byPolicy = byAgent.get(agent) ?? {};
+  toolsets.set(workTools, byAgent.set(agent, byPolicy));
   const layers = layersFor(
     role === "root" ? agent.toolLayers : [...agent.toolLayers, ...agent.subagentToolLayers],
     models,
   );
   const policy = [role, ...layers.map(({ source }) => source)].join();
-  return (cached.byPolicy[policy] ??= applyPolicy(layers, role, workTools));
+  return (byPolicy[policy] ??= applyPolicy(layers, role, workTools));
 }
 
 /** A denied tool is left out of both lists, so it is neither offered nor run. */

@@ -99,7 +99,7 @@ export class Replay {
           this.hasReplayed ||= next.position < this.#earlierResults;
           next.deliver();
         } else if (this.#blocked.size > 0 && !this.isBusy) {
-          return turn.mustHandOver ? { type: "released" } : { type: "suspend", resultsSeen: this.#resultsSeen };
+          return turn.mustHandOver ? turn.release : { type: "suspend", resultsSeen: this.#resultsSeen };
         } else await new Promise<void>((resolve) => (this.#wake = resolve));
       }
     } finally {

@@ -16,7 +16,7 @@ export async function runTurn(turn: Turn): Promise<void> {
   for (let session = turn.session; session; session = turn.session) {
     const call = session.turn.work.calls[0];
     try {
-      if (turn.mustHandOver) await turn.commit({ type: "released" });
+      if (turn.mustHandOver) await turn.commit(turn.release);
       else if (runner) await callRunner(turn, session, runner);
       else if (!equipment) equipment = await equip(turn, session);
       else if (call) await toolStep(turn, session, equipment, call);

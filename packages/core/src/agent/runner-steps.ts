@@ -81,8 +81,8 @@ export function runnerSteps(turn: Turn, replay: Replay): Steps {
         error: `The node running the step "${id}" was lost, so its outcome is unknown. It was not run again, as it is not idempotent.`,
       });
     }
-    // A node that is shutting down hands the turn over between steps.
-    if (turn.mustHandOver && enclosingStep(replay) === undefined) return;
+    // A turn is handed over between steps, when its node shuts down or its tenant reaches the day's cap.
+    if (enclosingStep(replay) === undefined && (!(await turn.maySpend()) || turn.mustHandOver)) return;
     if (!idempotent) await turn.commit({ type: "recorded", result: { kind: "begun", id } });
     if (!turn.session || turn.signal.aborted) return;
     let value: unknown;

@@ -54,7 +54,11 @@ export function usageReporter(turn: Turn, session: RunningSession, replay: Repla
       turn.commit({ type: "spent", model, usage }),
       id && turn.commit({ type: "recorded", result: { kind: "usage", id } }),
     ]);
-    if (usage.costUsd === undefined && tokensOf(usage) > 0 && turn.ledgers(session).some(({ capsCost }) => capsCost)) {
+    if (
+      usage.costUsd === undefined &&
+      tokensOf(usage) > 0 &&
+      [turn.account, ...turn.ledgers(session)].some((budget) => budget?.capsCost)
+    ) {
       await endAtLimit(
         turn,
         `maxCostUsd cannot be enforced, because ${model} has no price. Report costUsd, or set its cost under models.providers.`,

@@ -75,7 +75,7 @@ async function run(
   call: ToolCall,
   context: ToolContext,
 ): Promise<Step> {
-  const { clock, settings } = turn.host;
+  const { clock } = turn.host;
   const began = clock.now();
   const shown: FileRef[] = [];
   const finished = (content: string, isError: boolean): Step => ({
@@ -95,6 +95,7 @@ async function run(
       );
     }
     const { sessions } = turn;
+    const settings = { ...turn.host.settings, tenant: await turn.account?.tenant() };
     const answer = await tool.answer(call.arguments, { ...context, sessions, settings, messages: session.context });
     return finished(typeof answer === "string" ? answer : JSON.stringify(answer), false);
   } catch (error) {

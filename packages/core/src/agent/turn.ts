@@ -18,6 +18,7 @@ import type { Step, TurnCommand } from "../session/decide/steps.ts";
 import type { NewWait } from "../session/decide/waits.ts";
 import { messageLedgers } from "../session/policy/message-caps.ts";
 import { type Fence, isHeldBy, type OpenSession, type RunningSession, type Session } from "../session/state/session.ts";
+import type { Account } from "./account.ts";
 import type { Failure } from "./call-model.ts";
 import type { Gates } from "./gates.ts";
 import type { Windows } from "./windows.ts";
@@ -62,6 +63,8 @@ export interface TurnOptions {
   readonly gates: Gates;
   readonly queuedAt: number;
   readonly actor: Actor;
+  /** Absent without a tenant. */
+  readonly account?: Account;
   readonly fence: Fence;
   readonly signal: AbortSignal;
   isDraining(): boolean;
@@ -76,6 +79,7 @@ export class Turn {
   readonly gates: Gates;
   readonly signal: AbortSignal;
   readonly agentId: AgentId;
+  readonly account: Account | undefined;
   /** A model, tool or runner call is open. */
   inCall = false;
   /** When the turn joined its lane's queue, or else when its last call ended. */
@@ -87,6 +91,7 @@ export class Turn {
   #answer: { readonly text: string; readonly revision: Revision } | undefined;
   #unsentText = "";
   #isStreaming = false;
+  #isOverCap = false;
   #cancelTextTimer: Cancel | undefined;
 
   constructor(options: TurnOptions) {
@@ -98,6 +103,7 @@ export class Turn {
     this.gates = options.gates;
     this.readyAt = options.queuedAt;
     this.signal = options.signal;
+    this.account = options.account;
     this.agentId = agentIdOf(options.actor.key);
   }
 
@@ -108,7 +114,18 @@ export class Turn {
   }
 
   get mustHandOver(): boolean {
-    return this.signal.aborted || this.#options.isDraining();
+    return this.signal.aborted || this.#isOverCap || this.#options.isDraining();
+  }
+
+  /** To be asked before anything that may cost money. Once the tenant is over its day's cap, the turn must hand over. */
+  async maySpend(): Promise<boolean> {
+    this.#isOverCap ||= (await this.account?.isOverCap()) ?? false;
+    return !this.#isOverCap;
+  }
+
+  /** The step by which the turn hands over. */
+  get release(): Step {
+    return { type: "released", isOverCap: this.#isOverCap };
   }
 
   /** Nodes of format 1 cannot read a suspended session, even to stop it. While there are any, a turn waits in its slot. */
@@ -160,9 +177,9 @@ export class Turn {
     }
   }
 
-  callContext({ key, run, turn }: RunningSession): Omit<ToolContext, "callId" | "maxResultChars"> {
+  callContext({ key, tenant, run, turn }: RunningSession): Omit<ToolContext, "callId" | "maxResultChars"> {
     const metadata = run?.spec.metadata ?? turn.work.metadata ?? {};
-    return { agentId: this.agentId, sessionKey: key, runId: run?.spec.runId, metadata, signal: this.signal };
+    return { agentId: this.agentId, sessionKey: key, tenant, runId: run?.spec.runId, metadata, signal: this.signal };
   }
 
   /** Who stopped this run or any above it, if anyone has. */
@@ -183,6 +200,7 @@ export class Turn {
 
   /** Charges every budget that the turn falls under, and returns what the tightest have left. With no usage, it only asks. */
   async charge(session: RunningSession, usage: Usage = NO_USAGE): Promise<BudgetLeft> {
+    if (this.account && usage.costUsd) await this.account.charge(usage.costUsd);
     const ledgers = this.ledgers(session);
     if (ledgers.length === 0) return NO_BUDGET;
     this.#spent = addUsage(this.#spent, usage);

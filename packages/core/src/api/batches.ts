@@ -111,11 +111,15 @@ function samplesOf(request: BatchRequest): IndexedTask[] {
 }
 
 /** Checks every task, stores them, and has the session start the batch. */
-export async function submitBatch(store: Store, router: Router, request: BatchRequest): Promise<BatchAccepted> {
+export async function submitBatch(
+  store: Store & { readonly tenant?: string },
+  router: Router,
+  request: BatchRequest,
+): Promise<BatchAccepted> {
   const { key, id, route, options, tasks, retries } = request;
   const { warning } = await router.send(key, { type: "checkTasks", options, samples: samplesOf(request) });
   await checkSchemasAndFiles(store, request);
-  const pages = await storePages(store.files, tasks, JSON.stringify([key, id]));
+  const pages = await storePages(store.files, tasks, JSON.stringify([store.tenant, key, id]));
   const digest = digestOf(pages.map(({ fileId }) => fileId));
   return {
     ...(await router.send(key, { type: "batch", id, options, pages, digest, route, retries })),

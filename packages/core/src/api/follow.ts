@@ -1,4 +1,13 @@
-import { addresses, type Entry, type LiveEvent, messagesOf, type SessionKey } from "@herdcall/protocol";
+import {
+  addresses,
+  addressOf,
+  type Entry,
+  type LiveEvent,
+  messagesOf,
+  type SessionKey,
+  splitAddress,
+  type TenantId,
+} from "@herdcall/protocol";
 import { Bell } from "../common/waiting.ts";
 import type { Revision, Store, System } from "../ports/index.ts";
 import { replyAt, wholeAnnounce } from "./earlier-text.ts";
@@ -14,7 +23,7 @@ export type Followed =
 
 /** Follows a session's log and its streaming text. Once `until` settles, it reads to the end of the log and stops. */
 export async function* followSession(
-  { journal, bus, clock }: Store & System,
+  { journal, bus, clock, tenant }: Store & System & { readonly tenant?: TenantId },
   key: SessionKey,
   { after = 0, signal }: WatchOptions,
   until?: Promise<unknown>,
@@ -35,7 +44,7 @@ export async function* followSession(
     onAppend();
   };
   const stopWatching = journal.watch(key, onAppend);
-  const stopListening = bus.subscribe(addresses.text(key), (delta) => {
+  const stopListening = bus.subscribe(addresses.text(addressOf({ key, tenant })), (delta) => {
     if (typeof delta === "string" && state.text.length < MAX_UNREAD_TEXT_CHARS) state.text += delta;
     bell.ring();
   });
@@ -69,7 +78,7 @@ export async function liveEventsOf(store: Store, followed: Followed): Promise<Li
   if (followed.type === "text") return [followed];
   const { entry, revision: cursor } = followed;
   const { replyAt: earlier } = entry.events.find((event) => event.type === "turnEnded") ?? {};
-  const earlierReply = earlier ? await replyAt(store, entry.key, earlier) : undefined;
+  const earlierReply = earlier ? await replyAt(store, splitAddress(entry.key).key, earlier) : undefined;
   const events = entry.events.flatMap((event): LiveEvent[] => {
     switch (event.type) {
       case "turnStarted":

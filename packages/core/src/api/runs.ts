@@ -9,6 +9,7 @@ import {
   type RunView,
   type SessionKey,
   type SpawnResult,
+  type TenantId,
 } from "@herdcall/protocol";
 import { Bell } from "../common/waiting.ts";
 import type { Store, System } from "../ports/index.ts";
@@ -22,15 +23,17 @@ const ANNOUNCE_LAG_MS = 10_000;
 /** How long after a spawn its caller may begin to wait and still be spared the look-up. */
 const FRESH_MS = 50;
 
+type Ports = Store & System & { readonly tenant?: TenantId };
+
 /** Looks runs up by id: an ended one in the announces, a live one at its parent. */
 export class Runs {
-  readonly #deps: Store & System;
+  readonly #deps: Ports;
   readonly #router: Router;
   readonly #requesters = new Map<LogId, SessionKey>();
   /** Runs just spawned from here. Each function ends the watch, and says whether the run is still unannounced. */
   readonly #fresh = new Map<RunId, () => boolean>();
 
-  constructor(deps: Store & System, router: Router) {
+  constructor(deps: Ports, router: Router) {
     this.#deps = deps;
     this.#router = router;
   }
@@ -95,7 +98,7 @@ export class Runs {
         if (!run) return endedRun(runId, await announces.get(runId));
 
         const isLagging = run.endedAt !== undefined && clock.now() - run.endedAt < ANNOUNCE_LAG_MS && !signal?.aborted;
-        if (isTimeUp && !isLagging) return liveRun(await this.withProgress(run));
+        if (isTimeUp && !isLagging) return { ...liveRun(await this.withProgress(run)), tenant: this.#deps.tenant };
         await bell.wait(isTimeUp ? LOOK_AGAIN_MS : Math.min(LOOK_AGAIN_MS, deadline - clock.now()), signal);
         if (announce) return endedRun(runId, announce);
       }
@@ -146,8 +149,8 @@ function unknownRun(runId: string): HerdcallError {
 
 function endedRun(runId: RunId, announce: Announce | undefined): RunLookup {
   if (!announce) throw unknownRun(runId);
-  const { childSessionKey, requesterSessionKey } = announce;
-  return { runId, state: "ended", childSessionKey, requesterSessionKey, announce };
+  const { childSessionKey, requesterSessionKey, tenant } = announce;
+  return { runId, state: "ended", childSessionKey, requesterSessionKey, tenant, announce };
 }
 
 /** Until its announce is stored, a run has not ended for those who ask by id. */

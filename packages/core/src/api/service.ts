@@ -9,9 +9,9 @@ import {
   FILE_ID_CHARS,
   FileId,
   type FileRef,
-  type ItemPage,
   HerdcallError,
   isSubagentKey,
+  type ItemPage,
   type LiveEvent,
   parseInput,
   PublicCommand,
@@ -26,6 +26,7 @@ import {
   type SpawnResult,
   type Steered,
   type Stopped,
+  type TenantId,
   Text,
   type Transcript,
   type TurnResult,
@@ -43,7 +44,7 @@ import { readBatch, restOfBatch, submitBatch } from "./batches.ts";
 import { followSession, liveEventsOf, LOOK_AGAIN_MS } from "./follow.ts";
 import { askHolder } from "./holders.ts";
 import { Items, ITEMS_PER_PAGE } from "./items.ts";
-import { remoteRouter, type Router } from "./router.ts";
+import type { Router } from "./router.ts";
 import { Runs } from "./runs.ts";
 import type {
   ApprovalFilter,
@@ -67,13 +68,10 @@ const CASCADE_MS = 30_000;
 const CREATION_MS = 500;
 
 export interface SessionPorts extends Store, System {
+  /** Set when the ports are those of one tenant. */
+  readonly tenant?: TenantId;
   /** Throws to refuse a route that no node could ever post to. */
   readonly checkRoute?: (route: Route) => void;
-}
-
-/** The sessions of a cluster, for a process that hosts none. */
-export function createSessions(deps: SessionPorts): Sessions {
-  return new SessionService(deps, remoteRouter(deps.bus, deps.clock));
 }
 
 export class SessionService implements Sessions {
@@ -98,7 +96,14 @@ export class SessionService implements Sessions {
     this.#checkRoute(route);
     const slash = commands && parseSlash(parseInput(Text, text, "text"));
     if (slash) {
-      const context = { sessions: this, key: checked(key), options: { id, route }, from, now: this.#deps.clock.now() };
+      const context = {
+        sessions: this,
+        key: checked(key),
+        options: { id, route },
+        from,
+        tenant: this.#deps.tenant,
+        now: this.#deps.clock.now(),
+      };
       const reply = await runSlash(slash, context);
       if (route) await this.#send(key, { type: "post", id, text: reply, route });
       return { reply };
@@ -268,10 +273,10 @@ export class SessionService implements Sessions {
 
   async items(runId: RunId, { after, limit = ITEMS_PER_PAGE, ...wait }: ItemOptions = {}): Promise<ItemPage> {
     parseInput(z.int().min(1).max(ITEMS_PER_PAGE), limit, "limit");
-    let run: RunLookup | undefined = await this.run(runId);
+    let run: RunLookup | undefined = await this.#runs.lookUp(runId);
     const key = run.childSessionKey;
     const look = async (): Promise<ItemPage> => {
-      const page = await this.#items.page(run ?? (await this.run(runId)), after, limit);
+      const page = await this.#items.page(run ?? (await this.#runs.lookUp(runId)), after, limit);
       run = undefined;
       return page;
     };
@@ -279,7 +284,7 @@ export class SessionService implements Sessions {
   }
 
   async retry(runId: RunId, { id = this.#newId() }: Repeatable = {}): Promise<BatchAccepted> {
-    const rest = await restOfBatch(this.#deps, await this.run(runId));
+    const rest = await restOfBatch(this.#deps, await this.#runs.lookUp(runId));
     return submitBatch(this.#deps, this.#router, { ...rest, id: parseInput(CommandId, id, "id") });
   }
 
@@ -321,7 +326,7 @@ export class SessionService implements Sessions {
     const { holder, runs } = stopped;
     for (const { runId } of runs) this.#runs.remember(runId, key);
     const [lookups] = await Promise.all([
-      Promise.all(runs.map(({ runId }) => this.run(runId, { waitMs: CASCADE_MS }))),
+      Promise.all(runs.map(({ runId }) => this.#runs.lookUp(runId, { waitMs: CASCADE_MS }))),
       holder && askHolder(this.#deps.bus, holder, { abort: true }),
     ]);
     if (lookups.every(({ state }) => state === "ended")) return stopped;

@@ -38,6 +38,7 @@ interface Context {
   readonly sessions: Sessions;
   readonly key: SessionKey;
   readonly options: Routed;
+  readonly tenant?: string;
   readonly from?: string;
   readonly now: number;
 }
@@ -176,28 +177,24 @@ function chatOf({ to }: Route): string {
 
 /** A chat decides only what its own session's tree asks, or what was posted to it, in any of its threads. */
 function isAskedIn(
-  { rootSessionKey, sessionKey, route: asked }: Approval,
-  key: SessionKey,
-  route: Route | undefined,
+  { rootSessionKey, sessionKey, tenant, route: asked }: Approval,
+  { key, tenant: own, options: { route } }: Context,
 ): boolean {
-  if (key === rootSessionKey || key === sessionKey) return true;
+  if (tenant === own && (key === rootSessionKey || key === sessionKey)) return true;
   if (!route || asked?.channel !== route.channel || (asked.accountId ?? "default") !== (route.accountId ?? "default"))
     return false;
   // A post to a person is answered from the direct chat with them, which has an id of its own.
   return chatOf(asked) === chatOf(route) || key.endsWith(`:direct:${chatOf(asked)}`);
 }
 
-async function decide(
-  approve: boolean,
-  args: string,
-  { sessions, key, options: { route }, from }: Context,
-): Promise<string> {
+async function decide(approve: boolean, args: string, context: Context): Promise<string> {
+  const { sessions, from } = context;
   const [written, reason] = splitWord(args);
   // People copy the id with the marks around it.
   const approvalId = written.replaceAll(/[`<>"']/g, "").toLowerCase();
   if (!approvalId) throw new HerdcallError("invalid", `Usage: ${approve ? "/approve <id>" : "/deny <id> [reason]"}`);
   const approval = await sessions.approval(approvalId);
-  if (approval && !isAskedIn(approval, key, route)) throw unknownApproval(approvalId);
+  if (approval && !isAskedIn(approval, context)) throw unknownApproval(approvalId);
   const decision = {
     approve,
     by: from?.slice(0, LIMITS.labelChars),

@@ -5,6 +5,7 @@ import {
   logIdOf,
   messagesOf,
   type SessionKey,
+  splitAddress,
   type Transcript,
 } from "@herdcall/protocol";
 import { entryOf, type Store } from "../ports/index.ts";
@@ -15,10 +16,10 @@ export function extendTranscript(before: Transcript | undefined, entry: Entry): 
   for (const event of entry.events) {
     if (event.type === "buried") transcript = undefined;
     else if (event.type === "opened" || !transcript) {
-      const { key: sessionKey, at: createdAt } = entry;
+      const [{ key: sessionKey, tenant }, createdAt] = [splitAddress(entry.key), entry.at];
       // When the opening entry is unreadable and has no outline, the session goes by its log's id.
-      const sessionId = event.type === "opened" ? event.sessionId : logIdOf(sessionKey);
-      transcript = { v: 1, sessionKey, sessionId, ancestors: [], createdAt, messages: [] };
+      const sessionId = event.type === "opened" ? event.sessionId : logIdOf(entry.key);
+      transcript = { v: 1, sessionKey, ...(tenant && { tenant }), sessionId, ancestors: [], createdAt, messages: [] };
     }
     if (event.type === "runAssigned" && transcript) {
       transcript.ancestors = event.spec.ancestors.map(({ key }) => key);

@@ -1,4 +1,4 @@
-import type { AgentId, ModelChoice, Supervision, Thinking } from "@herdcall/protocol";
+import type { AgentId, ModelChoice, Supervision, Tenant, Thinking } from "@herdcall/protocol";
 
 /** The keys under `subagents`. Models are canonical `provider/model` references. */
 export interface SubagentSettings {
@@ -96,6 +96,8 @@ export interface ModelFacts {
 
 /** The part of the config that decisions depend on. It holds no secret and no path. */
 export interface Settings {
+  /** Set while deciding for a tenant, whose grants then apply too. */
+  readonly tenant?: Tenant;
   readonly defaultAgent: AgentId;
   readonly agents: ReadonlyMap<AgentId, AgentSettings>;
   readonly subagents: SubagentSettings;

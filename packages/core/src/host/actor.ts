@@ -1,4 +1,4 @@
-import { type Entry, errorMessage, FORMAT_VERSION, HerdcallError, type SessionKey } from "@herdcall/protocol";
+import { type Entry, errorMessage, FORMAT_VERSION, HerdcallError, type SessionAddress } from "@herdcall/protocol";
 import { backoffMs } from "../common/backoff.ts";
 import { sleep } from "../common/waiting.ts";
 import type { Revision, Stored } from "../ports/index.ts";
@@ -10,6 +10,7 @@ import { type Question, Unanswered, withFact } from "../session/state/questions.
 import type { Session } from "../session/state/session.ts";
 import type { HostOptions } from "./options.ts";
 import { Replica, tellsOfDamage } from "./replica.ts";
+import type { Tenancy } from "./tenancy.ts";
 
 const COMMANDS_PER_ENTRY = 64;
 /** A command with more text than this is the last of its entry, to keep entries small. */
@@ -43,7 +44,8 @@ export interface ActorHooks {
   stalled(actor: Actor, error: unknown): void;
   idle(actor: Actor): void;
   /** Finds a fact that a decision needs. */
-  findOut(key: SessionKey, question: Question): Promise<unknown>;
+  findOut(key: SessionAddress, question: Question): Promise<unknown>;
+  readonly tenancy: Pick<Tenancy, "isSharing" | "standings">;
 }
 
 /**
@@ -51,7 +53,8 @@ export interface ActorHooks {
  * so any number of activations may exist at once and the log still has one order.
  */
 export class Actor {
-  readonly key: SessionKey;
+  /** The session's address. */
+  readonly key: SessionAddress;
   readonly #host: HostOptions;
   readonly #hooks: ActorHooks;
   readonly #replica: Replica;
@@ -65,7 +68,7 @@ export class Actor {
   /** How many answers the session had given when this activation last looked for some to move to the store. */
   #answersSeen = 0;
 
-  constructor(key: SessionKey, host: HostOptions, hooks: ActorHooks, { useSnapshot = true } = {}) {
+  constructor(key: SessionAddress, host: HostOptions, hooks: ActorHooks, { useSnapshot = true } = {}) {
     this.key = key;
     this.#host = host;
     this.#hooks = hooks;
@@ -169,10 +172,21 @@ export class Actor {
     // An assignment mostly starts a new log, so it is not read first. If it exists, the append fails.
     const readsFirst = this.#behind || (replica.revision === 0 && this.#batch[0]?.command.type !== "assign");
     if (readsFirst) await this.#catchUp();
+    const { tenancy } = this.#hooks;
+    const { tenant } = replica.session;
+    const standing = tenant === undefined || this.#pending ? undefined : await tenancy.standings.of(tenant);
     if (!this.#pending) {
       const letters = this.#batch;
       const commands = letters.map(({ command }) => command);
-      const env = { now: clock.now(), ids, settings, format: this.#format, transcriptPath };
+      const env = {
+        now: clock.now(),
+        ids,
+        settings,
+        format: this.#format,
+        isSharing: tenancy.isSharing,
+        standing,
+        transcriptPath,
+      };
       const before = replica.session;
       this.#pending = { before, proposal: propose(before, replica.revision, commands, env), letters, inDoubt: false };
     }

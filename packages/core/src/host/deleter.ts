@@ -14,9 +14,16 @@ const LOOKS_AT_CHILDREN = 12;
 const LOOK_BACKOFF = { firstMs: 4, maxMs: 500 };
 
 /** The effects that must happen even though the entries that order them are about to be erased. */
-const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set(["announce", "usage", "archive", "approval", "pause"]);
+const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set([
+  "announce",
+  "usage",
+  "archive",
+  "approval",
+  "pause",
+  "listRoot",
+]);
 
-type Ports = Pick<HostOptions, "journal" | "archive" | "announces" | "files" | "clock" | "ids" | "settings">;
+type Ports = Pick<HostOptions, "journal" | "archive" | "announces" | "files" | "clock" | "ids" | "settings" | "tenant">;
 
 interface ClosedLog {
   transcript?: Transcript;
@@ -32,18 +39,18 @@ interface ClosedLog {
   tombstone?: Revision;
 }
 
-/** Carries out the two effects of a deletion. `decide/deletion.ts` describes the whole. Each is safe to repeat. */
+/** Carries out one session's effects of deletion. `decide/deletion.ts` describes the whole. Each is safe to repeat. */
 export class Deleter {
   readonly #ports: Ports;
   readonly #router: Router;
-  readonly #perform: (key: SessionKey, effect: Effect) => Promise<unknown>;
-  readonly #setAside: (key: SessionKey) => Promise<void>;
+  readonly #perform: (effect: Effect) => Promise<unknown>;
+  readonly #setAside: () => Promise<void>;
 
   constructor(
     ports: Ports,
     router: Router,
-    perform: (key: SessionKey, effect: Effect) => Promise<unknown>,
-    setAside: (key: SessionKey) => Promise<void>,
+    perform: (effect: Effect) => Promise<unknown>,
+    setAside: () => Promise<void>,
   ) {
     this.#ports = ports;
     this.#router = router;
@@ -66,10 +73,10 @@ export class Deleter {
     if (log.tombstone !== undefined) return journal.truncate(key, log.tombstone);
     if (log.transcript?.sessionId !== sessionId) return;
     // The unreadable entry may have spawned a child. The session checks, and then orders the deletion again.
-    if (log.damaged.length > 0) return this.#setAside(key);
+    if (log.damaged.length > 0) return this.#setAside();
     if (log.isPutOff) return;
 
-    for (const effect of log.effects) await this.#perform(key, effect);
+    for (const effect of log.effects) await this.#perform(effect);
     if (log.purge) await this.#erase(key, log.transcript);
     else await this.#save({ ...log.transcript, archivedAt: log.closedAt }, log.closedAt);
 
@@ -100,7 +107,7 @@ export class Deleter {
     const toParent = isTop && parent !== undefined ? await announces.listFor(parent) : [];
     const own = toParent.filter(({ childSessionKey }) => childSessionKey === key);
     await announces.erase([...results, ...own].flatMap(({ runId }) => runId ?? []));
-    if (isTop) await this.#eraseUnlisted(key);
+    if (isTop && this.#ports.tenant === undefined) await this.#eraseUnlisted(key);
     for (const transcript of transcripts) await this.#holdFiles(transcript, 0);
     await archive.erase(
       key,

@@ -1,6 +1,7 @@
 import {
   Activate,
   addresses,
+  addressOf,
   type Answer,
   Command,
   errorMessage,
@@ -8,15 +9,18 @@ import {
   isSubagentKey,
   parseInput,
   type Replies,
-  type SessionKey,
+  type SessionAddress,
+  splitAddress,
 } from "@herdcall/protocol";
 import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../api/router.ts";
 import { schemaFault } from "../common/typed-result.ts";
-import type { Cancel } from "../ports/index.ts";
+import type { Cancel, Stored } from "../ports/index.ts";
 import type { Question } from "../session/state/questions.ts";
+import { storeWithin } from "../tenants/scope.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
 import { NewerSettings } from "./newer-settings.ts";
 import type { HostOptions } from "./options.ts";
+import type { Tenancy } from "./tenancy.ts";
 
 /** A sub-agent subscribes to its commands only after this long, which spares short runs the cost. */
 const ADVERTISE_AFTER_MS = 250;
@@ -37,7 +41,7 @@ interface Activation {
 export class Directory implements Router {
   readonly newerSettings: NewerSettings;
   readonly #host: HostOptions;
-  readonly #activations = new Map<SessionKey, Activation>();
+  readonly #activations = new Map<SessionAddress, Activation>();
   /** With the time at which each became active. */
   readonly #unadvertised = new Map<Activation, number>();
   readonly #stopServing: Cancel[];
@@ -46,27 +50,29 @@ export class Directory implements Router {
   #warnedAt = -Infinity;
   #state: "serving" | "withdrawn" | "closed" = "serving";
 
-  readonly #hooks: ActorHooks = {
-    contested: ({ key }) => {
-      const activation = this.#activations.get(key);
-      if (activation?.pins === 0) this.#silence(activation);
-    },
-    stalled: ({ key: sessionKey }, error) => {
-      // An outage stalls every session at once.
-      const { clock, log } = this.#host;
-      const isNews = clock.now() - this.#warnedAt >= WARN_EVERY_MS;
-      if (isNews) this.#warnedAt = clock.now();
-      log[isNews ? "warn" : "debug"](
-        { sessionKey, error: errorMessage(error) },
-        "cannot use a session's log; trying again",
-      );
-    },
-    idle: ({ key }) => this.#retireIfDone(key),
-    findOut: (key, question) => this.#findOut(key, question),
-  };
+  readonly #hooks: ActorHooks;
 
-  constructor(host: HostOptions) {
+  constructor(host: HostOptions, tenancy: Tenancy) {
     this.#host = host;
+    this.#hooks = {
+      tenancy,
+      contested: ({ key }) => {
+        const activation = this.#activations.get(key);
+        if (activation?.pins === 0) this.#silence(activation);
+      },
+      stalled: ({ key: sessionKey }, error) => {
+        // An outage stalls every session at once.
+        const { clock, log } = this.#host;
+        const isNews = clock.now() - this.#warnedAt >= WARN_EVERY_MS;
+        if (isNews) this.#warnedAt = clock.now();
+        log[isNews ? "warn" : "debug"](
+          { sessionKey, error: errorMessage(error) },
+          "cannot use a session's log; trying again",
+        );
+      },
+      idle: ({ key }) => this.#retireIfDone(key),
+      findOut: (key, question) => this.#findOut(key, question),
+    };
     this.newerSettings = new NewerSettings(host);
     this.#stopServing = [
       host.bus.serve(addresses.activate, (body) => this.#answer(() => parseInput(Activate, body, "request"))),
@@ -78,7 +84,7 @@ export class Directory implements Router {
     return this.#activations.size;
   }
 
-  async send<C extends Command>(key: SessionKey, command: C): Promise<Replies[C["type"]]> {
+  async send<C extends Command>(key: SessionAddress, command: C): Promise<Replies[C["type"]]> {
     const isHere = this.#activations.get(key)?.dormant === false;
     if (!isHere && !isCreation(command)) {
       const answer = readAnswer(await this.#host.bus.request(addresses.actor(key), command, ASK_TIMEOUT_MS), command);
@@ -87,8 +93,24 @@ export class Directory implements Router {
     return this.#activate(key).actor.submit(command);
   }
 
+  /** A new sub-agent's log is only its entry in the backlog, so with that at hand there is nothing to ask or to read. */
+  async letIn(
+    key: SessionAddress,
+    seat: string,
+    stored?: Extract<Stored, { type: "entry" }>,
+  ): Promise<Replies["letIn"]> {
+    if (stored?.entry.prev !== 0) return this.send(key, { type: "letIn", seat });
+    const { actor, unpin } = this.pin(key);
+    try {
+      await actor.include(stored);
+      return await actor.submit({ type: "letIn", seat });
+    } finally {
+      unpin();
+    }
+  }
+
   /** Keeps the session active here while a turn runs, so that its steps commit without a hop. */
-  pin(key: SessionKey): { readonly actor: Actor; readonly unpin: Cancel } {
+  pin(key: SessionAddress): { readonly actor: Actor; readonly unpin: Cancel } {
     const activation = this.#activate(key);
     activation.pins++;
     const unpin = (): void => {
@@ -102,7 +124,7 @@ export class Directory implements Router {
    * Has the session deal with an unreadable entry. The activation that wrote the entry, and any snapshot since, still
    * has what it said. So this takes a new activation, which reads the whole log.
    */
-  async setAside(key: SessionKey): Promise<void> {
+  async setAside(key: SessionAddress): Promise<void> {
     await new Actor(key, this.#host, { ...this.#hooks, contested() {}, idle() {} }, { useSnapshot: false }).submit({
       type: "tick",
     });
@@ -126,20 +148,27 @@ export class Directory implements Router {
     for (const { actor } of this.#activations.values()) actor.close();
   }
 
-  async #findOut(key: SessionKey, question: Question): Promise<unknown> {
-    const { bus, journal, files } = this.#host;
+  async #findOut(key: SessionAddress, question: Question): Promise<unknown> {
+    const { bus, journal } = this.#host;
+    const { tenant } = splitAddress(key);
     switch (question.type) {
       case "reserve":
-        return this.send(question.top, { type: "reserve", runId: question.runId, id: question.id });
+        return this.send(addressOf({ key: question.top, tenant }), {
+          type: "reserve",
+          runId: question.runId,
+          id: question.id,
+        });
       case "isHosted":
         // An empty offer is declined by any node that hosts the agent.
         return (await bus.request(addresses.offer(question.agentId), {}, ASK_TIMEOUT_MS)).type === "reply";
       case "storedAnswer":
         return journal.loadAnswer(key, `${question.sessionId} ${question.commandId}`);
-      case "files":
+      case "files": {
+        const { files } = storeWithin(this.#host, tenant);
         return (await Promise.all(question.fileIds.map((fileId) => files.open(fileId)))).flatMap(
           (opened) => opened?.file ?? [],
         );
+      }
       case "schemaFault":
         return schemaFault(question.schema);
       case "newerSettings":
@@ -147,7 +176,7 @@ export class Directory implements Router {
     }
   }
 
-  #activate(key: SessionKey): Activation {
+  #activate(key: SessionAddress): Activation {
     if (this.#state === "closed") throw new HerdcallError("unavailable", "This node has shut down.");
     let activation = this.#activations.get(key);
     if (!activation) {
@@ -208,7 +237,7 @@ export class Directory implements Router {
   }
 
   /** A queued or ended sub-agent expects no command, and a hundred thousand of them must cost no memory. */
-  #retireIfDone(key: SessionKey): void {
+  #retireIfDone(key: SessionAddress): void {
     const activation = this.#activations.get(key);
     if (!activation || activation.pins > 0 || activation.actor.busy) return;
     const { session } = activation.actor;

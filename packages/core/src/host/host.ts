@@ -1,12 +1,15 @@
 import { type Command, type Entry, errorMessage, Lane, type SessionKey } from "@herdcall/protocol";
-import { SessionService } from "../api/service.ts";
 import { Bell } from "../common/waiting.ts";
 import type { Cancel, EntryTaker, Stored, Ticket, Tickets, Timer, QueuedEntry } from "../ports/index.ts";
+import { accessTo } from "../tenants/access.ts";
+import { TenantEraser } from "../tenants/erasure.ts";
+import { Scopes } from "../tenants/scopes.ts";
 import { Directory } from "./directory.ts";
 import { Failures, type TicketName } from "./failures.ts";
 import type { Host, HostOptions, Observer } from "./options.ts";
 import { servePosts } from "./posts.ts";
 import { Relay } from "./relay.ts";
+import { Tenancy } from "./tenancy.ts";
 import { type Disposal, Turns } from "./turns.ts";
 
 /** How many tickets other than turns (relay, timer and parked ones) a node works on at once. */
@@ -36,11 +39,13 @@ function withdrawEndedTurns(tickets: Tickets): Observer {
 /** Makes this node work for the cluster: it answers commands to sessions, and takes tickets from every queue. */
 export function startHost(given: HostOptions): Host {
   const { tickets, clock, log, hostedAgents } = given;
-  const options = { ...given, observers: [...given.observers, withdrawEndedTurns(tickets)] };
-  const directory = new Directory(options);
-  const sessions = new SessionService(options, directory);
-  const relay = new Relay(options, directory);
-  const turns = new Turns(options, directory, sessions);
+  const tenancy = new Tenancy(given);
+  const options: HostOptions = { ...given, observers: [...given.observers, withdrawEndedTurns(tickets), tenancy] };
+  const directory = new Directory(options, tenancy);
+  const scopes = new Scopes(options, directory);
+  const eraser = new TenantEraser(options, scopes, tenancy.standings);
+  const relay = new Relay(options, directory, scopes, eraser);
+  const turns = new Turns(options, directory, scopes, tenancy);
   const finished = new Bell(clock);
   const failures = new Failures(clock);
   let ticketsInWork = 0;
@@ -134,8 +139,11 @@ export function startHost(given: HostOptions): Host {
     ...servePosts(options),
   ];
 
+  tenancy.start({ eraser, letIn: (...args) => directory.letIn(...args), setAside: (work) => relay.setAside(work) });
+
   let cancelRecheck = clock.after(RECHECK_MS, function recheck() {
     turns.recheck();
+    if (!tenancy.isSharing) tenancy.recheck();
     cancelRecheck = clock.after(RECHECK_MS, recheck);
   });
 
@@ -146,22 +154,28 @@ export function startHost(given: HostOptions): Host {
   }
 
   return {
-    sessions,
+    sessions: scopes.operator,
+    access: (whole) => accessTo(options, whole, scopes, tenancy.standings),
     load: () => ({ ...turns.counts, actors: directory.size }),
-    recheck: () => turns.recheck(),
+    recheck() {
+      turns.recheck();
+      tenancy.recheck();
+    },
     async drain(drainMs) {
       turns.beginDrain();
+      tenancy.resign();
       for (const cancel of subscriptions) cancel();
       directory.withdraw();
       await untilIdle(drainMs);
       turns.abortAll();
       await untilIdle(HAND_BACK_MS);
-      void directory.settled().then(finished.ring);
+      void Promise.all([directory.settled(), tenancy.spending.storeAll()]).then(finished.ring);
       await finished.wait(HAND_BACK_MS);
       closed = true;
       cancelRecheck();
       stopAnswering();
       turns.close();
+      tenancy.close();
       directory.close();
     },
   };

@@ -3,8 +3,9 @@ import type { GatePorts } from "../agent/gates.ts";
 import type { AgentPorts } from "../agent/turn.ts";
 import type { SessionPorts } from "../api/service.ts";
 import type { Sessions } from "../api/sessions.ts";
-import type { Channel, Revision, Tickets } from "../ports/index.ts";
+import type { Backend, Channel, Revision, Tickets } from "../ports/index.ts";
 import type { Session } from "../session/state/session.ts";
+import type { Access } from "../tenants/access.ts";
 
 /** An entry that this node has just committed. */
 export interface Commit {
@@ -40,7 +41,9 @@ export interface HostOptions extends SessionPorts, AgentPorts, GatePorts {
 
 /** A running node's share of the cluster: its actors, its turns and its part of the relay. */
 export interface Host {
+  /** The operator's. */
   readonly sessions: Sessions;
+  access(whole: Pick<Backend, "announceFeed" | "usageFeed" | "status">): Access;
   load(): { readonly main: number; readonly subagent: number; readonly actors: number };
   /** Checks every running turn against its log. For after a reconnect, when an abort may have been missed. */
   recheck(): void;

@@ -15,7 +15,7 @@ const PostRequest = z.object({
   sessionKey: SessionKey.optional(),
 });
 
-type Ports = Pick<HostOptions, "bus" | "channels" | "log">;
+type Ports = Pick<HostOptions, "bus" | "channels" | "log" | "tenant">;
 
 /** Makes one try at a post in the session's outbox, and tells the session how it went. */
 export async function sendPost(
@@ -27,7 +27,13 @@ export async function sendPost(
   const { post } = await router.send(key, { type: "claimPost", id, attempt });
   if (!post) return;
   const { route, text, sentParts } = post;
-  const outgoing = { route, text, idempotencyKey: id, sentParts, sessionKey: key };
+  const outgoing = {
+    route,
+    text,
+    idempotencyKey: id,
+    sentParts,
+    sessionKey: ports.tenant === undefined ? key : undefined,
+  };
   // Older gateways do not say which targets they have, so the last resort is to ask any gateway of the channel.
   const tried = (await sendToTarget(ports, outgoing)) ?? (await ask(ports, addresses.post(route.channel), outgoing));
   let result = tried ?? noGateway(outgoing);

@@ -1,10 +1,19 @@
-import { type Effect, type Entry, type IndexedTask, type Report, type SessionKey } from "@herdcall/protocol";
+import {
+  type Effect,
+  type Entry,
+  type IndexedTask,
+  type Report,
+  type SessionAddress,
+  splitAddress,
+} from "@herdcall/protocol";
 import { LRUCache } from "lru-cache";
 import { wholeAnnounce } from "../api/earlier-text.ts";
 import { askHolder } from "../api/holders.ts";
 import { readPage } from "../api/task-pages.ts";
 import { entryOf, type Revision, TOMBSTONE_MS, type QueuedEntry } from "../ports/index.ts";
 import { withLateUsage } from "../session/decide/report.ts";
+import type { TenantEraser } from "../tenants/erasure.ts";
+import type { Scopes } from "../tenants/scopes.ts";
 import { Deleter } from "./deleter.ts";
 import type { Directory } from "./directory.ts";
 import { holdFiles } from "./file-holds.ts";
@@ -20,19 +29,16 @@ const CACHED_PAGES = 16;
 export class Relay {
   readonly #host: HostOptions;
   readonly #directory: Directory;
-  readonly #deleter: Deleter;
+  readonly #scopes: Scopes<HostOptions>;
+  readonly #eraser: TenantEraser;
   /** A batch takes a few tasks at a time from the same page. */
   readonly #pages = new LRUCache<string, IndexedTask[]>({ max: CACHED_PAGES });
 
-  constructor(host: HostOptions, directory: Directory) {
+  constructor(host: HostOptions, directory: Directory, scopes: Scopes<HostOptions>, eraser: TenantEraser) {
     this.#host = host;
     this.#directory = directory;
-    this.#deleter = new Deleter(
-      host,
-      directory,
-      (key, effect) => this.#perform(key, effect),
-      (key) => directory.setAside(key),
-    );
+    this.#scopes = scopes;
+    this.#eraser = eraser;
   }
 
   async carryOut(entry: Entry, revision: Revision): Promise<void> {
@@ -78,35 +84,44 @@ export class Relay {
     else this.#host.log.error({ logId }, "a log has nothing that can be read, not even whose it is");
   }
 
-  async #perform(key: SessionKey, effect: Effect): Promise<unknown> {
-    const { announces, approvals, files, tickets, bus } = this.#host;
+  async #perform(address: SessionAddress, effect: Effect): Promise<unknown> {
+    const { key, tenant } = splitAddress(address);
+    const { ports, router } = this.#scopes.of(tenant);
+    const { announces, approvals, files, tickets, bus } = ports;
+    const deleter = (): Deleter =>
+      new Deleter(
+        ports,
+        router,
+        (other) => this.#perform(address, other),
+        () => this.#directory.setAside(address),
+      );
     switch (effect.type) {
       case "assign": {
-        const { report } = await this.#directory.send(effect.assignment.spec.sessionKey, effect);
-        return report && this.#directory.send(key, { type: "report", report });
+        const { report } = await router.send(effect.assignment.spec.sessionKey, effect);
+        return report && router.send(key, { type: "report", report });
       }
       case "report":
-        return this.#directory.send(effect.to, { type: "report", report: effect.report });
+        return router.send(effect.to, { type: "report", report: effect.report });
       case "queueTurn":
-        return this.#directory.send(key, { type: "tick" });
+        return router.send(key, { type: "tick" });
       case "abort":
         return askHolder(bus, effect.holder, { abort: true });
       case "announce":
-        return announces.store(await wholeAnnounce(this.#host, effect));
+        return announces.store(await wholeAnnounce(ports, effect));
       case "usage":
         return announces.storeUsage(effect.usage);
       case "timer":
-        return tickets.schedule({ key, at: effect.at });
+        return tickets.schedule({ key: address, at: effect.at });
       case "post":
-        return sendPost(this.#host, this.#directory, key, effect);
+        return sendPost(ports, router, key, effect);
       case "approval": {
         if (effect.outcome) return approvals.close(effect.approvalId, effect.outcome);
-        const { approval } = await this.#directory.send(key, { type: "approval", approvalId: effect.approvalId });
+        const { approval } = await router.send(key, { type: "approval", approvalId: effect.approvalId });
         return approval && approvals.open(approval);
       }
       case "pause": {
         const { key: above, ...pause } = effect;
-        return this.#directory.send(above, pause);
+        return router.send(above, pause);
       }
       case "holdFiles":
         return holdFiles(files, effect, Infinity);
@@ -114,16 +129,18 @@ export class Relay {
         const { fileId, first, from, count } = effect;
         const page = this.#pages.get(fileId) ?? (await readPage(files, fileId));
         if (page.length > 0) this.#pages.set(fileId, page);
-        return this.#directory.send(key, {
+        return router.send(key, {
           type: "admit",
           from,
           tasks: page.slice(from - first, from - first + count),
         });
       }
+      case "listRoot":
+        return tenant && this.#eraser.listRoot(tenant, key, effect.tenantCreatedAt);
       case "archive":
-        return this.#deleter.closeChild(effect);
+        return deleter().closeChild(effect);
       case "finishDeletion":
-        return this.#deleter.finish(key, effect.sessionId);
+        return deleter().finish(key, effect.sessionId);
     }
   }
 }

@@ -1,10 +1,10 @@
-import { type Entry, HerdcallError, type SessionKey } from "@herdcall/protocol";
+import { type Entry, HerdcallError, type SessionAddress } from "@herdcall/protocol";
 import { entryOf, type Journal, type Logger, type Revision, type Stored } from "../ports/index.ts";
 import { applyDamage, applyEntry } from "../session/evolve/index.ts";
 import { type Session, absentSession } from "../session/state/session.ts";
 
 /** Raise this whenever the shape of `Session` changes. Other versions' snapshots are ignored. */
-const SNAPSHOT_VERSION = 5;
+const SNAPSHOT_VERSION = 6;
 const MIN_ENTRIES_PER_SNAPSHOT = 100;
 /** A larger state is saved less often, which keeps the cost of snapshots per entry constant. */
 const SNAPSHOT_CHARS_PER_ENTRY = 2000;
@@ -28,6 +28,7 @@ function apply(session: Session, stored: Stored): Session {
 /** A session's state as of some revision of its log. It holds only what is committed. */
 export class Replica {
   session: Session;
+  readonly #address: SessionAddress;
   revision: Revision = 0;
   readonly #journal: Journal;
   readonly #log: Logger;
@@ -35,8 +36,9 @@ export class Replica {
   #entriesSinceSnapshot = 0;
   #entriesPerSnapshot = MIN_ENTRIES_PER_SNAPSHOT;
 
-  constructor(key: SessionKey, journal: Journal, log: Logger, useSnapshot: boolean) {
-    this.session = absentSession(key);
+  constructor(address: SessionAddress, journal: Journal, log: Logger, useSnapshot: boolean) {
+    this.#address = address;
+    this.session = absentSession(address);
     this.#journal = journal;
     this.#log = log;
     this.#useSnapshot = useSnapshot;
@@ -50,7 +52,7 @@ export class Replica {
 
   /** Reads to the end of the log, and calls back after each entry. */
   async catchUp(onEntry: (entry: Entry) => void): Promise<void> {
-    const { key } = this.session;
+    const key = this.#address;
     if (this.revision === 0 && this.#useSnapshot) await this.#restore();
     const from = this.revision;
     await this.#read(onEntry);
@@ -62,7 +64,7 @@ export class Replica {
   }
 
   async #read(onEntry: (entry: Entry) => void): Promise<void> {
-    const { key } = this.session;
+    const key = this.#address;
     // What was read earlier may include an entry that has gone bad since. Every replica must do without it alike.
     let mayKnowTooMuch = this.revision > 0;
     for await (const stored of this.#journal.read(key, this.revision)) {
@@ -79,8 +81,8 @@ export class Replica {
   }
 
   async #replay(through: Revision): Promise<Session> {
-    let session: Session = absentSession(this.session.key);
-    for await (const stored of this.#journal.read(session.key, 0)) {
+    let session: Session = absentSession(this.#address);
+    for await (const stored of this.#journal.read(this.#address, 0)) {
       if (stored.revision > through) break;
       session = apply(session, stored);
     }
@@ -88,7 +90,7 @@ export class Replica {
   }
 
   async #restore(): Promise<void> {
-    const text = await this.#journal.loadSnapshot(this.session.key);
+    const text = await this.#journal.loadSnapshot(this.#address);
     if (text === undefined) return;
     try {
       const snapshot = JSON.parse(text) as Snapshot;
@@ -96,7 +98,7 @@ export class Replica {
       this.advance(snapshot.session, snapshot.revision);
       this.#noteSnapshot(text);
     } catch (err) {
-      this.#log.warn({ sessionKey: this.session.key, err }, "ignored a snapshot that cannot be read");
+      this.#log.warn({ sessionKey: this.#address, err }, "ignored a snapshot that cannot be read");
     }
   }
 
@@ -106,8 +108,8 @@ export class Replica {
     const text = JSON.stringify({ version: SNAPSHOT_VERSION, revision, session } satisfies Snapshot);
     this.#noteSnapshot(text);
     this.#journal
-      .saveSnapshot(session.key, text)
-      .catch((err: unknown) => this.#log.warn({ sessionKey: session.key, err }, "could not save a snapshot"));
+      .saveSnapshot(this.#address, text)
+      .catch((err: unknown) => this.#log.warn({ sessionKey: this.#address, err }, "could not save a snapshot"));
   }
 
   #noteSnapshot(text: string): void {

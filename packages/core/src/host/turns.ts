@@ -1,5 +1,6 @@
 import { addresses, agentIdOf, Entry, type Lane } from "@herdcall/protocol";
 import { z } from "zod";
+import { Account } from "../agent/account.ts";
 import { Gates } from "../agent/gates.ts";
 import { ANNOUNCES_SHARE } from "../agent/room.ts";
 import { runTurn } from "../agent/run-turn.ts";
@@ -7,15 +8,16 @@ import { Turn } from "../agent/turn.ts";
 import { Windows } from "../agent/windows.ts";
 import { askHolder, HolderQuestion } from "../api/holders.ts";
 import { ASK_TIMEOUT_MS } from "../api/router.ts";
-import type { Sessions } from "../api/sessions.ts";
 import { sleep } from "../common/waiting.ts";
 import type { Cancel, Stored, Ticket, QueuedEntry } from "../ports/index.ts";
 import { reportOf } from "../session/decide/report.ts";
 import { hasAgentAndModel } from "../session/policy/models.ts";
 import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state/session.ts";
+import type { Scopes } from "../tenants/scopes.ts";
 import type { Actor } from "./actor.ts";
 import type { Directory } from "./directory.ts";
 import type { HostOptions } from "./options.ts";
+import type { Tenancy } from "./tenancy.ts";
 
 /** How long a node keeps a ticket whose model it does not know, before another may have it. */
 const UNKNOWN_MODEL_PAUSE_MS = 250;
@@ -42,17 +44,19 @@ interface Held {
 export class Turns {
   readonly #host: HostOptions;
   readonly #directory: Directory;
-  readonly #sessions: Sessions;
+  readonly #scopes: Scopes<HostOptions>;
+  readonly #tenancy: Tenancy;
   readonly #windows: Windows;
   readonly #gates: Gates;
   readonly #held = new Map<string, Held>();
   readonly #counts: Record<Lane, number> = { main: 0, subagent: 0 };
   #draining = false;
 
-  constructor(host: HostOptions, directory: Directory, sessions: Sessions) {
+  constructor(host: HostOptions, directory: Directory, scopes: Scopes<HostOptions>, tenancy: Tenancy) {
     this.#host = host;
     this.#directory = directory;
-    this.#sessions = sessions;
+    this.#scopes = scopes;
+    this.#tenancy = tenancy;
     this.#windows = new Windows(host.settings, host.clock);
     this.#gates = new Gates(host);
   }
@@ -118,14 +122,25 @@ export class Turns {
     ticket.onLapse(() => held.abort.abort());
     this.#held.set(entry.id, held);
     this.#counts[lane]++;
+    const seat = entry.events.find((event) => event.type === "turnQueued")?.seat;
+    const leaveSeat = seat === undefined ? undefined : this.#tenancy.holdSeat(seat, entry.key);
+    let disposal: Disposal | undefined;
     try {
+      if (seat !== undefined && actor.session.phase === "absent") await this.#includeFirstEntry(actor, lane, entry);
       await actor.include(stored);
-      return await this.#work(ticket, stored, held);
+      return (disposal = await this.#work(ticket, stored, held));
     } finally {
+      leaveSeat?.(disposal === "ack");
       this.#held.delete(entry.id);
       this.#counts[lane]--;
       unpin();
     }
+  }
+
+  /** A new sub-agent's log is only its entry in the backlog. Fetching that takes one request, where reading a log takes three. */
+  async #includeFirstEntry(actor: Actor, lane: Lane, { prev }: Entry): Promise<void> {
+    const first = (await this.#host.tickets.backlogEntry(lane, prev))?.stored;
+    if (first?.type === "entry" && first.entry.prev === 0) await actor.include(first);
   }
 
   /** Looks at the session, acts, and looks again, until the ticket is over or is someone else's. */
@@ -155,10 +170,13 @@ export class Turns {
   async #run(held: Held, session: OpenSession, seen: Fence): Promise<void> {
     const { actor, abort } = held;
     const fence = { ticket: seen.ticket, attempt: seen.attempt + 1 };
+    const { tenant } = session;
+    const { ports, router, sessions } = this.#scopes.of(tenant);
     const turn = new Turn({
-      host: this.#host,
-      router: this.#directory,
-      sessions: this.#sessions,
+      host: ports,
+      router,
+      sessions,
+      account: tenant === undefined ? undefined : new Account(tenant, this.#tenancy),
       windows: this.#windows,
       gates: this.#gates,
       queuedAt: session.turn.phase === "queued" ? session.turn.since : this.#host.clock.now(),
@@ -226,7 +244,7 @@ export class Turns {
     const effect = run?.phase === "ended" && run.byHolder ? reportOf(session, this.#host) : undefined;
     if (!effect) return "ack";
     const report = { ...effect.report, outputAt: turn?.entryOfAnswer(effect.report.output) };
-    await this.#directory.send(effect.to, { type: "report", report });
+    await this.#scopes.of(session.tenant).router.send(effect.to, { type: "report", report });
     return "ack";
   }
 

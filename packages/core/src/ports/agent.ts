@@ -5,11 +5,13 @@ import type {
   FileInfo,
   FileRef,
   Message,
-  OutputSchema,
   Metadata,
+  OutputSchema,
   PostResult,
   Route,
   SessionKey,
+  Tenant,
+  TenantId,
   Thinking,
   Usage,
 } from "@herdcall/protocol";
@@ -91,6 +93,7 @@ export interface Models {
 export interface ToolContext {
   readonly agentId: AgentId;
   readonly sessionKey: SessionKey;
+  readonly tenant?: TenantId;
   /** Absent in a root session. */
   readonly runId?: string;
   /** Unique in the cluster, and the same when an idempotent call is run again. */
@@ -145,9 +148,12 @@ export interface ContextFile {
 
 /** What a node has for the agents that it hosts. Asked at every turn, so answers should be cached. */
 export interface Workspaces {
-  /** The agent's work tools before policy, in a stable order, as the same array while they are unchanged. */
-  tools(agentId: AgentId): Promise<readonly Tool[]>;
+  /** The agent's work tools before policy, in a stable order, as the same array while they are unchanged. A tenant's work in a workspace of its own. */
+  tools(agentId: AgentId, tenant?: Tenant): Promise<readonly Tool[]>;
   contextFiles(agentId: AgentId, role: "root" | "subagent"): Promise<readonly ContextFile[]>;
+  /** The tenants that have a workspace on this host: all of them, or those with one id. */
+  tenants?(id?: TenantId): Promise<readonly Pick<Tenant, "id" | "createdAt">[]>;
+  eraseTenant?(tenant: Pick<Tenant, "id" | "createdAt">): Promise<void>;
 }
 
 export interface Outgoing {

@@ -15,6 +15,7 @@ export interface Store {
   readonly archive: Archive;
   readonly approvals: Approvals;
   readonly files: Files;
+  readonly values: SharedValues;
 }
 
 /** One connection to NATS, as the ports and feeds built on it. */
@@ -22,7 +23,6 @@ export interface Backend extends Store {
   readonly namespace: string;
   readonly announceFeed: Feed<Announce>;
   readonly usageFeed: Feed<TurnUsage>;
-  readonly values: SharedValues;
   /** Creates what the namespace lacks. A node that finds no other applies its settings. */
   join(status: () => NodeStatus, settings: ClusterSettings, agents: readonly AgentId[]): Promise<Membership>;
   apply(settings: ClusterSettings): Promise<void>;

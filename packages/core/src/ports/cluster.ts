@@ -26,7 +26,11 @@ export interface SharedValues {
   /** Sees every earlier `set`. A key that was never set has revision 0 and no value. */
   get(key: string): Promise<{ value: unknown; revision: number }>;
   /** Gives the new revision, or nothing if the key is no longer at `expected`. A rejection leaves the outcome unknown. */
-  set(key: string, value: unknown, expected: number): Promise<number | undefined>;
+  set(key: string, value: unknown, expected: number, ttlMs?: number): Promise<number | undefined>;
+  /** The values whose keys go on from these words. */
+  list(prefix: string): AsyncIterable<{ key: string; value: unknown }>;
+  /** Erases the same. Only a node may. */
+  erase(prefix: string): Promise<void>;
 }
 
 /** A message that a chat service refused for good. */

@@ -1,11 +1,14 @@
-import type { AgentId, Entry, SessionKey } from "@herdcall/protocol";
+import type { AgentId, Entry, SessionKey, Tenant } from "@herdcall/protocol";
 import type { Revision } from "./journal.ts";
 
 export interface FeedQuery {
   /** Starts after this cursor. Fails with `expired` when records after it have passed retention. */
   readonly after?: string;
   readonly agentId?: AgentId;
+  /** Without a `tenant`, this is a session that has none. */
   readonly requester?: SessionKey;
+  /** Only this tenant's records, and none of an earlier tenant with its id. */
+  readonly tenant?: Pick<Tenant, "id" | "createdAt">;
   /**
    * Reads erasures instead: what is left of each announce whose text is erased, in the order of erasure. The figures
    * are those that the ordinary feed gives, so do not add them up again. Usage records have no text to erase.

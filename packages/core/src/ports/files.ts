@@ -1,4 +1,4 @@
-import type { FileId, FileInfo, FileRef, SessionKey } from "@herdcall/protocol";
+import type { FileId, FileInfo, FileRef, SessionKey, TenantId } from "@herdcall/protocol";
 
 export type Bytes = Uint8Array | AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -6,6 +6,7 @@ export interface NewFile extends FileInfo {
   readonly fileId: FileId;
   /** The root of the tree whose tool made it. Absent for an upload. */
   readonly root?: SessionKey;
+  readonly tenant?: TenantId;
 }
 
 export interface StoredFile extends NewFile {
@@ -33,4 +34,6 @@ export interface Files {
    * For a file that is gone already, it does nothing.
    */
   hold(fileId: FileId, holder: string, until: number): Promise<void>;
+  /** Erases every file of the tenant, whoever holds it. It searches all files, so it is slow. */
+  eraseTenant(tenant: TenantId): Promise<void>;
 }

@@ -82,6 +82,11 @@ export interface Tickets {
   relay(taker: EntryTaker): Cancel;
   /** This agent's turns in this lane that found no host, including those that were parked before the call. */
   parked(agentId: AgentId, lane: Lane, taker: EntryTaker): Cancel;
+  /** Yields the entries of the lane's backlog that are later than `after`, oldest first. They are read, not delivered. */
+  backlog(lane: Lane, after: Revision): AsyncIterable<QueuedEntry>;
+  /** Absent once it has been erased. */
+  backlogEntry(lane: Lane, revision: Revision): Promise<QueuedEntry | undefined>;
+  quota(lane: Lane): Promise<number>;
   timers(taker: Taker<Timer>): Cancel;
   /** Stores the timer, which `timers` then delivers at or after its time. */
   schedule(timer: Timer): Promise<void>;

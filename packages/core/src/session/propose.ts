@@ -1,11 +1,21 @@
-import { type Effect, type Entry, fileIdsOf, type SessionEvent, versionFor, type QueueName } from "@herdcall/protocol";
+import {
+  addressOf,
+  type Effect,
+  type Entry,
+  fileIdsOf,
+  FORMAT_VERSION,
+  type QueueName,
+  type SessionEvent,
+  versionFor,
+} from "@herdcall/protocol";
 import type { AnyCommand } from "./decide/commands.ts";
 import { setAside } from "./decide/damage.ts";
 import { nextDeadline } from "./decide/deadlines.ts";
 import { Draft, type Env } from "./decide/draft.ts";
 import { decide } from "./decide/index.ts";
 import { wantsTurn } from "./decide/views.ts";
-import type { Session } from "./state/session.ts";
+import type { OpenEvent } from "./evolve/index.ts";
+import type { OpenSession, Session } from "./state/session.ts";
 
 const ENTRY_ID_CHARS = 16;
 
@@ -21,11 +31,19 @@ export interface Proposal {
 }
 
 /** The queue in which the session's turn needs a ticket, if it does. */
-export function wantedQueue(session: Session): QueueName | undefined {
+export function wantedQueue(session: Session, isSharing = false): QueueName | undefined {
   if (session.phase !== "open") return undefined;
   if (session.turn.phase === "unhosted") return "parked";
+  const lane = session.run ? "subagent" : "main";
+  if (session.turn.phase === "letIn") return lane;
   if (session.turn.phase !== "due" && !wantsTurn(session)) return undefined;
-  return session.run ? "subagent" : "main";
+  return isSharing || session.tenant !== undefined ? "backlog" : lane;
+}
+
+function ticketEvent({ turn, seat }: OpenSession, queue: QueueName, ticket: string): OpenEvent {
+  if (queue === "parked") return { type: "turnParked", ticket };
+  if (queue === "backlog") return { type: "turnBacklogged", ticket };
+  return { type: "turnQueued", ticket, seat: turn.phase === "letIn" ? seat : undefined };
 }
 
 /** Decides a mailbox of commands as one log entry, to follow revision `prev`. */
@@ -53,7 +71,7 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
       return { ok: false, error };
     }
   });
-  const queue = wantedQueue(session);
+  const queue = wantedQueue(session, env.isSharing);
   if (events.length + effects.length === 0 && !queue) return { session, results };
 
   const id = env.ids.token(ENTRY_ID_CHARS);
@@ -63,17 +81,20 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
     const fileIds = fileIdsOf(events);
     if (fileIds.length > 0)
       draft.order({ type: "holdFiles", sessionId: session.sessionId, fileIds, batch: session.run?.spec.batch });
+    const tenantCreatedAt = env.standing?.tenant?.createdAt;
+    const isNewRoot = !session.run && !session.closing && events.some(({ type }) => type === "opened");
+    if (isNewRoot && tenantCreatedAt !== undefined) draft.order({ type: "listRoot", tenantCreatedAt });
     // An entry is one ticket. If the relay must have this one, the turn gets the next, and `queueTurn` makes sure of it.
     if (queue && effects.length + draft.effects.length > 0) draft.order({ type: "queueTurn" });
-    else if (queue) draft.emit({ type: queue === "parked" ? "turnParked" : "turnQueued", ticket: id });
+    else if (queue) draft.emit(ticketEvent(session, queue, id));
     adopt(draft);
   }
   const ticketFor = effects.length > 0 ? "relay" : (queue ?? "none");
   return {
     entry: {
-      v: versionFor(events, env.format),
+      v: versionFor(events, session.tenant === undefined ? env.format : FORMAT_VERSION),
       id,
-      key: session.key,
+      key: addressOf(session),
       prev,
       at: env.now,
       queue: ticketFor,

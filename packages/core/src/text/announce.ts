@@ -31,6 +31,7 @@ export function buildAnnounce(spec: RunSpec, report: Report, stopped: boolean): 
     childSessionKey: spec.sessionKey,
     requesterSessionKey: requester,
     rootSessionKey: root,
+    ...(spec.tenant && { tenant: spec.tenant }),
     agentId: agentIdOf(spec.sessionKey),
     label: spec.label,
     depth,

@@ -1,4 +1,5 @@
 import {
+  addressOf,
   agentIdOf,
   type Approval,
   type ClosedApproval,
@@ -29,6 +30,7 @@ export function approvalOf(session: OpenSession, wait: ApprovalWait): Approval {
     label: spec?.label,
     sessionKey: session.key,
     rootSessionKey: rootOf(session),
+    tenant: session.tenant,
     agentId: agentIdOf(session.key),
   };
   return { approvalId, ...whose, tool, arguments: wait.arguments, requestedAt, expiresAt, route, metadata };
@@ -39,7 +41,7 @@ export function requestApproval(draft: Draft, question: ApprovalQuestion): void 
   const { key } = draft.session;
   const own = settings.agents.get(agentIdOf(key))?.subagents.approvalTimeoutSeconds;
   const until = Math.ceil(now + (own ?? settings.subagents.approvalTimeoutSeconds) * 1000);
-  const approvalId = makeRunId(ids.token(RUN_ID_RANDOM_CHARS), key);
+  const approvalId = makeRunId(ids.token(RUN_ID_RANDOM_CHARS), addressOf(draft.session));
   const wait = { ...question, approvalId, requestedAt: now, until };
   draft.emit({ type: "waitBegan", wait });
   draft.order({ type: "approval", approvalId });

@@ -14,6 +14,7 @@ import {
 import { agentOf, assertRoomForChild, labelOf, planSpawn } from "../policy/spawn.ts";
 import { ask } from "../state/questions.ts";
 import { isLive } from "../state/session.ts";
+import { assertTenantMayUse } from "./admission.ts";
 import type { Draft } from "./draft.ts";
 import { endRun } from "./ending.ts";
 import { refOf } from "./files.ts";
@@ -46,9 +47,12 @@ function blaming<Value>(index: number, attempt: () => Value): Value {
 }
 
 export function checkTasks(
-  { session, env }: Draft,
+  draft: Draft,
   command: Extract<PublicCommand, { type: "checkTasks" }>,
 ): Replies["checkTasks"] {
+  const { session, env } = draft;
+  // A repeat of a batch that was accepted must get past this, so the day's cap is left to the batch itself.
+  assertTenantMayUse(draft);
   agentOf(env.settings, session);
   const warnings = command.samples.map((sample) => {
     const params = { maxCostUsd: command.options.maxCostUsd, ...paramsOf(command, sample) };

@@ -1,5 +1,6 @@
 import type { AgentId, Effect, Entry, SessionEvent } from "@herdcall/protocol";
 import type { Settings } from "../../common/settings.ts";
+import type { Standing } from "../../common/standing.ts";
 import type { Ids } from "../../ports/index.ts";
 import { evolveOpen, type OpenEvent } from "../evolve/index.ts";
 import type { Facts } from "../state/questions.ts";
@@ -12,6 +13,10 @@ export interface Env {
   readonly settings: Settings;
   /** The format that every node of the cluster reads. */
   readonly format: Entry["v"];
+  /** Whether the cluster has tenants, so that every turn goes through the backlog. */
+  readonly isSharing?: boolean;
+  /** How the session's tenant stands, if it has one. */
+  readonly standing?: Standing;
   readonly facts?: Facts;
   transcriptPath(agentId: AgentId, sessionId: string): string;
 }

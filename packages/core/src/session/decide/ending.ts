@@ -65,10 +65,10 @@ export function stopAwaitedChildren(draft: Draft): void {
 
 /** Orders the usage record of a root's turn. */
 export function billTurn(draft: Draft, work: Pick<Work, "id" | "byModel" | "metadata">): void {
-  const { key } = draft.session;
+  const { key, tenant } = draft.session;
   const { id: turnId, byModel, metadata = {} } = work;
   if (Object.keys(byModel).length === 0) return;
-  const whose = { turnId, sessionKey: key, agentId: agentIdOf(key), metadata };
+  const whose = { turnId, sessionKey: key, ...(tenant && { tenant }), agentId: agentIdOf(key), metadata };
   draft.order({ type: "usage", usage: { v: 1, ...whose, endedAt: draft.env.now, ...totalsOf(byModel), byModel } });
 }
 

@@ -12,6 +12,7 @@ import { hasAgentAndModel } from "../policy/models.ts";
 import { ask } from "../state/questions.ts";
 import { blankSession, type OpenSession, type Session, type AbsentSession } from "../state/session.ts";
 import { findChild, selectChildren } from "../state/targets.ts";
+import { assertTenantMayStart, letIn } from "./admission.ts";
 import { approvalOf, openApprovals, pause } from "./approvals.ts";
 import { admit, checkTasks, paramsOf, startBatch } from "./batch.ts";
 import type { AnyCommand } from "./commands.ts";
@@ -61,6 +62,7 @@ export function decide(session: Session, command: AnyCommand, given: Env): Decis
     throw new HerdcallError("busy", `${session.key} is being deleted. Try again in a moment.`);
   }
   const draft = new Draft(session, withSettingsFor(session, command, env));
+  if (STARTS_WORK.has(command.type)) assertTenantMayStart(draft, command);
   const reply = handle(draft, command) ?? {};
   if (remembered) draft.emit({ ...remembered, reply });
   return { session: draft.session, events: draft.events, effects: draft.effects, reply };
@@ -92,20 +94,22 @@ function withSettingsFor(session: OpenSession, command: AnyCommand, env: Env): E
   const lacking = [...targets, { agentId: own, model: undefined }].find(
     ({ agentId, model }) => !hasAgentAndModel(env.settings, agentId, model),
   );
-  return lacking ? { ...env, settings: ask(env, { type: "newerSettings", ...lacking }) ?? env.settings } : env;
+  const settings = (lacking && ask(env, { type: "newerSettings", ...lacking })) ?? env.settings;
+  const tenant = env.standing?.tenant;
+  return lacking || tenant ? { ...env, settings: { ...settings, tenant } } : env;
 }
 
 function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): Decision {
   const { key, buried } = session;
   const open = (sessionId: string): Decision => {
-    const decision = decide(blankSession(key, sessionId), command, env);
+    const decision = decide(blankSession(session, sessionId), command, env);
     return { ...decision, events: [{ type: "opened", sessionId }, ...decision.events] };
   };
   switch (command.type) {
     case "assign": {
       const { assignment } = command;
       if (!buried) return open(assignment.spec.sessionId);
-      return unchanged(session, { report: reportAgain(blankSession(key, buried.sessionId), assignment, env) });
+      return unchanged(session, { report: reportAgain(blankSession(session, buried.sessionId), assignment, env) });
     }
     case "inspect":
       return unchanged(session, {});
@@ -118,7 +122,8 @@ function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): De
     case "bury":
       return unchanged(session, { buried: true, purged: buried?.purged ?? false });
     default:
-      if (!STARTS_WORK.has(command.type)) return unchanged(session, decide(blankSession(key, ""), command, env).reply);
+      if (!STARTS_WORK.has(command.type))
+        return unchanged(session, decide(blankSession(session, ""), command, env).reply);
       if (!isSubagentKey(key)) return open(env.ids.uuid());
       throw noSuchSubagent(key);
   }
@@ -195,6 +200,8 @@ function handle(draft: Draft, command: Exclude<AnyCommand, { type: "bury" }>): o
     case "close":
       close(draft, command.purge);
       return { gone: false };
+    case "letIn":
+      return letIn(draft, command.seat);
     case "unpark":
       if (session.turn.phase === "parked" && session.turn.ticket === command.ticket)
         draft.emit({ type: "turnUnparked" });

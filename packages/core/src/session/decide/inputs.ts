@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import {
+  addressOf,
   type Assignment,
   type FileRef,
   HerdcallError,
@@ -65,7 +66,8 @@ export function assign(
   if (stoppedBy !== undefined) return stopRun(draft, stoppedBy);
   // With the record of its start lost, the run may have had side effects already.
   const mayHaveRun =
-    (generation > current && (again || isStandIn(spec))) || draft.session.sessionId === logIdOf(draft.session.key);
+    (generation > current && (again || isStandIn(spec))) ||
+    draft.session.sessionId === logIdOf(addressOf(draft.session));
   if (mayHaveRun) return endRun(draft, { status: "unknown", notes: [UNREADABLE] });
   if (spec.batch) return advanceBatch(draft);
 

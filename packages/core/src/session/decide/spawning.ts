@@ -1,4 +1,5 @@
 import {
+  addressOf,
   type AgentId,
   childSessionKey,
   HerdcallError,
@@ -45,8 +46,8 @@ export function newSession({ session, env }: Draft, agentId: AgentId): Pick<RunS
 }
 
 export function startRun(draft: Draft, blueprint: Blueprint, generation = 1): RunSpec {
-  const { key, run } = draft.session;
-  const runId = makeRunId(draft.env.ids.token(RUN_ID_RANDOM_CHARS), key);
+  const { key, tenant, run } = draft.session;
+  const runId = makeRunId(draft.env.ids.token(RUN_ID_RANDOM_CHARS), addressOf(draft.session));
   countDescendant(draft);
   const { maxTokens, maxCostUsd } = blueprint.limits;
   const capsCost = maxCostUsd !== undefined;
@@ -54,6 +55,7 @@ export function startRun(draft: Draft, blueprint: Blueprint, generation = 1): Ru
   const spec: RunSpec = {
     ...blueprint,
     runId,
+    tenant,
     ancestors: [...(run?.spec.ancestors ?? []), { key, branch: runId, isBatch: run?.spec.batch && true }],
     ledgers: [...(run?.spec.ledgers ?? messageLedgers(draft.env.settings, key, blueprint.origin)), ...own],
     rootTurnId: run ? run.spec.rootTurnId : blueprint.rootTurnId,
@@ -79,7 +81,8 @@ export function releaseChildren(draft: Draft): void {
 
 /** A spawn reports a refusal in its result. */
 export function refusedSpawn(error: unknown): SpawnResult {
-  if (!(error instanceof HerdcallError) || error.retryable || error.code === "conflict") throw error;
+  if (!(error instanceof HerdcallError) || error.retryable || ["conflict", "over_budget"].includes(error.code))
+    throw error;
   return { status: error.code === "forbidden" ? "forbidden" : "error", error: error.message };
 }
 

@@ -1,5 +1,6 @@
 import type { FileRef, Result, SpawnParams, Usage, UserMessage } from "@herdcall/protocol";
 import { awaitsTicket, type Fence, isHeldBy, isLive, workOf } from "../state/session.ts";
+import { waitForBudget } from "./admission.ts";
 import { expireRun } from "./deadlines.ts";
 import type { Draft } from "./draft.ts";
 import { billTurn, endRun, interruptTurn, stopAwaitedChildren, stopRun, type ToolOutcome } from "./ending.ts";
@@ -25,7 +26,7 @@ export type Step =
   | { readonly type: "wait"; readonly wait: NewWait }
   | { readonly type: "suspend"; readonly resultsSeen: number }
   | { readonly type: "branchStopped"; readonly by: string }
-  | { readonly type: "released" };
+  | { readonly type: "released"; readonly isOverCap?: boolean };
 
 interface Start {
   /** Names the attempt that the sender saw, so that only one of two takers wins. */
@@ -103,7 +104,7 @@ export function step(draft: Draft, fence: Fence, taken: Step): void {
     case "branchStopped":
       return stopRun(draft, taken.by);
     case "released":
-      return draft.emit({ type: "turnReleased" });
+      return taken.isOverCap ? waitForBudget(draft) : draft.emit({ type: "turnReleased" });
     case "noted":
       return session.run?.notes.includes(taken.note) === false ? draft.emit(taken) : undefined;
     default:

@@ -8,6 +8,7 @@ import {
   type TurnResult,
 } from "@herdcall/protocol";
 import { lineageOf } from "../../common/lineage.ts";
+import { capReason, isOverCap } from "../../common/standing.ts";
 import { totalsOf } from "../../common/usage.ts";
 import { roleOf } from "../../text/prompts.ts";
 import { describeItems } from "../../text/waits.ts";
@@ -23,13 +24,16 @@ export function wantsTurn({ turn, run, inbox, children, closing }: OpenSession):
   return inbox.waking > 0 || (run !== undefined && inbox.inputs.length > 0 && children.active.length === 0);
 }
 
-function stateOf(session: OpenSession): Pick<RunProgress, "state" | "waitingFor" | "reason"> {
+function stateOf(session: OpenSession, { standing, now }: Env): Pick<RunProgress, "state" | "waitingFor" | "reason"> {
   const { run, turn, key } = session;
   if (run?.phase === "backoff") return { state: "queued", reason: "waiting to be restarted" };
   if (run?.phase === "ended") return { state: "ended" };
   if (turn.phase === "running") return { state: "running" };
   if (turn.phase === "unhosted" || turn.phase === "parked") {
     return { state: "queued", reason: `no live host with room for agent ${agentIdOf(key)}` };
+  }
+  if (turn.phase === "backlogged" && isOverCap(standing, now)) {
+    return { state: "waiting", waitingFor: "budget", reason: capReason(now) };
   }
   if (turn.phase === "suspended") return { state: "waiting", waitingFor: turn.waitingFor, reason: turn.reason };
   if (turn.phase === "idle" && !wantsTurn(session)) {
@@ -41,7 +45,7 @@ function stateOf(session: OpenSession): Pick<RunProgress, "state" | "waitingFor"
   return { state: "queued", reason: "waiting for a slot" };
 }
 
-export function sessionView(session: OpenSession, env: Pick<Env, "transcriptPath">): SessionView {
+export function sessionView(session: OpenSession, env: Env): SessionView {
   const { key, sessionId, run, turn, children } = session;
   return {
     sessionKey: key,
@@ -54,7 +58,7 @@ export function sessionView(session: OpenSession, env: Pick<Env, "transcriptPath
     runId: run?.spec.runId,
     topRunId: run && lineageOf(run.spec).top.runId,
     progress: {
-      ...stateOf(session),
+      ...stateOf(session, env),
       node: turn.phase === "running" ? turn.node : run?.node,
       startedAt: run?.startedAt,
       totals: run && (run.spec.batch ? run.descendants : totalsOf(run.byModel)),

@@ -1,4 +1,4 @@
-import { type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
+import { addressOf, type Entry, LIMITS, logIdOf, type SessionEvent } from "@herdcall/protocol";
 import { withAnswer } from "../state/answers.ts";
 import { blankSession, type OpenSession, type Session } from "../state/session.ts";
 import { batch } from "./batch.ts";
@@ -44,10 +44,10 @@ export function evolveOpen(session: OpenSession, event: OpenEvent, at: number): 
 }
 
 export function evolve(session: Session, event: SessionEvent, at: number): Session {
-  const { key } = session;
-  if (event.type === "opened") return blankSession(key, event.sessionId);
+  const { key, tenant } = session;
+  if (event.type === "opened") return blankSession(session, event.sessionId);
   if (event.type === "buried") {
-    return { phase: "absent", key, buried: { sessionId: event.sessionId, purged: event.purged } };
+    return { phase: "absent", key, tenant, buried: { sessionId: event.sessionId, purged: event.purged } };
   }
   return session.phase === "open" ? evolveOpen(session, event, at) : session;
 }
@@ -61,7 +61,7 @@ export function applyDamage(before: Session, revision: number, standIn: Entry | 
   const session = standIn ? applyEntry(before, standIn) : before;
   if (session.phase === "open") return withInputsTaken({ ...session, damaged: [...session.damaged, revision] });
   // With no outline, the entry may have opened a session. That goes by its log's id, so that nothing starts it afresh.
-  return session.buried ? session : { ...blankSession(session.key, logIdOf(session.key)), damaged: [revision] };
+  return session.buried ? session : { ...blankSession(session, logIdOf(addressOf(session))), damaged: [revision] };
 }
 
 /** The lost entry may have handed the waiting inputs to the turn. They count as taken, so that none is acted on twice. */

@@ -29,6 +29,8 @@ function isSilent(reply: string): boolean {
 }
 
 export const turn: Evolvers<
+  | "turnBacklogged"
+  | "turnLetIn"
   | "turnQueued"
   | "turnUnhosted"
   | "turnParked"
@@ -40,9 +42,26 @@ export const turn: Evolvers<
   | "checkpointed"
   | "fileAttached"
 > = {
-  turnQueued: (session, { ticket }, at) => ({
+  turnBacklogged: (session, { ticket }, at) => ({
     ...session,
-    turn: { phase: "queued", ticket, since: at, work: workOf(session.turn) },
+    seat: ticket,
+    turn: { phase: "backlogged", ticket, since: at, work: workOf(session.turn) },
+  }),
+
+  turnLetIn: (session) =>
+    session.turn.phase === "backlogged"
+      ? { ...session, turn: { phase: "letIn", since: session.turn.since, work: session.turn.work } }
+      : session,
+
+  turnQueued: (session, { ticket, seat }, at) => ({
+    ...session,
+    seat,
+    turn: {
+      phase: "queued",
+      ticket,
+      since: session.turn.phase === "letIn" ? session.turn.since : at,
+      work: workOf(session.turn),
+    },
   }),
 
   turnUnhosted: (session, _, at) => ({

@@ -17,6 +17,7 @@ import { oneLine } from "../../text/format.ts";
 import { isLive, type OpenSession } from "../state/session.ts";
 import { messageLedgers } from "./message-caps.ts";
 import { allowsModel, chooseModel } from "./models.ts";
+import { grantsAgent, grantsModel } from "./tenant.ts";
 
 const DEFAULT_LABEL_CHARS = 48;
 
@@ -41,7 +42,7 @@ export function agentOf(settings: Settings, session: { readonly key: string }): 
 export function spawnableAgents(settings: Settings, requester: AgentSettings): AgentSettings[] {
   const allowed = requester.subagents.allowAgents ?? settings.subagents.allowAgents;
   const others = [...settings.agents.values()].filter(
-    ({ id }) => id !== requester.id && (allowed.includes("*") || allowed.includes(id)),
+    ({ id }) => id !== requester.id && grantsAgent(settings, id) && (allowed.includes("*") || allowed.includes(id)),
   );
   return [requester, ...others.toSorted((a, b) => a.id.localeCompare(b.id))];
 }
@@ -110,8 +111,9 @@ export function planSpawn(
 
   const configured = setting("runTimeoutSeconds");
   const asked = params.runTimeoutSeconds ?? params.timeoutSeconds ?? configured;
-  // A model may only lower the operator's limit, and 0 is the highest of all.
-  const timeoutSeconds = byModel && configured > 0 ? Math.min(asked || Infinity, configured) : asked;
+  // A model or a tenant may only lower the operator's limit, and 0 is the highest of all.
+  const timeoutSeconds =
+    (byModel || settings.tenant) && configured > 0 ? Math.min(asked || Infinity, configured) : asked;
 
   const limits: RunLimits = {
     timeoutMs: Math.ceil(timeoutSeconds * 1000),
@@ -130,7 +132,8 @@ export function planSpawn(
     target.model,
   ]);
   const ledgers = above?.ledgers ?? messageLedgers(settings, session.key, origin);
-  const capsCost = limits.maxCostUsd !== undefined || ledgers.some((ledger) => ledger.capsCost);
+  const capsCost =
+    (limits.maxCostUsd ?? settings.tenant?.maxCostUsdPerDay) !== undefined || ledgers.some((ledger) => ledger.capsCost);
   return {
     agentId: target.id,
     warning,
@@ -204,10 +207,12 @@ function planModel(
 ): { model?: ModelChoice; warning?: string } {
   const wanted = named?.trim();
   const ref = wanted ? settings.findModel(wanted)?.ref : undefined;
-  if (ref && allowsModel(target, ref)) return { model: { primary: ref, fallbacks: [] } };
+  const isGranted = ref && grantsModel(settings, ref, defaults);
+  if (isGranted && allowsModel(target, ref)) return { model: { primary: ref, fallbacks: [] } };
   const model = chooseModel(settings, target, defaults);
   if (!wanted) return { model };
-  const problem = ref ? `is not in the allowModels of agent ${target.id}` : "is unknown";
+  const barred = isGranted ? `is not in the allowModels of agent ${target.id}` : "is not among the tenant's models";
+  const problem = ref ? barred : "is unknown";
   return { model, warning: `Model ${JSON.stringify(wanted)} ${problem}; using ${model?.primary ?? "the default"}.` };
 }
 

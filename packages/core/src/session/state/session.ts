@@ -1,28 +1,31 @@
-import type {
-  Assignment,
-  ClosedApproval,
-  Delivery,
-  FileId,
-  FileRef,
-  Result,
-  Wait,
-  WaitingFor,
-  Holder,
-  Input,
-  Message,
-  Metadata,
-  Outcome,
-  Post,
-  Route,
-  RunSpec,
-  RunStatus,
-  SessionKey,
-  Subtree,
-  ToolCall,
-  Totals,
-  TurnResult,
-  UsageByModel,
-  UserMessage,
+import {
+  type Assignment,
+  type ClosedApproval,
+  type Delivery,
+  type FileId,
+  type FileRef,
+  type Holder,
+  type Input,
+  type Message,
+  type Metadata,
+  type Outcome,
+  type Post,
+  type Result,
+  type Route,
+  type RunSpec,
+  type RunStatus,
+  type SessionAddress,
+  type SessionKey,
+  splitAddress,
+  type Subtree,
+  type TenantId,
+  type ToolCall,
+  type Totals,
+  type TurnResult,
+  type UsageByModel,
+  type UserMessage,
+  type Wait,
+  type WaitingFor,
 } from "@herdcall/protocol";
 import { NO_RUNS } from "../../common/usage.ts";
 import { type Answers, NO_ANSWERS } from "./answers.ts";
@@ -35,6 +38,7 @@ export type Session = AbsentSession | OpenSession;
 export interface AbsentSession {
   readonly phase: "absent";
   readonly key: SessionKey;
+  readonly tenant?: TenantId;
   /** The session that the key last had, while its tombstone lasts. */
   readonly buried?: { readonly sessionId: string; readonly purged: boolean };
 }
@@ -42,6 +46,7 @@ export interface AbsentSession {
 export interface OpenSession {
   readonly phase: "open";
   readonly key: SessionKey;
+  readonly tenant?: TenantId;
   readonly sessionId: string;
   /** Present once the session is being deleted. */
   readonly closing?: { readonly purge: boolean };
@@ -51,6 +56,8 @@ export interface OpenSession {
   readonly run?: Run;
 
   readonly turn: TurnState;
+  /** The id of the turn's last entry in the backlog. It names the turn's seat until that leaves its lane. */
+  readonly seat?: string;
   /** Counts the starts of turns. With the ticket, it fences off a holder that has been replaced. */
   readonly attempt: number;
   /** The holder of the last turn that was cut short, which may not know yet. */
@@ -85,6 +92,9 @@ export type TurnState =
   | { readonly phase: "idle" }
   /** Needs a lane ticket again, now that its agent has a host or one of its waits has ended. */
   | { readonly phase: "due"; readonly work?: Work }
+  | { readonly phase: "backlogged"; readonly ticket: string; readonly since: number; readonly work?: Work }
+  /** The scheduler has given it a seat, and it needs its lane ticket. */
+  | { readonly phase: "letIn"; readonly since: number; readonly work?: Work }
   | { readonly phase: "queued"; readonly ticket: string; readonly since: number; readonly work?: Work }
   /** No host took it, and it needs a ticket in its agent's parked queue. */
   | { readonly phase: "unhosted"; readonly since: number; readonly work?: Work }
@@ -228,19 +238,21 @@ export interface PendingPost extends Post {
   readonly retryAt?: number;
 }
 
-export function absentSession(key: SessionKey): AbsentSession {
-  return { phase: "absent", key };
+export function absentSession(address: SessionAddress): AbsentSession {
+  return { phase: "absent", ...splitAddress(address) };
 }
 
-export function blankSession(key: SessionKey, sessionId: string): OpenSession {
+export function blankSession({ key, tenant }: Pick<Session, "key" | "tenant">, sessionId: string): OpenSession {
   return {
     phase: "open",
     key,
+    tenant,
     sessionId,
     closing: undefined,
     damaged: [],
     run: undefined,
     turn: { phase: "idle" },
+    seat: undefined,
     attempt: 0,
     interrupted: undefined,
     interruptedWork: undefined,
