@@ -1,4 +1,4 @@
-import { type Backend, createSessions, type Sessions } from "@herdcall/core";
+import { type Access, type Backend, createAccess, type Sessions } from "@herdcall/core";
 import { DEFAULT_NAMESPACE, HerdcallError } from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { runningEmbeddedServer } from "../adapters/nats-server/embedded.ts";
@@ -12,6 +12,7 @@ import type { Location } from "./options.ts";
 export interface Cluster {
   readonly backend: Backend;
   readonly sessions: Sessions;
+  readonly access: Access;
   close(): Promise<void>;
 }
 
@@ -34,9 +35,11 @@ export async function openCluster(location: Location, log: Logger = createLogger
     throw new HerdcallError("unavailable", message);
   }
   const backend = await connectBackend({ target, namespace: namespaceOf(location), log, name: "herdcall-client" });
+  const access = createAccess({ ...backend, ...createSystem(log), checkRoute });
   return {
     backend,
-    sessions: createSessions({ ...backend, ...createSystem(log), checkRoute }),
+    sessions: access.as({}).sessions,
+    access,
     close: () => backend.close(),
   };
 }

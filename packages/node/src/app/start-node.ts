@@ -116,6 +116,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     backend,
     log,
     sessions: running.sessions,
+    access: running.access(backend),
     load,
     ready: () => drainMs === undefined && backend.canWrite(),
   };

@@ -49,6 +49,10 @@ export function clientPermissions(namespace: string): Permissions {
       `${namespace}.holder.*`,
       `${namespace}.nodes`,
       `${namespace}.blob.bus.>`,
+      // It manages tenants.
+      ...["hasTenants", "tenant.*", "token.>"].map((key) => `${namespace}.blob.value.${key}`),
+      `${namespace}.tenantChanged`,
+      `${namespace}.spend.*`,
       // It uploads files, and erases what a failed upload has stored.
       `${bucketPrefix(namespace)}>`,
       `${namespace}.blob.expiry.>`,

@@ -1,4 +1,11 @@
-import type { ClusterStatus, HeldFailure, Journal, NodeStatus, SharedValues } from "@herdcall/core";
+import {
+  backlogLengths,
+  type ClusterStatus,
+  type HeldFailure,
+  type Journal,
+  type NodeStatus,
+  type SharedValues,
+} from "@herdcall/core";
 import type { Lane } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import { setAsideSessions } from "../../common/incidents.ts";
@@ -91,6 +98,7 @@ export async function clusterStatus(
   const failures = await askForFailures(api, nodes.length);
   const queues = (await Promise.all(LOG_KINDS.map((kind) => consumers.list(streamName(namespace, kind))))).flat();
   const appliedHash = streams[STREAM_KINDS.indexOf("announces")]?.config.metadata?.[CONFIG_HASH] ?? "";
+  const backlogs = await backlogLengths(values);
   const lane = async (name: Lane): Promise<ClusterStatus["lanes"][Lane]> => {
     const queue = queues.find((candidate) => candidate.name === name);
     if (!queue) return { quota: 0, running: 0, queued: 0 };
@@ -98,7 +106,7 @@ export async function clusterStatus(
     return {
       quota: queue.config.max_ack_pending ?? 0,
       running: queue.num_ack_pending,
-      queued: Math.max(0, queue.num_pending - withdrawn.length),
+      queued: Math.max(0, queue.num_pending - withdrawn.length) + backlogs[name],
     };
   };
   const [main, subagent] = await Promise.all([lane("main"), lane("subagent")]);

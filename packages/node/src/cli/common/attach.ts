@@ -72,7 +72,7 @@ export async function attach(flags: AttachFlags, { spawnsNameModel = false } = {
       describeHost(other, agentId, spawnsNameModel ? {} : flags, config);
       if (!disputedAgent(claimFor(config, [agentId], false), other)) opened.defer(standBy(cluster, agentId, host));
     }
-    return { backend: cluster.backend, sessions: cluster.sessions, agentId, config, isHost: () => isHost, close };
+    return { ...cluster, agentId, config, isHost: () => isHost, close };
   } catch (error) {
     await close();
     throw error;

@@ -1,4 +1,4 @@
-import type { Backend, Host, Sessions } from "@herdcall/core";
+import type { Access, Backend, Host, Sessions } from "@herdcall/core";
 import type { Logger } from "pino";
 import type { Config } from "../../config/types.ts";
 
@@ -15,7 +15,9 @@ export interface NodeContext {
   readonly stateDir: string;
   readonly config: Config;
   readonly backend: Backend;
+  /** The operator's. A front that serves other callers asks `access` for theirs. */
   readonly sessions: Sessions;
+  readonly access: Access;
   readonly log: Logger;
   load(): ReturnType<Host["load"]>;
   /** Able to write to NATS, and not draining. */

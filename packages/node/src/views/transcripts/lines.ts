@@ -1,5 +1,5 @@
 import type { Revision } from "@herdcall/core";
-import { Message, SessionKey } from "@herdcall/protocol";
+import { addressOf, Message, SessionKey, splitAddress } from "@herdcall/protocol";
 import { z } from "zod";
 
 // Every node turns a given log into exactly the same bytes. So two nodes that share a folder may both write the
@@ -20,18 +20,24 @@ export interface Cursor {
 
 const SessionId = z.string().regex(/^[\w-]{1,128}$/);
 
-const Header = z.object({ type: z.literal("session"), id: SessionId, sessionKey: SessionKey });
+const Header = z.object({
+  type: z.literal("session"),
+  id: SessionId,
+  sessionKey: SessionKey,
+  tenant: z.string().optional(),
+});
 
 export function headerLine({ key, sessionId }: Session, createdAt: number): string {
+  const { key: sessionKey, tenant } = splitAddress(key);
   const timestamp = new Date(createdAt).toISOString();
-  return `${JSON.stringify({ type: "session", version: 1, id: sessionId, timestamp, sessionKey: key })}\n`;
+  return `${JSON.stringify({ type: "session", version: 1, id: sessionId, timestamp, sessionKey, tenant })}\n`;
 }
 
 /** Gives nothing for a file that we did not write. */
 export function parseHeader(line: string): Session | undefined {
   try {
-    const { id, sessionKey } = Header.parse(JSON.parse(line));
-    return { key: sessionKey, sessionId: id };
+    const { id, sessionKey, tenant } = Header.parse(JSON.parse(line));
+    return { key: addressOf({ key: sessionKey, tenant }), sessionId: id };
   } catch {
     return undefined;
   }

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { rename, rm, stat, writeFile } from "node:fs/promises";
-import type { Transcript } from "@herdcall/protocol";
+import { addressOf, type Transcript } from "@herdcall/protocol";
 import { FILE_MODE, ifThere, makeFolderFor, readCursor } from "./files.ts";
 import { headerLine, messageLines } from "./lines.ts";
 
 export const TEMPORARY = ".jsonl.tmp-";
 const MESSAGES_PER_WRITE = 200;
 
-function* textOfFile({ sessionKey: key, sessionId, createdAt, messages }: Transcript): Generator<string> {
-  yield headerLine({ key, sessionId }, createdAt);
+function* textOfFile({ sessionKey: key, tenant, sessionId, createdAt, messages }: Transcript): Generator<string> {
+  yield headerLine({ key: addressOf({ key, tenant }), sessionId }, createdAt);
   for (let at = 0; at < messages.length; at += MESSAGES_PER_WRITE) {
     yield messageLines(messages.slice(at, at + MESSAGES_PER_WRITE), at);
   }

@@ -58,6 +58,11 @@ export class NatsFiles implements Files {
     if (!(await this.#holds.add(stored.uploadId, holder))) await this.#erase(stored);
   }
 
+  async eraseTenant(tenant: string): Promise<void> {
+    if (await this.#bucket.exists())
+      for await (const upload of this.#objects.listFor(tenant)) await this.#erase(upload);
+  }
+
   /** The room that files take, or 0 for a login that has no right to them. */
   async storedBytes(): Promise<number> {
     try {

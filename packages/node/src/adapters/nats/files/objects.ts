@@ -26,10 +26,16 @@ export interface StoredObject extends Upload {
 }
 
 const Description = z.object({
+  name: z.string(),
   nuid: z.string(),
   size: z.number(),
   digest: z.string(),
-  metadata: z.object({ name: z.string(), type: z.string(), root: z.string().optional() }),
+  metadata: z.object({
+    name: z.string(),
+    type: z.string(),
+    root: z.string().optional(),
+    tenant: z.string().optional(),
+  }),
 });
 
 function digestOf(hash: Hash): string {
@@ -72,9 +78,16 @@ export class Objects {
     return { fileId, uploadId, digest, seq: message.seq, file: { fileId, ...metadata, size } };
   }
 
+  async *listFor(tenant: string): AsyncGenerator<Upload> {
+    for await (const { data } of this.#stream.scan(`${this.#prefix}M.>`, 0)) {
+      const { data: description } = Description.safeParse(decodeJson(data));
+      if (description?.metadata.tenant === tenant) yield { fileId: description.name, uploadId: description.nuid };
+    }
+  }
+
   /** Stores the chunks, and then makes them the file, unless another upload has become that. */
   async write(
-    { fileId, name, type, root }: NewFile,
+    { fileId, name, type, root, tenant }: NewFile,
     uploadId: string,
     bytes: AsyncIterable<Uint8Array>,
   ): Promise<void> {
@@ -96,7 +109,7 @@ export class Objects {
       digest: digestOf(hash),
       mtime: new Date().toISOString(),
       deleted: false,
-      metadata: { name, type, ...(root && { root }) },
+      metadata: { name, type, ...(root && { root }), ...(tenant && { tenant }) },
     };
     await this.#stream.put(firstWrite(this.#descriptionSubject(fileId), description));
   }

@@ -2,23 +2,34 @@ import type {
   Cancel,
   EntryTaker,
   HeldFailure,
+  QueuedEntry,
+  Revision,
   Taker,
   Ticket,
   Tickets,
   Timer,
   Withdrawal,
-  QueuedEntry,
 } from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError, type Lane, type LogId } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
 import { blobOf, type Blobs } from "../store/blobs.ts";
 import { decodeEntry } from "../store/entries.ts";
 import type { NatsJournal } from "../store/journal.ts";
+import { type StoredMessage, streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
 import type { Consumers } from "../wire/consumers.ts";
 import { encodeJson } from "../wire/json.ts";
 import { type Lease, type LeaseObserver, Leases, parseHandle } from "../wire/leases.ts";
-import { laneQueue, logKindOf, parkedQueues, type Queue, relayQueues, timerQueue } from "../wire/names.ts";
+import {
+  laneQueue,
+  logKindFor,
+  logKindOf,
+  logSubject,
+  parkedQueues,
+  type Queue,
+  relayQueues,
+  timerQueue,
+} from "../wire/names.ts";
 import { Puller } from "../wire/puller.ts";
 import { failuresSubject, longestFailing } from "./failing.ts";
 import { decodeTimer, Schedules } from "./schedules.ts";
@@ -39,7 +50,7 @@ type Decode<Work> = (message: Msg, lease: Lease, leases: Leases) => Work | Promi
 
 const RETRY_MS = 1000;
 
-function logIdIn({ subject }: Msg): LogId {
+function logIdIn({ subject }: { readonly subject: string }): LogId {
   return subject.slice(subject.lastIndexOf(".") + 1);
 }
 
@@ -82,6 +93,26 @@ export class NatsTickets implements Tickets {
     // A failure here loses nothing, because the node that parks a turn also creates the queue.
     for (const queue of queues) this.#parts.consumers.ensure(queue).catch(this.#warn);
     return this.#pull(queues, taker, this.#decodeEntry);
+  }
+
+  async *backlog(lane: Lane, after: Revision): AsyncGenerator<QueuedEntry> {
+    const kind = logKindFor(lane);
+    for await (const message of streamOf(this.#parts.api, kind).scan(
+      logSubject(this.#namespace, kind, "backlog", "*"),
+      after,
+    )) {
+      const work = await this.#decode(message, message.seq);
+      if (work) yield work;
+    }
+  }
+
+  async backlogEntry(lane: Lane, revision: Revision): Promise<QueuedEntry | undefined> {
+    const message = await streamOf(this.#parts.api, logKindFor(lane)).at(revision);
+    return message && this.#decode(message, revision);
+  }
+
+  quota(lane: Lane): Promise<number> {
+    return this.#parts.consumers.quotaOf(laneQueue(this.#namespace, lane));
   }
 
   timers(taker: Taker<Timer>): Cancel {
@@ -183,10 +214,11 @@ export class NatsTickets implements Tickets {
     this.#stopping.add(stopping);
   }
 
-  readonly #decodeEntry: Decode<QueuedEntry> = (message, lease) => {
+  readonly #decodeEntry: Decode<QueuedEntry> = (message, lease) => this.#decode(message, revisionOf(lease));
+
+  #decode(message: Omit<StoredMessage, "seq">, revision: Revision): QueuedEntry | Promise<QueuedEntry | undefined> {
     const { subject, data } = message;
     const logId = logIdIn(message);
-    const revision = revisionOf(lease);
     const entry = this.#parts.journal.recent.take(subject, data);
     if (entry) return { logId, stored: { type: "entry", revision, entry } };
     if (!blobOf(message)) return { logId, stored: decodeEntry(message, data, revision) };
@@ -194,7 +226,7 @@ export class NatsTickets implements Tickets {
       const isErased = !body && !(await this.#parts.journal.holds(logId, revision));
       return isErased ? undefined : { logId, stored: decodeEntry(message, body, revision) };
     });
-  };
+  }
 
   readonly #warn = (error: unknown, message = "Cannot take a ticket yet"): void => {
     const { connection } = this.#parts.api.inbox;

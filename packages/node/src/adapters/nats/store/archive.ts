@@ -1,5 +1,5 @@
 import type { Archive, ArchiveChange } from "@herdcall/core";
-import { encodeToken, logIdOf, type SessionKey, Transcript } from "@herdcall/protocol";
+import { addressOf, encodeToken, logIdOf, type SessionKey, Transcript } from "@herdcall/protocol";
 import type { Api } from "../wire/api.ts";
 import { storeFull } from "../wire/errors.ts";
 import { decodeJson } from "../wire/json.ts";
@@ -28,7 +28,10 @@ export class NatsArchive implements Archive {
   }
 
   async save(transcript: Transcript): Promise<void> {
-    const [key, session] = [transcript.sessionKey, tokenOf(transcript.sessionId)];
+    const [key, session] = [
+      addressOf({ key: transcript.sessionKey, tenant: transcript.tenant }),
+      tokenOf(transcript.sessionId),
+    ];
     const write = firstWrite(this.#subject(key, session), transcript);
     if (this.#blobs.fits(write.body)) return this.#stream.put(write);
     const owner = `archive.${logIdOf(key)}.${session}`;

@@ -1,5 +1,5 @@
 import { Bell, type Clock, type Feed, type FeedItem, type FeedQuery } from "@herdcall/core";
-import { AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
+import { addressOf, AgentId, encodeToken, HerdcallError, parseInput, SessionKey } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
@@ -22,6 +22,15 @@ const POLL_MS = 2000;
 /** How many of the records that it has handed out a durable follower remembers, in case they are then erased. */
 const REMEMBERED_RECORDS = 10_000;
 
+interface Owned {
+  readonly tenant?: string;
+  readonly endedAt: number;
+}
+
+function isFor({ tenant }: FeedQuery, record: Owned): boolean {
+  return !tenant || (record.tenant === tenant.id && record.endedAt >= tenant.createdAt);
+}
+
 /** A follower waits for an outage to end, and then goes on from its cursor. */
 function unlessOutage(error: unknown): undefined {
   if (error instanceof HerdcallError && error.code === "unavailable") return undefined;
@@ -35,7 +44,7 @@ function unlessOutage(error: unknown): undefined {
  * gets what is left of the announce as it crosses the gap. A consumer is not told of gaps, so a durable follower gets
  * it on reaching the notice, unless it had read the original.
  */
-export class NatsFeed<Record> implements Feed<Record> {
+export class NatsFeed<Record extends Owned> implements Feed<Record> {
   readonly #api: Api;
   readonly #blobs: Blobs;
   readonly #clock: Clock;
@@ -79,7 +88,7 @@ export class NatsFeed<Record> implements Feed<Record> {
     }
     const stream = this.#stream.name;
     // One program may follow both the announces and their erasures under one name.
-    const name = query.erasures ? `erasures~${durable}` : durable;
+    const name = `${query.erasures ? "erasures~" : ""}${query.tenant ? `${query.tenant.id}@` : ""}${durable}`;
     const queue = { stream, name, filter: this.#filter(tokens), leaseMs: SHORT_LEASE_MS, hasQuota: true };
     // One record at a time keeps the order, whoever crashes and however many share the name.
     const config = consumerConfig(queue, 1);
@@ -90,12 +99,13 @@ export class NatsFeed<Record> implements Feed<Record> {
         `The durable name "${durable}" has other filters. Use the same ones, or a new name.`,
       );
     }
-    return this.#consume(queue, consumerId(consumer), query.erasures === true, signal);
+    return this.#consume(queue, consumerId(consumer), query, signal);
   }
 
-  #tokens({ agentId, requester }: FeedQuery): string {
+  #tokens({ agentId, requester, tenant }: FeedQuery): string {
     const agent = agentId === undefined ? "*" : parseInput(AgentId, agentId, "agent id");
-    return `${agent}.${requester === undefined ? "*" : encodeToken(parseInput(SessionKey, requester, "requester"))}`;
+    if (requester === undefined) return `${agent}.*`;
+    return `${agent}.${encodeToken(addressOf({ key: parseInput(SessionKey, requester, "requester"), tenant: tenant?.id }))}`;
   }
 
   #filter(tokens: string): string {
@@ -130,7 +140,7 @@ export class NatsFeed<Record> implements Feed<Record> {
       const { record, erasure } = await this.#read(message, message.seq);
       const wanted = query.erasures ? erasure && this.#schema.parse(erasure.announce) : record;
       seen.add(message.seq);
-      if (wanted) {
+      if (wanted && isFor(query, wanted)) {
         items.set(message.seq, wanted);
         bytes += message.data.length;
       }
@@ -141,6 +151,7 @@ export class NatsFeed<Record> implements Feed<Record> {
     if (!query.erasures && seen.size < end - after) {
       let found = 0;
       for await (const { seq, announce } of erasedBetween(this.#stream, this.#blobs, { after, end, seen, tokens })) {
+        if (!isFor(query, announce)) continue;
         items.set(seq, this.#schema.parse(announce));
         if (++found === limit) break;
       }
@@ -193,9 +204,10 @@ export class NatsFeed<Record> implements Feed<Record> {
   async *#consume(
     queue: Queue,
     id: string,
-    erasures: boolean,
+    query: FeedQuery,
     signal: AbortSignal | undefined,
   ): AsyncGenerator<FeedItem<Record>> {
+    const { erasures = false } = query;
     const bell = new Bell(this.#clock);
     const stopListening = this.#api.inbox.connection.on("closed", bell.ring);
     const leases = new Leases(this.#api.inbox, queue);
@@ -223,7 +235,7 @@ export class NatsFeed<Record> implements Feed<Record> {
         const wanted = isOwed ? this.#schema.parse(erasure.announce) : !erasures && record;
         // A record comes again if its acknowledgement was lost, or had not arrived when the record was erased.
         const original = erasure?.seq ?? seq;
-        if (wanted && !handled.has(original)) {
+        if (wanted && isFor(query, wanted) && !handled.has(original)) {
           // If the caller leaves its loop here, perhaps by an exception, the record is delivered again later.
           yield { record: wanted, cursor: String(seq) };
           handled.set(original, true);

@@ -1,5 +1,6 @@
 import type { AnnouncedRun, Announces, Cancel } from "@herdcall/core";
 import {
+  addressOf,
   Announce,
   encodeToken,
   errorMessage,
@@ -50,13 +51,14 @@ export class NatsAnnounces implements Announces {
   }
 
   store(announce: Announce): Promise<void> {
-    const { runId, agentId, requesterSessionKey } = announce;
-    const subject = `${this.#namespace}.announced.${tokenOf(runId)}.${agentId}.${encodeToken(requesterSessionKey)}`;
+    const { runId, agentId, requesterSessionKey: key, tenant } = announce;
+    const subject = `${this.#namespace}.announced.${tokenOf(runId)}.${agentId}.${encodeToken(addressOf({ key, tenant }))}`;
     return this.#put(this.#announces, firstWrite(subject, announce), `record.${tokenOf(runId)}`);
   }
 
   storeUsage(usage: TurnUsage): Promise<void> {
-    const subject = `${this.#namespace}.used.${tokenOf(usage.turnId)}.${usage.agentId}.${encodeToken(usage.sessionKey)}`;
+    const { turnId, agentId, sessionKey: key, tenant } = usage;
+    const subject = `${this.#namespace}.used.${tokenOf(turnId)}.${agentId}.${encodeToken(addressOf({ key, tenant }))}`;
     return this.#put(this.#usage, firstWrite(subject, usage), "record");
   }
 

@@ -16,7 +16,7 @@ export function sharedValues(blobs: Blobs): SharedValues {
       const message = await stream.last(`${prefix}value.${key}`);
       return { value: decodeJson(message?.data), revision: message?.seq ?? 0 };
     },
-    async set(key, value, expected) {
+    async set(key, value, expected, ttlMs) {
       const body = encodeJson(value);
       if (!blobs.fits(body)) {
         throw new HerdcallError(
@@ -24,10 +24,19 @@ export function sharedValues(blobs: Blobs): SharedValues {
           `The shared value "${key}" takes ${body.length} bytes. Raise NATS's max_payload above that.`,
         );
       }
-      const headers = { [EXPECTED_SEQUENCE]: String(expected) };
+      const headers = {
+        [EXPECTED_SEQUENCE]: String(expected),
+        ...(ttlMs && { "Nats-TTL": String(Math.ceil(ttlMs / 1000)) }),
+      };
       const result = await stream.write({ subject: `${prefix}value.${key}`, body, headers });
       if (result.type === "rejected") throw storeFull(result.reason);
       return result.type === "committed" ? result.revision : undefined;
     },
+    async *list(words) {
+      for await (const { subject, data } of stream.scan(`${prefix}value.${words}.>`, 0)) {
+        yield { key: subject.slice(`${prefix}value.`.length), value: decodeJson(data) };
+      }
+    },
+    erase: (words) => stream.purge(`${prefix}value.${words}.>`),
   };
 }

@@ -17,13 +17,14 @@ export interface Payload {
 
 export interface StoredMessage extends Payload {
   readonly seq: number;
+  readonly subject: string;
 }
 
 type Query = { readonly last_by_subj: string } | { readonly seq: number; readonly next_by_subj?: string };
 
 interface LeaderReply {
   readonly error?: ApiError;
-  readonly message: { readonly seq: number; readonly data?: string; readonly hdrs?: string };
+  readonly message: { readonly seq: number; readonly subject: string; readonly data?: string; readonly hdrs?: string };
 }
 
 const NOT_FOUND = 404;
@@ -31,7 +32,7 @@ const PAGE = { batch: 256, max_bytes: 1024 * 1024 };
 const PAGE_TIMEOUT_MS = 5000;
 
 function fromDirect({ data, headers }: Msg): StoredMessage {
-  return { seq: Number(headers?.last("Nats-Sequence")), data, headers };
+  return { seq: Number(headers?.last("Nats-Sequence")), subject: headers?.last("Nats-Subject") ?? "", data, headers };
 }
 
 const streamsByApi = new WeakMap<Api, { groupCommit: GroupCommit; streams: Partial<Record<StreamKind, Stream>> }>();
@@ -185,9 +186,9 @@ export class Stream {
       return answer;
     }, CODES.messageNotFound);
     if (typeof reply === "number") return undefined;
-    const { seq, data = "", hdrs } = reply.message;
+    const { seq, subject, data = "", hdrs } = reply.message;
     const headers = hdrs ? MsgHdrsImpl.decode(Buffer.from(hdrs, "base64")) : undefined;
-    return { seq, data: Buffer.from(data, "base64"), headers };
+    return { seq, subject, data: Buffer.from(data, "base64"), headers };
   }
 
   /** By hand, since the client's `getBatch` waits for ever if the end is lost, and cannot answer to a reader's inbox. */

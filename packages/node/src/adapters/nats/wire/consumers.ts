@@ -41,6 +41,10 @@ export class Consumers {
     return ensured;
   }
 
+  async quotaOf({ stream, name }: Queue): Promise<number> {
+    return (await this.#api.manage(({ consumers }) => consumers.info(stream, name))).config.max_ack_pending ?? 0;
+  }
+
   async setQuota(queue: Queue, quota: number): Promise<void> {
     const { config } = await this.#api.manage(({ consumers }) => consumers.info(queue.stream, queue.name));
     if (config.max_ack_pending === quota && config.ack_wait === nanos(queue.leaseMs)) return;

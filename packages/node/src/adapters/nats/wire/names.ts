@@ -12,6 +12,10 @@ export function logKindOf(logId: LogId): LogKind {
   return logId.startsWith("s") ? "sub" : "root";
 }
 
+export function logKindFor(lane: Lane): LogKind {
+  return lane === "main" ? "root" : "sub";
+}
+
 export function streamName(namespace: string, kind: StreamKind): string {
   return kind === "files" ? `OBJ_${bucketName(namespace)}` : `${namespace}_${kind}`;
 }
@@ -71,7 +75,7 @@ function logQueue(namespace: string, kind: LogKind, queue: string, leaseMs: numb
 }
 
 export function laneQueue(namespace: string, lane: Lane): Queue {
-  return { ...logQueue(namespace, lane === "main" ? "root" : "sub", lane, LANE_LEASE_MS), hasQuota: true };
+  return { ...logQueue(namespace, logKindFor(lane), lane, LANE_LEASE_MS), hasQuota: true };
 }
 
 export function relayQueues(namespace: string): Queue[] {

@@ -21,6 +21,7 @@ const STATUS: Record<Failure["code"], ContentfulStatusCode> = {
   expired: 410,
   too_large: 413,
   busy: 429,
+  over_budget: 429,
   config: 500,
   internal: 500,
   unavailable: 503,
