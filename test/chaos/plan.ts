@@ -32,7 +32,7 @@ export function makePlan(dice: Dice, depth: number): Plan {
     tools: some(0.4, 2, () => dice.pick(["pay", "pay", "pay", "look", "look", "deploy"] as const)),
     children: some(depth < MAX_DEPTH ? 0.8 / (depth + 1) : 0, 3, () => makePlan(dice, depth + 1)),
     fate,
-    ...(dice.chance(0.01) && { outageMs: dice.int(500, 4000) }),
+    ...(dice.chance(0.01) && { outageMs: dice.int(1000, 7000) }),
     params: {
       announceStep: dice.chance(0.15),
       ...((fate === "hang" || dice.chance(0.03)) && { runTimeoutSeconds: dice.int(3, 12) / 10 }),

@@ -1,6 +1,6 @@
 // Each task of a batch starts and ends once or is counted as stopped, and a reader gets each item once.
 import { isDeepStrictEqual } from "node:util";
-import type { History, Run } from "./history.ts";
+import { ESTIMATE, type History, type Run, sum } from "./history.ts";
 import type { AcceptedBatch } from "./observations.ts";
 
 interface Batch {
@@ -60,9 +60,18 @@ export function* itemsWithinConcurrency(history: History): Iterable<string> {
   }
 }
 
+function mayHaveUsedItsBudget(history: History, run: Run): boolean {
+  const { maxTokens = Infinity, maxCostUsd = Infinity } = run.spec.limits;
+  const calls = history.subtree(run).flatMap((each) => each.calls);
+  const usages = calls.flatMap((call) => (call.kind === "model" && call.usage) || []);
+  const used = (unit: "tokens" | "costUsd"): number =>
+    sum(usages.map((usage) => usage[unit] * (usage.unreported ? ESTIMATE.high : 1))) + 1e-9;
+  return used("tokens") >= maxTokens || used("costUsd") >= maxCostUsd;
+}
+
 export function* batchCountsAddUp(history: History): Iterable<string> {
   for (const { run, indexes, enough, isDamaged } of batchesOf(history)) {
-    const { id, spec, announce, children } = run;
+    const { id, announce, children } = run;
     if (!announce || isDamaged) continue;
     const [total, succeeded] = [indexes.length, successesOf(run).length];
     const failed = children.filter((item) => item.announce?.status !== "success" && !item.announce?.stopped).length;
@@ -74,11 +83,7 @@ export function* batchCountsAddUp(history: History): Iterable<string> {
     if (announce.stopped) continue;
     if ((announce.status === "success") !== succeeded >= enough)
       yield `${id} ended in ${announce.status} with ${succeeded} of the ${enough} successes that it needs`;
-    const { maxTokens = Infinity, maxCostUsd = Infinity } = spec.limits;
-    const spent = children.flatMap((item) => history.subtree(item)).flatMap(({ calls }) => calls);
-    const mayBeBroke =
-      spent.length > 0 && (maxTokens < Infinity || maxCostUsd < Infinity) && /Hit max/.test(announce.notes);
-    if (succeeded < enough && children.length < total && !mayBeBroke)
+    if (succeeded < enough && children.length < total && !mayHaveUsedItsBudget(history, run))
       yield `${id} gave up after ${children.length} of ${total} tasks: ${announce.notes}`;
   }
 }

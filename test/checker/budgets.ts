@@ -1,10 +1,7 @@
 // Limits hold for a whole tree, across nodes and crashes, and its totals add up.
 import { isSubagentKey } from "@herdcall/protocol";
-import { type History, isOutside, type Run, sum } from "./history.ts";
+import { ESTIMATE, type History, isOutside, type Run, sum } from "./history.ts";
 import type { ModelCall } from "./observations.ts";
-
-/** How far the estimate for a server that reports nothing may be from the truth. The simulated one packs replies densely. */
-const ESTIMATE = { low: 0.6, high: 1.8 };
 
 function answered(run: Run): ModelCall[] {
   return run.calls.filter((call) => call.kind === "model").filter(({ usage }) => usage);

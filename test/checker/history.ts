@@ -224,6 +224,9 @@ export function replyId(message: AssistantMessage): string {
   return message.content[0]?.signature ?? firstWord(textOf(message));
 }
 
+/** How far the estimate for a server that reports nothing may be from the truth. The simulated one packs replies densely. */
+export const ESTIMATE = { low: 0.6, high: 1.8 };
+
 /** Yields a sentence for each breach. */
 export type Check = (history: History) => Iterable<string>;
 
