@@ -19,6 +19,7 @@ function* stepsOf(history: History, key: SessionKey): Iterable<{ call: ModelCall
   for (const event of history.log(key)) {
     // A restart begins again from the task.
     if (event.type === "opened" || (event.type === "runAssigned" && event.spec.runId === runId)) before = [];
+    if (event.type === "opened") inputs.clear();
     if (event.type === "runAssigned") runId = event.spec.runId;
     // A result leaves with its call.
     if (history.isLost(event.entry) && event.type === "messageAdded" && event.message.role === "assistant") {

@@ -23,6 +23,15 @@ function holdersOf(history: History): Map<FileId, Set<SessionKey>> {
   return holders;
 }
 
+/** A batch that is repeated or retried while the first is being purged names files that the purge erases. */
+function followsPurge(history: History, key: SessionKey, purged: ReadonlySet<SessionKey>): boolean {
+  const run = history.runAt(key, Infinity);
+  const acceptedAt = (run?.parent ?? run)?.spawnedAt ?? -Infinity;
+  return [...purged]
+    .filter((other) => history.runAt(other, Infinity)?.spec.batch)
+    .some((other) => history.deletionsOf(other).some(({ purge, sentAt }) => purge && sentAt <= acceptedAt));
+}
+
 export function* filesLastAsLongAsTheirSessions(history: History): Iterable<string> {
   const { transcripts, fileIds } = history.seen.end;
   const [kept, stored] = [new Set(transcripts.map(({ sessionKey }) => sessionKey)), new Set(fileIds)];
@@ -33,6 +42,7 @@ export function* filesLastAsLongAsTheirSessions(history: History): Iterable<stri
     const keepers = [...holders.intersection(kept)];
     if (stored.has(fileId) && keepers.length === 0)
       yield `the file ${fileId} outlived the purge of ${[...holders].join()}`;
-    if (!stored.has(fileId) && keepers.length > 0) yield `the file ${fileId} of ${keepers.join()} is gone`;
+    const isOwed = keepers.some((key) => !followsPurge(history, key, holders.difference(kept)));
+    if (!stored.has(fileId) && isOwed) yield `the file ${fileId} of ${keepers.join()} is gone`;
   }
 }
