@@ -223,6 +223,12 @@ describe("with no configuration", () => {
     expect(idealMs / herd.elapsed()).toBeGreaterThan(share);
   });
 
+  test("a backlog behind a limit per minute outlasts the patience, as the provider is not failing", async () => {
+    const herd = twoNodes({ quota: 30, patienceSeconds: 240, refuse: perWindow(5, MINUTE) });
+    expect(await herd.successes(await herd.start(60))).toBe(60);
+    expect(herd.elapsed()).toBeLessThan(16 * MINUTE);
+  });
+
   test("the limit goes away once the provider's has", async () => {
     const herd = twoNodes({ quota: 30, refuse: (at, open) => at < 10_000 && open >= 2 && tooMany(1000) });
     await herd.successes(await herd.start(30));

@@ -48,7 +48,7 @@ export interface Waiter extends Rank {
 export type Admission =
   | { readonly type: "open"; readonly under?: number }
   | { readonly type: "comeBack"; readonly at: number }
-  | { readonly type: "refused"; readonly error: string; readonly retryAfterMs: number };
+  | { readonly type: "refused"; readonly error: string; readonly retryAfterMs: number; readonly isQueued: boolean };
 
 /** How a call ended. `stillOpen` counts the node's other calls in the scope. */
 export type Ending = { readonly scope: string } & (
@@ -169,7 +169,7 @@ function sharedRefusal(throttle: Throttle | undefined, now: number): Admission |
   if (!throttle || throttle.pausedUntil <= now) return undefined;
   const retryAfterMs = throttle.pausedUntil - now;
   if (retryAfterMs <= MAX_QUEUED.pauseMs && throttle.vainPauses <= MAX_QUEUED.vainPauses) return undefined;
-  return { type: "refused", error: throttle.error, retryAfterMs };
+  return { type: "refused", error: throttle.error, retryAfterMs, isQueued: throttle.vainPauses === 0 };
 }
 
 interface Place {

@@ -30,6 +30,8 @@ export type Failure = Extract<ModelResult, { type: "failed" }> & {
   readonly tookMs?: number;
   /** The model had begun to write. */
   readonly isBilled?: boolean;
+  /** The call was held back from a provider that is serving others, so the wait for it uses no patience. */
+  readonly isQueued?: boolean;
 };
 
 export type Completion = { readonly type: "reply"; readonly message: AssistantMessage } | Failure;

@@ -63,7 +63,8 @@ export async function waitOrFail(turn: Turn, session: RunningSession, error: str
   const usedMs = before ? failures.reduce((sum, { tookMs = 0 }) => sum + tookMs, before.usedMs) : 0;
   const leftMs = patienceMs(turn, session) - usedMs;
   const askedMs = Math.min(...failures.map(({ retryAfterMs = 0 }) => retryAfterMs));
-  if (leftMs <= 0 || askedMs > leftMs) {
+  const queuedMs = failures.find(({ isQueued }) => isQueued)?.retryAfterMs;
+  if (queuedMs === undefined && (leftMs <= 0 || askedMs > leftMs)) {
     const asked = leftMs > 0 ? `, as it asks for ${formatDuration(askedMs)} more` : "";
     const limit = `models.patienceSeconds is ${patienceMs(turn, session) / 1000}`;
     return fail(`${error} Gave up after waiting ${formatDuration(usedMs)} for the provider${asked} (${limit}).`);
@@ -71,8 +72,9 @@ export async function waitOrFail(turn: Turn, session: RunningSession, error: str
 
   const waits = before?.waits ?? 0;
   const backoff = failures.some(({ isBilled }) => isBilled) ? BILLED_BACKOFF : BACKOFF;
-  const waitMs = Math.ceil(Math.min(leftMs, Math.max(askedMs, backoffMs(backoff, waits, ids.random()))));
-  const data = { steps: session.turn.work.steps, waits: waits + 1, usedMs: usedMs + waitMs, models };
+  const waitMs = Math.ceil(queuedMs ?? Math.min(leftMs, Math.max(askedMs, backoffMs(backoff, waits, ids.random()))));
+  const spent = queuedMs === undefined ? { waits: waits + 1, usedMs: usedMs + waitMs } : { waits, usedMs };
+  const data = { steps: session.turn.work.steps, models, ...spent };
   const reason = failures.at(-1)?.error ?? error;
   log.warn(
     { sessionKey: session.key, runId: session.run?.spec.runId, waitMs, error: reason },
