@@ -42,16 +42,20 @@ test("both nodes come through a run of 429s", async () => {
 
 test("maxConcurrent holds over both nodes and both lanes, and through kill -9 of a node with open calls", async () => {
   model.reset();
-  const held = Promise.withResolvers<string>();
-  model.script = () => held.promise;
+  const [first, held] = [Promise.withResolvers<string>(), Promise.withResolvers<string>()];
+  model.script = ({ index }) => (index === 0 ? first : held).promise;
   const runs = await herd.spawnMany(12, "capped");
   await model.waitFor(() => model.open === 3, EVENTUALLY.timeout);
-  await herd.sessions.message("agent:main:chat", "from a person");
 
-  const victim = nodeOf(model.requests[0]!) as keyof typeof nodes;
-  await nodes[victim].kill("SIGKILL");
-  await model.waitFor(() => model.requests.length > 3 && model.open === 3, EVENTUALLY.timeout);
-  expect(model.requests.slice(3).map(taskOf)).toContain("from a person");
+  await herd.sessions.message("agent:main:chat", "from a person");
+  const board = async () => JSON.stringify(await herd.client.backend.values.get("provider.mock"));
+  await expect.poll(board, EVENTUALLY).toContain('"isRoot":true');
+  first.resolve("done");
+  const next = await model.waitFor(({ index }) => index === 3, EVENTUALLY.timeout);
+  expect(taskOf(next)).toBe("from a person");
+
+  await nodes[nodeOf(next) as keyof typeof nodes].kill("SIGKILL");
+  await model.waitFor(() => model.requests.length > 4 && model.open === 3, EVENTUALLY.timeout);
   held.resolve("done");
   expect(await statusesOf(runs)).toEqual(new Set(["success"]));
   expect(model.peak).toBe(3);

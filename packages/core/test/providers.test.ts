@@ -105,6 +105,12 @@ describe("a provider that fails", () => {
     expect(herd.seen.refused).toBeLessThan(60);
   });
 
+  test("with 429 gets the whole patience, however long the cluster's own pause has grown", async () => {
+    const herd = twoNodes({ refuse: () => tooMany(), patienceSeconds: 40 });
+    for (const run of await herd.start(8))
+      expect((await herd.announceOf(run)).notes).toMatch(/after waiting 40s for the provider \(/);
+  });
+
   test("does not outlast runTimeoutSeconds", async () => {
     const herd = startHerd({ script: () => DOWN });
     expect(await herd.announceOf(await herd.spawn("t", { runTimeoutSeconds: 100 }))).toMatchObject({
@@ -225,8 +231,8 @@ describe("with no configuration", () => {
 
   test("a backlog behind a limit per minute outlasts the patience, as the provider is not failing", async () => {
     const herd = twoNodes({ quota: 30, patienceSeconds: 240, refuse: perWindow(5, MINUTE) });
-    expect(await herd.successes(await herd.start(60))).toBe(60);
-    expect(herd.elapsed()).toBeLessThan(16 * MINUTE);
+    expect(await herd.successes(await herd.start(100))).toBe(100);
+    expect(herd.elapsed()).toBeLessThan(26 * MINUTE);
   });
 
   test("the limit goes away once the provider's has", async () => {
@@ -318,6 +324,15 @@ describe("maxConcurrent", () => {
     herd.cluster.setFull(false);
     expect(await herd.successes(runs)).toBe(20);
     expect(herd.seen.mostOpen).toBe(3);
+  });
+
+  test("goes on after a write that got no answer", async () => {
+    const herd = createHerd({ maxConcurrent: 1, script: () => "done" });
+    const { values } = herd.cluster.connect("store");
+    let writes = 0;
+    const timeOut = () => herd.sleep(5000).then(() => Promise.reject(new Error("No answer.")));
+    herd.addNode("n1", { values: { ...values, set: (...args) => (writes++ === 0 ? timeOut() : values.set(...args)) } });
+    expect((await herd.announceOf(await herd.spawn("t"))).status).toBe("success");
   });
 
   test.each([200, 10_000])("leaves slots for other providers behind a long queue of %i ms calls", async (callMs) => {

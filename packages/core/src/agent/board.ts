@@ -48,7 +48,7 @@ export interface Waiter extends Rank {
 export type Admission =
   | { readonly type: "open"; readonly under?: number }
   | { readonly type: "comeBack"; readonly at: number }
-  | { readonly type: "refused"; readonly error: string; readonly retryAfterMs: number; readonly isQueued: boolean };
+  | { readonly type: "refused"; readonly error: string; readonly retryAfterMs?: number; readonly isQueued: boolean };
 
 /** How a call ended. `stillOpen` counts the node's other calls in the scope. */
 export type Ending = { readonly scope: string } & (
@@ -167,9 +167,10 @@ function admit<W extends Waiter>(board: Board, local: Local<W>): Omit<Plan<W>, "
 
 function sharedRefusal(throttle: Throttle | undefined, now: number): Admission | undefined {
   if (!throttle || throttle.pausedUntil <= now) return undefined;
-  const retryAfterMs = throttle.pausedUntil - now;
-  if (retryAfterMs <= MAX_QUEUED.pauseMs && throttle.vainPauses <= MAX_QUEUED.vainPauses) return undefined;
-  return { type: "refused", error: throttle.error, retryAfterMs, isQueued: throttle.vainPauses === 0 };
+  const { pausedUntil, askedUntil, vainPauses, error } = throttle;
+  if (pausedUntil - now <= MAX_QUEUED.pauseMs && vainPauses <= MAX_QUEUED.vainPauses) return undefined;
+  const retryAfterMs = askedUntil > now ? askedUntil - now : undefined;
+  return { type: "refused", error, retryAfterMs, isQueued: vainPauses === 0 };
 }
 
 interface Place {

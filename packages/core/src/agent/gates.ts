@@ -186,8 +186,10 @@ class Gate {
   #sync(): void {
     const { clock, log } = this.#ports;
     this.#needsSync = true;
-    if (this.#isSyncing || this.#isClosed) return;
+    if (this.#isClosed) return;
+    // Also while a write is in flight: should that fail, only a check tries again.
     this.#cancelCheck ??= clock.after(CHECK_MS, () => void this.#check());
+    if (this.#isSyncing) return;
     this.#isSyncing = true;
     void (async () => {
       try {

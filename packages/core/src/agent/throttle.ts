@@ -22,6 +22,8 @@ export const Throttle = z.object({
   refusedAt: z.number(),
   error: z.string(),
   pausedUntil: z.number(),
+  /** The part of the pause that the provider asked for. The rest is the cluster's own back-off. */
+  askedUntil: z.number(),
   doublingMs: z.number(),
   /** By node, the calls that were still open after the refusals. Their sum is what the provider takes at once. */
   held: z.record(z.string(), z.number()),
@@ -62,8 +64,9 @@ export function isOver(throttle: Throttle, now: number): boolean {
 export function afterRefusal(current: Throttle | undefined, refusal: Refusal, now: number, callMs: number): Throttle {
   const { under, error, retryAfterMs } = refusal;
   const askedMs = Math.min(retryAfterMs ?? 0, MAX_PAUSE_MS);
+  const askedUntil = Math.max(current?.askedUntil ?? 0, now + askedMs);
   if (current && under !== current.refusedAt)
-    return { ...current, pausedUntil: Math.max(current.pausedUntil, now + askedMs) };
+    return { ...current, askedUntil, pausedUntil: Math.max(current.pausedUntil, askedUntil) };
 
   // A throttle that had grown far was not what set the rate, as the cluster may have been idle. It teaches nothing.
   const last = current && ageOf(current, now) < TELLING_AGE ? current : undefined;
@@ -77,6 +80,7 @@ export function afterRefusal(current: Throttle | undefined, refusal: Refusal, no
     refusedAt: now,
     error,
     pausedUntil: now + pauseMs,
+    askedUntil,
     doublingMs: last && vainPauses === 0 ? settledMs : firstMs,
     held: {},
     heldBefore,
