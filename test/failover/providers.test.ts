@@ -1,3 +1,4 @@
+import { encodeToken } from "@herdcall/protocol";
 import { afterAll, expect, test } from "vitest";
 import { cleanUpCli } from "../support/cli.ts";
 import { startNats } from "../support/nats.ts";
@@ -48,7 +49,7 @@ test("maxConcurrent holds over both nodes and both lanes, and through kill -9 of
   await model.waitFor(() => model.open === 3, EVENTUALLY.timeout);
 
   await herd.sessions.message("agent:main:chat", "from a person");
-  const board = async () => JSON.stringify(await herd.client.backend.values.get("provider.mock"));
+  const board = async () => JSON.stringify(await herd.client.backend.values.get(`provider.${encodeToken("mock")}`));
   await expect.poll(board, EVENTUALLY).toContain('"isRoot":true');
   first.resolve("done");
   const next = await model.waitFor(({ index }) => index === 3, EVENTUALLY.timeout);

@@ -230,7 +230,7 @@ describe("with no configuration", () => {
   });
 
   test("a backlog behind a limit per minute outlasts the patience, as the provider is not failing", async () => {
-    const herd = twoNodes({ quota: 30, patienceSeconds: 240, refuse: perWindow(5, MINUTE) });
+    const herd = twoNodes({ quota: 30, patienceSeconds: 180, refuse: perWindow(5, MINUTE) });
     expect(await herd.successes(await herd.start(100))).toBe(100);
     expect(herd.elapsed()).toBeLessThan(26 * MINUTE);
   });

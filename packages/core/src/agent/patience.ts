@@ -75,7 +75,7 @@ export async function waitOrFail(turn: Turn, session: RunningSession, error: str
   const waitMs = Math.ceil(queuedMs ?? Math.min(leftMs, Math.max(askedMs, backoffMs(backoff, waits, ids.random()))));
   const spent = queuedMs === undefined ? { waits: waits + 1, usedMs: usedMs + waitMs } : { waits, usedMs };
   const data = { steps: session.turn.work.steps, models, ...spent };
-  const reason = failures.at(-1)?.error ?? error;
+  const reason = `${queuedMs === undefined ? "" : "calls are queued, as "}${failures.at(-1)?.error ?? error}`;
   log.warn(
     { sessionKey: session.key, runId: session.run?.spec.runId, waitMs, error: reason },
     "waiting for a provider",
