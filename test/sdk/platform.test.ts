@@ -151,3 +151,59 @@ describe("files", () => {
     expect((await (await herd.message("t", { sessionKey, attachments })).reply()).reply).toContain(listed);
   });
 });
+
+describe("tenants", () => {
+  test("a tenant's client has sessions, approvals, files and batches of its own", async () => {
+    await Promise.all(["acme", "globex"].map((id) => herd.tenants.put(id)));
+    const [acme, globex] = [herd.tenant("acme"), herd.tenant("globex")];
+    const asked = take(acme.approvals(), 1);
+    const run = await acme.spawn(deployTask("prod"));
+    const { approvalId } = (await asked)[0]!;
+    const { fileId } = await acme.upload(Buffer.from("ours"));
+
+    expect(await globex.approvals()).toEqual([]);
+    for (const other of [globex, herd]) expect(await other.sessions.list(run.requesterSessionKey)).toEqual([]);
+    const notFound = { code: "not_found" };
+    await expect(globex.attach(run.runId)).rejects.toMatchObject(notFound);
+    await expect(globex.download(fileId)).rejects.toMatchObject(notFound);
+    await expect(globex.decide(approvalId, { approve: true })).rejects.toMatchObject(notFound);
+
+    await acme.decide(approvalId, { approve: true });
+    expect(await run.result()).toMatchObject({ status: "success", tenant: "acme" });
+    expect(await (await acme.map(["say one"])).result()).toMatchObject({ status: "success", tenant: "acme" });
+  });
+
+  test("a tenant's client cannot leave its tenant, and a missing id is not the operator", async () => {
+    await herd.tenants.put("walled");
+    const walled = herd.tenant("walled");
+    expect(() => walled.tenant("acme")).toThrow(/Only the operator/);
+    await expect(walled.status()).rejects.toMatchObject({ code: "forbidden" });
+    await expect(walled.tenants.put("walled", { weight: 9 })).rejects.toMatchObject({ code: "forbidden" });
+    for (const id of [undefined, "", "A/b"]) expect(() => herd.tenant(id as string)).toThrow(/Invalid tenant id/);
+    await expect(herd.tenant("nobody").spawn("say hi")).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("the operator's handle on a tenant's run steers and stops that run", async () => {
+    await herd.tenants.put("steered");
+    const { runId } = await herd.tenant("steered").spawn("hold steered");
+    await cluster.held("steered");
+    const run = await herd.attach(runId);
+    expect((await run.send("more")).runId).toBe(runId);
+    expect(await run.stop()).toMatchObject({ runs: [{ runId }] });
+    expect(await run.result()).toMatchObject({ stopped: true, tenant: "steered" });
+  });
+
+  test("closing a tenant's client ends only its own waits, and closing its parent ends them too", async () => {
+    await herd.tenants.put("closing");
+    const parent = await connect({ nats: cluster.nats.url });
+    const [first, second] = [parent.tenant("closing"), parent.tenant("closing")];
+    const run = await first.spawn("hold closing");
+    const waits = [run, await second.attach(run.runId)].map((one) => one.result().catch((error) => error.code));
+    await first.close();
+    expect(await waits[0]).toBe("unavailable");
+    expect(await second.sessions.run(run.runId)).not.toHaveProperty("announce");
+    await parent.close();
+    expect(await waits[1]).toBe("unavailable");
+    cluster.release("closing");
+  });
+});

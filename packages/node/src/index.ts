@@ -38,7 +38,7 @@ export async function startNode({ tools = [], ...options }: StartOptions = {}): 
     tools: tools.map((tool) => (isPlain(tool) ? defineTool(tool) : tool)),
   });
   const client = createClient(
-    { backend: node.backend, sessions: node.sessions, access: node.access, close: async () => {} },
+    { access: node.access, close: async () => {} },
     async () => node.config.settings.defaultAgent,
   );
   const close: RunningNode["close"] = async (drain) => {

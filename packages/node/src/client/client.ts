@@ -1,4 +1,14 @@
-import type { ClusterStatus, MessageOptions, OpenFile, Routed, Sessions, StopOptions } from "@herdcall/core";
+import type {
+  Access,
+  Caller,
+  ClusterStatus,
+  MessageOptions,
+  OpenFile,
+  Routed,
+  Sessions,
+  StopOptions,
+  Tenants,
+} from "@herdcall/core";
 import {
   type Announce,
   type ClosedApproval,
@@ -8,10 +18,13 @@ import {
   type FileRef,
   HerdcallError,
   mainSessionKey,
+  parseInput,
   type RunId,
+  type RunLookup,
   type SessionKey,
   type SpawnParams,
   type Stopped,
+  TenantId,
   type TurnResult,
   type TurnUsage,
 } from "@herdcall/protocol";
@@ -67,26 +80,43 @@ export interface Client extends AsyncDisposable {
   status(): Promise<ClusterStatus>;
   /** Every session operation, by key: `list`, `history`, `delete` and more. */
   readonly sessions: Sessions;
+  /**
+   * A client that acts inside the tenant, on this one's connection. It is cheap to make, need not be closed, and is
+   * closed with this one.
+   */
+  tenant(id: TenantId): Client;
+  /** Creates, changes and deletes tenants and their tokens. A tenant's client can only `get` its own tenant. */
+  readonly tenants: Tenants;
   /** Ends this client's waits and loops. Runs go on. */
   close(): Promise<void>;
 }
 
-export function createClient(cluster: Cluster, defaultAgent: () => Promise<string>): Client {
-  const { backend } = cluster;
-  const { sessions } = cluster;
-  const waits = new Waits();
-  let mainSession: Promise<SessionKey> | undefined;
+/** What the operator's client shares with those of its tenants. */
+interface Connection {
+  readonly access: Access;
+  readonly defaultSession: () => Promise<SessionKey>;
+}
 
-  function defaultSession(): Promise<SessionKey> {
-    return (mainSession ??= defaultAgent().then(mainSessionKey, (error: unknown) => {
+export function createClient(cluster: Pick<Cluster, "access" | "close">, defaultAgent: () => Promise<string>): Client {
+  let mainSession: Promise<SessionKey> | undefined;
+  const defaultSession = (): Promise<SessionKey> =>
+    (mainSession ??= defaultAgent().then(mainSessionKey, (error: unknown) => {
       mainSession = undefined;
       throw error;
     }));
-  }
+  return clientOf({ access: cluster.access, defaultSession }, {}, new Waits(), () => cluster.close());
+}
 
-  function close(): Promise<void> {
+function clientOf(connection: Connection, caller: Caller, waits: Waits, disconnect?: () => Promise<void>): Client {
+  const { access, defaultSession } = connection;
+  const api = access.as(caller);
+  const { sessions } = api;
+  /** The operator finds any tenant's run by its id, but the run's session keys mean something only in that tenant. */
+  const sessionsOf = ({ tenant }: RunLookup): Sessions => access.as({ tenant, ...caller }).sessions;
+
+  async function close(): Promise<void> {
     waits.close();
-    return cluster.close();
+    await disconnect?.();
   }
 
   return {
@@ -108,7 +138,8 @@ export function createClient(cluster: Cluster, defaultAgent: () => Promise<strin
     },
     async attach<Data>(runId: RunId, options?: { readonly outputSchema: ResultSchema<Data> }) {
       const run = await sessions.run(runId);
-      return { ...batchHandle(sessions, waits, run), ...runHandle(sessions, waits, run, options?.outputSchema) };
+      const owner = sessionsOf(run);
+      return { ...batchHandle(owner, waits, run), ...runHandle(owner, waits, run, options?.outputSchema) };
     },
     async message(text, options) {
       const key = options?.sessionKey ?? (await defaultSession());
@@ -132,9 +163,15 @@ export function createClient(cluster: Cluster, defaultAgent: () => Promise<strin
     decide: (approvalId, decision) => sessions.decide(approvalId, decision),
     upload: (content, info) => upload(sessions, content, info),
     download: (fileId) => sessions.download(fileId),
-    announces: (options) => subscribe(backend.announceFeed, waits, options),
-    usage: (options) => subscribe(backend.usageFeed, waits, options),
-    status: () => backend.status(),
+    announces: (options) => subscribe(api.announces, waits, options),
+    usage: (options) => subscribe(api.usage, waits, options),
+    status: () => api.status(),
+    tenant(id) {
+      api.assertSeesAll();
+      // Checked here because a missing id would otherwise mean the operator.
+      return clientOf(connection, { tenant: parseInput(TenantId, id, "tenant id") }, new Waits(waits));
+    },
+    tenants: api.tenants,
     close,
     [Symbol.asyncDispose]: close,
   };

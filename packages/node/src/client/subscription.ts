@@ -1,7 +1,7 @@
 import type { Feed, FeedQuery } from "@herdcall/core";
 import type { Waits } from "./waits.ts";
 
-export interface SubscribeOptions extends FeedQuery {
+export interface SubscribeOptions extends Omit<FeedQuery, "tenant"> {
   /** Keeps the position in NATS under this name: it starts at the oldest record, and later resumes where it left off. */
   readonly durable?: string;
   /** Ends the loop. */

@@ -3,10 +3,18 @@ import { HerdcallError } from "@herdcall/protocol";
 /** Tracks a client's open waits and loops, so that closing the client ends them. */
 export class Waits {
   readonly #open = new Set<AbortController>();
+  readonly #parent: Waits | undefined;
   #closed: HerdcallError | undefined;
 
+  /** Closing the parent ends these waits too. It holds on to them only while they are open. */
+  constructor(parent?: Waits) {
+    this.#parent = parent;
+  }
+
   /** The signal aborts with the caller's, or when the client closes. */
-  begin(given: AbortSignal | undefined): { signal: AbortSignal; end(): void } {
+  begin(callers: AbortSignal | undefined): { signal: AbortSignal; end(): void } {
+    const inParent = this.#parent?.begin(callers);
+    const given = inParent?.signal ?? callers;
     const controller = new AbortController();
     const abort = (): void => controller.abort(given?.reason);
     if (this.#closed) controller.abort(this.#closed);
@@ -18,6 +26,7 @@ export class Waits {
       end: () => {
         this.#open.delete(controller);
         given?.removeEventListener("abort", abort);
+        inParent?.end();
       },
     };
   }
