@@ -15,6 +15,7 @@ Suites
   providers  An outage, a provider that refuses calls, and a cap on open calls
   batch      A batch of 100,000 against plain spawns: its rate, its stop and its crashes
   files      100 MB from a child on one host to its parent on another, and out over HTTP
+  tenants    Fair lanes, limits and a day's cap on two nodes, and 10,000 tenants against none
   features   Small and large cases through the CLI, HTTP, SDK, MCP and chat
 
 Flags
@@ -48,6 +49,7 @@ const Options = z.object({
       "providers",
       "batch",
       "files",
+      "tenants",
       "features",
     ])
     .default("versus"),

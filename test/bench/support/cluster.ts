@@ -14,8 +14,8 @@ export interface Cluster extends AsyncDisposable {
   /** The first node. */
   readonly node: BenchNode;
   readonly client: Client;
-  /** A node like the first. It has a state directory of its own, unless it takes the first one's place. */
-  addNode(place?: "first"): Promise<BenchNode>;
+  /** A node like the first, but for what `own` changes. It has a state directory of its own, unless it takes the first one's place. */
+  addNode(place?: "first", own?: NodeSetup): Promise<BenchNode>;
 }
 
 /** NATS with fsync on, one node and a client. */
@@ -25,10 +25,10 @@ export async function startCluster(replicas: 1 | 3 | undefined, setup: NodeSetup
   const nats = starting.use(await startNats({ servers: replicas }));
   const nodes = starting.use(new AsyncDisposableStack());
 
-  async function addNode(place?: "first"): Promise<BenchNode> {
+  async function addNode(place?: "first", own?: NodeSetup): Promise<BenchNode> {
     const child = nodes.use(forkChild<NodeMethods>(new URL("node.ts", import.meta.url)));
     const stateDir = join(directory.path, place ?? String(child.pid));
-    return { ...child, http: await child.call("start", { ...setup, nats: nats.url, stateDir }) };
+    return { ...child, http: await child.call("start", { ...setup, ...own, nats: nats.url, stateDir }) };
   }
 
   const node = await addNode("first");

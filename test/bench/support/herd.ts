@@ -12,7 +12,12 @@ export const parentOf = (group: string, index: number): string =>
   `agent:main:${group}-${Math.floor(index / MAX_CHILDREN)}`;
 
 const UNUSED_PROVIDERS = {
-  mock: { baseUrl: "http://127.0.0.1/unused", api: "openai-completions", apiKey: "unused", models: [{ id: "model" }] },
+  mock: {
+    baseUrl: "http://127.0.0.1/unused",
+    api: "openai-completions",
+    apiKey: "unused",
+    models: [{ id: "model", cost: { input: 1, output: 1 } }],
+  },
 };
 
 export function herdConfig(subagents: object = {}, providers: object = UNUSED_PROVIDERS): Record<string, unknown> {
@@ -31,6 +36,9 @@ export const DEPLOY = "Deploy it.";
 /** A task that contains this is answered after `SLOW_MS`. */
 export const SLOW = "Take your time.";
 export const SLOW_MS = 200;
+/** Each call for a task that contains this costs `CALL_USD`. */
+export const PAID = "At a price.";
+export const CALL_USD = 0.01;
 
 /** Answers at once: `stepChars` for a step, and 200 for an announce. */
 export function instantModels(stepChars = 1024): Models {
@@ -42,7 +50,13 @@ export function instantModels(stepChars = 1024): Models {
         return { type: "failed", reason: "aborted", error: "The call was closed." };
       }
       if (task.includes(SLOW)) await sleep(SLOW_MS);
-      const usage = { input: 100, output: 10, cacheRead: 0, cacheWrite: 0 };
+      const usage = {
+        input: 100,
+        output: 10,
+        cacheRead: 0,
+        cacheWrite: 0,
+        ...(task.includes(PAID) && { costUsd: CALL_USD }),
+      };
       if (task.includes(DEPLOY) && !result) {
         return {
           type: "reply",

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Tool } from "@herdcall/node";
 import type { NodeOptions, RunningNode } from "@herdcall/node/app/options";
 // A node in a process of its own, so that its memory and CPU are its alone.
@@ -6,8 +7,9 @@ import { createLogger } from "@herdcall/node/system/system";
 import { serve } from "./child.ts";
 import { instantModels } from "./herd.ts";
 import { noise, repeat, time } from "./measure.ts";
+import { startProfile } from "./profile.ts";
 
-export interface NodeSetup extends Pick<NodeOptions, "config" | "http"> {
+export interface NodeSetup extends Pick<NodeOptions, "config" | "http" | "agents"> {
   /** With it, an in-process model gives replies of this length. Without it, the node calls the config's provider. */
   readonly replyChars?: number;
   /** Adds a tool that needs approval, and answers with the time at which it ran. */
@@ -38,6 +40,11 @@ const methods = {
   },
   close: () => node.close({ drainMs: 0 }),
   load: () => node.load(),
+  async profile(file: string, ms: number) {
+    const stop = await startProfile(file);
+    await sleep(ms);
+    await stop();
+  },
   liveHeapMb() {
     globalThis.gc?.();
     return process.memoryUsage().heapUsed / 2 ** 20;
