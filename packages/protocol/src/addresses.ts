@@ -24,6 +24,8 @@ export const addresses = {
   /** A node says that it has started, and lends its settings to those that started before it. */
   started: "started",
   settings: (nodeId: string): string => `settings.${nodeId}`,
+  /** Each new state of a provider's queue is broadcast here. */
+  boards: "boards",
   /** A tenant has been changed, or has reached its cap. The body is its id. */
   tenantChanged: "tenantChanged",
   /** Asks a node what it has spent for a tenant. */

@@ -6,8 +6,6 @@ import type { Bus, Cancel, ModelResult, SharedValues, System } from "../ports/in
 import { type Admission, Board, EMPTY_BOARD, type Ending, planBoard, type Waiter } from "./board.ts";
 import { isOver } from "./throttle.ts";
 
-/** Each new board is broadcast here. */
-const BOARDS = "boards";
 /** How often a node with calls on a board reads it anew, and asks the other nodes on it whether they are there. */
 const CHECK_MS = 500;
 /**
@@ -47,7 +45,7 @@ export class Gates {
 
   constructor(ports: GatePorts) {
     this.#ports = ports;
-    const unsubscribe = ports.bus.subscribe(BOARDS, (body) => {
+    const unsubscribe = ports.bus.subscribe(addresses.boards, (body) => {
       const { data } = Broadcast.safeParse(body);
       if (data) this.#gate(data.provider).hear(data.board, data.revision);
     });
@@ -233,7 +231,7 @@ class Gate {
         return this.#revision === expected ? this.#read() : undefined;
       }
       if (revision > this.#revision) [this.#board, this.#revision] = [board, revision];
-      bus.publish(BOARDS, { provider: this.#provider, revision, board });
+      bus.publish(addresses.boards, { provider: this.#provider, revision, board });
     }
     this.#endings.splice(0, endings.length);
     for (const [node, { isGone }] of silent) if (isGone) this.#silent.delete(node);

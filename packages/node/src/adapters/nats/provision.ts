@@ -129,7 +129,12 @@ export async function provision(
 /** Creates the stream of the object store that holds files, unless it exists. */
 export async function provisionBucket(api: Api): Promise<void> {
   const prefix = bucketPrefix(api.namespace);
-  const config = { subjects: [`${prefix}C.>`, `${prefix}M.>`], allow_rollup_hdrs: true };
+  // No file has this many chunks. But with any such limit the server halves its blocks, and so the memory that a transfer takes.
+  const config = {
+    subjects: [`${prefix}C.>`, `${prefix}M.>`],
+    max_msgs_per_subject: 1_000_000,
+    allow_rollup_hdrs: true,
+  };
   await growStreams(api, [await ensureStream(api, streamName(api.namespace, "files"), config)]);
 }
 
