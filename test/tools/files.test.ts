@@ -181,7 +181,7 @@ describe("confinement", () => {
     ]) {
       for (const [tool, args] of attempts(path)) await expect(run(tool, args)).rejects.toThrow("outside the workspace");
     }
-    await expect(run("write", { path: "dangling", content: "x" })).rejects.toThrow("broken link");
+    await expect(run("write", { path: "dangling", content: "x" })).rejects.toThrow("outside the workspace");
     await expect(run("write", { path: "dangling/a", content: "x" })).rejects.toThrow("dangling/a");
     expect(existsSync(join(outside, "created"))).toBe(false);
     expect(await run("grep", { pattern: "SECRET" })).toBe("No matches.");

@@ -97,7 +97,9 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
         .recordSetAside(sessionKey)
         .catch((err: unknown) => log.warn({ sessionKey, err }, "could not list a session that was set aside")),
     models: options.models ?? createModels(config, log),
-    workspaces: opened.own(createWorkspaces({ config, stateDir, extraTools: options.tools ?? [], log })),
+    workspaces: opened.own(
+      createWorkspaces({ config, stateDir, namespace: namespaceOf(options), extraTools: options.tools ?? [], log }),
+    ),
     runners,
     channels: channels?.senders ?? new Map(),
     observers: [transcripts, ...telemetry.observers],

@@ -68,7 +68,7 @@ export function readSubagents(
 }
 
 /** A folder, or the reason why this host cannot tell which. */
-function folder(
+export function folder(
   written: Secret | undefined,
   path: Path,
   { baseDir, findings }: AgentInputs,
@@ -83,7 +83,7 @@ function folder(
   );
 }
 
-function demand(dir: string | Unresolved): string {
+export function demand(dir: string | Unresolved): string {
   if (dir instanceof Unresolved) throw new HerdcallError("config", dir.message);
   return dir;
 }

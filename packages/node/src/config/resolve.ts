@@ -15,6 +15,7 @@ import { readProviders } from "./providers.ts";
 import { readConfigFile } from "./read.ts";
 import { readRoster } from "./roster.ts";
 import { ConfigFile, DEFAULTS } from "./schema.ts";
+import { readTenantRoot } from "./tenant-root.ts";
 import type { Config, ConfigOptions } from "./types.ts";
 import { reportDuplicates, reportIgnored, reportUnknownKeys } from "./unknown-keys.ts";
 import { validate } from "./validate.ts";
@@ -80,6 +81,8 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
   };
   const subagents = { ...SUBAGENT_DEFAULTS, ...readSubagents(roster.defaults, inputs) };
   const agents = [...roster.agents].map(([id, agent]) => readAgent(id, agent, inputs));
+  const agentConfigs = withSettledLinks(agents.map((agent) => agent.config));
+  const tenantRoot = readTenantRoot(written, agentConfigs, inputs);
   reportIgnored(ignored, findings);
   for (const [provider, fault] of providers.unusable) {
     if (!findings.errors.has(fault)) findings.warnings.add(`${fault}. Until then, no model of "${provider}" is used`);
@@ -114,7 +117,8 @@ export async function resolveConfig(options: ConfigOptions): Promise<{ config: C
       main: defaults?.maxConcurrent ?? DEFAULTS.mainLane,
       subagent: laneQuota,
     },
-    agents: new Map(withSettledLinks(agents.map((agent) => agent.config)).map((agent) => [agent.id, agent])),
+    agents: new Map(agentConfigs.map((agent) => [agent.id, agent])),
+    tenantRoot,
     models: providers.models,
     authOrder: new Map(
       Object.entries(written.auth?.order ?? {}).map(([provider, ids]) => [provider.toLowerCase(), ids]),

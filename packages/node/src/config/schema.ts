@@ -233,6 +233,11 @@ export const ConfigFile = section({
     callTimeoutSeconds: positive(86_400).describe(`The longest model call. Default: ${DEFAULT_CALL_TIMEOUT_SECONDS}`),
     patienceSeconds,
   }),
+  tenants: section({
+    workspaceRoot: path.describe(
+      "The folder that holds the tenants' workspaces. Default: tenants in the state directory",
+    ),
+  }),
   auth: section({ order: byName(names).describe("Provider to the ids of its auth profiles, best first") }),
   env: z.record(z.string(), z.unknown(), { error: "must be an object" }).describe("Variables that the process lacks"),
   secrets: section({ providers: z.unknown().describe("Where { source, provider, id } references are read from") }),

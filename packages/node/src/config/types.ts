@@ -112,6 +112,13 @@ export interface Config {
   readonly settings: Settings;
   readonly quotas: Readonly<Record<Lane, number>>;
   readonly agents: ReadonlyMap<AgentId, AgentConfig>;
+  /** The folder that holds the tenants' workspaces. */
+  readonly tenantRoot: {
+    /** With its links not followed. Absent when it needs a variable that this host lacks. */
+    readonly named?: string;
+    /** Throws as an agent's `workspace` does. */
+    real(): string;
+  };
   readonly models: ModelsConfig;
   /** Provider to profile ids, from `auth.order`. */
   readonly authOrder: ReadonlyMap<string, readonly string[]>;

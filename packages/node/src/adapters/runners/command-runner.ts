@@ -42,6 +42,7 @@ async function runCommand(
       ...env,
       HERDCALL_RUN_ID: context.runId,
       HERDCALL_SESSION_KEY: context.sessionKey,
+      HERDCALL_TENANT: context.tenant,
       HERDCALL_FILES: filesFolder,
     },
     input: context.task,

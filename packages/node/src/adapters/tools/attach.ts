@@ -5,15 +5,15 @@ import { z } from "zod";
 import { chunksOf, typeOf, withHead } from "./common/media.ts";
 import { filesOf } from "./common/stored-files.ts";
 import { defineTool } from "./define-tool.ts";
-import type { Folder } from "./folder.ts";
+import type { OpenFolder } from "./folder.ts";
 
-export function attachTool(openFolder: () => Promise<Folder>): Tool {
+export function attachTool(openFolder: OpenFolder): Tool {
   return defineTool({
     name: "attach",
     description: "Send a workspace file with your result.",
     parameters: z.object({ path: z.string() }),
     async run({ path }, context) {
-      const folder = await openFolder();
+      const folder = await openFolder(context);
       const name = basename(path);
       const attached = await folder.at(path, (real) =>
         folder.withFile(real, (file, size) => {

@@ -7,7 +7,7 @@ import type { AgentConfig, ExecLimits } from "../../config/types.ts";
 import { runInGroup } from "../../system/process-group.ts";
 import { HeadAndTail } from "./common/output.ts";
 import { defineTool } from "./define-tool.ts";
-import type { Folder } from "./folder.ts";
+import type { OpenFolder } from "./folder.ts";
 import { guardingPaths } from "./path-guard.ts";
 import { watchUsage } from "./process-usage.ts";
 import { type Bubblewrap, SANDBOX_ENV, sandboxArguments } from "./sandbox.ts";
@@ -20,7 +20,7 @@ const MAX_PRINTED_CHARS = 200_000_000;
 const FILE_CLOCK_LAG_MS = 10;
 
 export interface ExecOptions {
-  openFolder(): Promise<Folder>;
+  readonly openFolder: OpenFolder;
   readonly access: AgentConfig["workspaceAccess"];
   readonly limits: ExecLimits;
   readonly stateDir: string;
@@ -43,13 +43,13 @@ export function execTool(options: ExecOptions): Tool {
       command: z.string(),
       timeoutSeconds: z.number().positive().max(3600).optional().describe(`Default ${DEFAULT_TIMEOUT_SECONDS}`),
     }),
-    async run({ command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, { signal }) {
+    async run({ command, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS }, context) {
       if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes("\0")) {
         throw new HerdcallError("invalid", "The command is over 100 kB or holds a NUL. Write a script and run that.");
       }
       // So that what the command changes is dated after the call began, which is how `write` knows whose change it is.
       await delay(FILE_CLOCK_LAG_MS);
-      const folder = await options.openFolder();
+      const folder = await options.openFolder(context);
       const env = bwrap ? SANDBOX_ENV : { ...SANDBOX_ENV, PATH: searchPath, HOME: folder.root };
       const run = (): Promise<string> => {
         const argv = bwrap
@@ -66,7 +66,7 @@ export function execTool(options: ExecOptions): Tool {
           argv,
           { cwd: folder.root, env },
           { ...limits, timeoutSeconds },
-          AbortSignal.any([signal, closed]),
+          AbortSignal.any([context.signal, closed]),
         );
       };
       return access === "none" ? run() : guardingPaths(folder, { access, sandboxed: Boolean(bwrap), stateDir }, run);

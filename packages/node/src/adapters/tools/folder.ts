@@ -2,8 +2,10 @@ import { hash } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, readlink, realpath } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
+import type { ToolContext } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { contains, followLinks } from "../../config/paths.ts";
+import { hasCode, ignoring } from "../../system/error-codes.ts";
 import { fileIdIn } from "./common/stored-files.ts";
 import type { ProtectedPath } from "./protected-paths.ts";
 
@@ -35,6 +37,8 @@ async function realPathOf(path: string): Promise<string> {
   }
 }
 
+export type OpenFolder = (context: ToolContext) => Promise<Folder>;
+
 /** A workspace as it is for the length of one tool call. Every path that a model names goes through it. */
 export class Folder {
   /** A real path, as are all that this class takes and returns unless they are called `written`. */
@@ -44,6 +48,8 @@ export class Folder {
   readonly protected: readonly ProtectedPath[];
   /** The links that lead to any of those. */
   readonly links: readonly string[];
+  /** The hidden folders that the workspace lies in. */
+  readonly enclosing: readonly string[];
 
   private constructor(root: string, paths: readonly ProtectedPath[]) {
     const followed = paths.map(({ path, kind }) => ({ ...followLinks(path), kind }));
@@ -53,6 +59,9 @@ export class Folder {
       .filter(({ real }) => !contains(real, root))
       .map(({ real, kind }) => ({ path: real, kind }));
     this.hidden = [...new Set(this.protected.filter(({ kind }) => kind !== "openWorkspace").map(({ path }) => path))];
+    this.enclosing = followed
+      .filter(({ real, kind }) => kind === "folder" && real !== root && contains(real, root))
+      .map(({ real }) => real);
     this.links = [...new Set(followed.flatMap(({ links }) => links))];
   }
 
@@ -79,6 +88,7 @@ export class Folder {
     const wanted = resolve(this.root, written);
     try {
       // What is or is not outside the workspace must not show in the error.
+      this.#admit(followLinks(wanted).real, written);
       const path = await realPathOf(wanted).catch((error: unknown) => {
         this.#admit(wanted, written);
         throw error;
@@ -100,6 +110,18 @@ export class Folder {
       if (pinned !== folder && (await readlink(pinned)) !== folder)
         throw new HerdcallError("conflict", "The folder was just moved. Try again.");
       return use(pinned);
+    });
+  }
+
+  /** Makes a folder and those above it one at a time, so that none lands behind a link that was just swapped in. */
+  async makeFolder(path: string): Promise<void> {
+    if (contains(path, this.root)) return;
+    const make = (): Promise<void> =>
+      this.inside(dirname(path), (pinned) => mkdir(join(pinned, basename(path))).catch(ignoring("EEXIST")));
+    await make().catch(async (error: unknown) => {
+      if (!hasCode(error, "ENOENT")) throw error;
+      await this.makeFolder(dirname(path));
+      await make();
     });
   }
 

@@ -7,7 +7,7 @@ import { z } from "zod";
 import { chunksOf } from "./common/media.ts";
 import { MAX_OUTPUT_CHARS } from "./common/output.ts";
 import { defineTool } from "./define-tool.ts";
-import { type Folder, withRegularFile } from "./folder.ts";
+import { type Folder, type OpenFolder, withRegularFile } from "./folder.ts";
 import { BinaryFile, MAX_LINE_CHARS, readLines } from "./lines.ts";
 import { Matcher, SlowPattern } from "./matcher.ts";
 
@@ -19,7 +19,7 @@ const SKIPPED_FOLDERS = new Set([".git", "node_modules", ".venv", "__pycache__"]
 /** Each search has a thread of its own. */
 const searches = pLimit(4);
 
-export function grepTool(openFolder: () => Promise<Folder>): Tool {
+export function grepTool(openFolder: OpenFolder): Tool {
   return defineTool({
     name: "grep",
     description: "Search files by JavaScript regex. Skips .git, node_modules and binary files.",
@@ -30,10 +30,11 @@ export function grepTool(openFolder: () => Promise<Folder>): Tool {
       ignoreCase: z.boolean().optional(),
     }),
     idempotent: true,
-    async run({ pattern, path = ".", glob, ignoreCase }, { signal }) {
+    async run({ pattern, path = ".", glob, ignoreCase }, context) {
+      const { signal } = context;
       const regex = compile(pattern, ignoreCase ? "i" : "");
       const fileFilter = glob ? await compileGlob(glob) : undefined;
-      const folder = await openFolder();
+      const folder = await openFolder(context);
       return folder.at(path, (start) =>
         searches(async () => {
           signal.throwIfAborted();

@@ -14,7 +14,7 @@ export interface ProtectedPath {
 }
 
 /** Named one by one as well, for an agent whose workspace is the state directory itself. */
-const STATE_FOLDERS = ["agents", "folders", "nats", "unchecked"];
+const STATE_FOLDERS = ["agents", "folders", "nats", "tenants", "unchecked"];
 /** The default workspace is the current folder, which is often the home folder. */
 const HOME_CREDENTIALS = [
   ".ssh",
@@ -51,6 +51,10 @@ export function protectedPaths(config: Config, stateDir: string): ProtectedPath[
   const configFile = config.file === undefined ? [] : [config.file];
   return [
     ...ofKind("folder", [state, ...STATE_FOLDERS.map((name) => join(state, name)), ...agentDirs, ...privateWorkspaces]),
+    ...ofKind(
+      "folder",
+      onThisHost(() => config.tenantRoot.named),
+    ),
     ...ofKind("file", [
       join(state, "token"),
       ...agentDirs.map((dir) => join(dir, "auth-profiles.json")),

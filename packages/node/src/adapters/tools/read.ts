@@ -7,7 +7,7 @@ import { binaryTypeOf, chunksOf, isBinary, isPdf, withHead } from "./common/medi
 import { bounded, head, MAX_OUTPUT_CHARS } from "./common/output.ts";
 import { fileIdIn, filesOf } from "./common/stored-files.ts";
 import { defineTool } from "./define-tool.ts";
-import type { Folder } from "./folder.ts";
+import type { OpenFolder } from "./folder.ts";
 import { readLines } from "./lines.ts";
 
 const DEFAULT_LINES = 2000;
@@ -30,7 +30,7 @@ interface Range {
   readonly limit: number;
 }
 
-export function readTool(openFolder: () => Promise<Folder>): Tool {
+export function readTool(openFolder: OpenFolder): Tool {
   return defineTool({
     name: "read",
     description: "Read a text file, PDF or image. Paths are relative to the workspace.",
@@ -47,7 +47,7 @@ export function readTool(openFolder: () => Promise<Folder>): Tool {
         const { file, bytes } = await filesOf(context).open(fileId);
         return read({ path, size: file.size, bytes, stored: file }, range, context);
       }
-      const folder = await openFolder();
+      const folder = await openFolder(context);
       return folder.at(path, (real) =>
         folder.withFile(real, (file, size) =>
           read({ path, size, bytes: chunksOf(file, context.signal) }, range, context),
@@ -123,14 +123,14 @@ export function parsePage(result: string): { lines: string[]; stop: "end" | "aft
   return { lines: lines.slice(0, -1), stop: where === "after" ? "afterLine" : "insideLine" };
 }
 
-export function lsTool(openFolder: () => Promise<Folder>): Tool {
+export function lsTool(openFolder: OpenFolder): Tool {
   return defineTool({
     name: "ls",
     description: "List a folder (default: the workspace), with sizes in bytes.",
     parameters: z.object({ path: z.string().optional() }),
     idempotent: true,
-    async run({ path = "." }) {
-      const folder = await openFolder();
+    async run({ path = "." }, context) {
+      const folder = await openFolder(context);
       return folder.at(path, (real) =>
         folder.inside(real, async (pinned) => {
           const names = (await readdir(pinned)).filter((name) => !folder.hides(join(real, name))).sort();

@@ -104,9 +104,9 @@ export function sandboxArguments(
   ];
   const present = [...new Set([...hidden.filter((path) => existsSync(path)), ...unsearchable])];
   const masked = present.filter((path) => !present.some((other) => other !== path && contains(other, path)));
-  const inSystem = masked.filter(
-    (path) => !contains(root, path) && SYSTEM_PATHS.some((system) => contains(system, path)),
-  );
+  const inSystem = masked.filter((path) => !contains(root, path) && isInSystem(path));
+  // The outermost is emptied before the workspace is put into it, or what lies beside the workspace would show.
+  const enclosing = folder.enclosing.filter(isInSystem).sort().slice(0, 1);
 
   // A mount point cannot be renamed or removed. Otherwise a command could move a secret's folder and read it there
   // later, or put a folder of its own in that place.
@@ -120,13 +120,19 @@ export function sandboxArguments(
 
   return [
     systemArguments(maxTmpMb),
+    ...enclosing.map((path) => ["--tmpfs", path]),
     access === "none" ? inMemory(root, maxTmpMb) : bindOf(root),
     ...[...pinned].sort().map(bindOf),
     ...[...masked.filter(isShown), ...inSystem].map((path) =>
       statSync(path).isDirectory() ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path],
     ),
+    ...enclosing.map((path) => ["--remount-ro", path]),
     ["--remount-ro", "/", "--chdir", root],
   ].flat();
+}
+
+function isInSystem(path: string): boolean {
+  return SYSTEM_PATHS.some((system) => contains(system, path));
 }
 
 function nearestExisting(path: string): string {

@@ -1,19 +1,18 @@
 import { isUtf8 } from "node:buffer";
-import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Tool } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 import { z } from "zod";
 import { fileIdIn, filesOf } from "./common/stored-files.ts";
 import { defineTool } from "./define-tool.ts";
-import type { Folder } from "./folder.ts";
+import type { Folder, OpenFolder } from "./folder.ts";
 import { type Content, replaceFile } from "./replace-file.ts";
 import { assertSeen, versionNote, withVersionNote } from "./seen.ts";
 
 const MAX_EDIT_BYTES = 16_000_000;
 
 /** `checksSeen` needs the built-in `read`, as it compares a file with what that tool returned. */
-export function writeTool(openFolder: () => Promise<Folder>, { checksSeen }: { checksSeen: boolean }): Tool {
+export function writeTool(openFolder: OpenFolder, { checksSeen }: { checksSeen: boolean }): Tool {
   return defineTool({
     name: "write",
     description: "Create or replace a file, and any folders above it.",
@@ -24,10 +23,10 @@ export function writeTool(openFolder: () => Promise<Folder>, { checksSeen }: { c
     }),
     async run({ path, content, from }, context) {
       const { signal, history } = context;
-      const folder = await openFolder();
+      const folder = await openFolder(context);
       const replace = (text: string | undefined, produce: () => Content): Promise<void> =>
         folder.at(path, async (real) => {
-          await mkdir(dirname(real), { recursive: true });
+          await folder.makeFolder(dirname(real));
           await replaceFile(folder, real, signal, async (old) => {
             if (old && history && checksSeen) await assertSeen({ folder, real, written: path }, text, history, signal);
             return produce();
@@ -53,7 +52,7 @@ export function writeTool(openFolder: () => Promise<Folder>, { checksSeen }: { c
   });
 }
 
-export function editTool(openFolder: () => Promise<Folder>, { checksSeen }: { checksSeen: boolean }): Tool {
+export function editTool(openFolder: OpenFolder, { checksSeen }: { checksSeen: boolean }): Tool {
   return defineTool({
     name: "edit",
     description: "Replace exact text in a file. oldText must occur once, unless replaceAll is set.",
@@ -63,8 +62,9 @@ export function editTool(openFolder: () => Promise<Folder>, { checksSeen }: { ch
       newText: z.string(),
       replaceAll: z.boolean().optional(),
     }),
-    async run({ path, oldText, newText, replaceAll = false }, { signal, history }) {
-      const folder = await openFolder();
+    async run({ path, oldText, newText, replaceAll = false }, context) {
+      const { signal, history } = context;
+      const folder = await openFolder(context);
       let count = 0;
       let note = "";
       await folder.at(path, (real) =>

@@ -46,12 +46,14 @@ export function offerMcpTools(
   agent: Pick<AgentSettings, "id" | "toolLayers" | "subagentToolLayers">,
   extraTools: readonly Tool[],
   log: Logger,
+  granted: readonly Server[] = servers,
 ): Tool[] {
   const taken = new Set([...BUILT_IN_TOOLS, ...extraTools.map(({ name }) => name)]);
   const layers = [...agent.toolLayers, ...agent.subagentToolLayers];
   const binding = layersFor(agent.toolLayers, []);
+  // All servers' tools are named, so that a name in the policy means the same tool whichever servers are granted.
   const permitted = nameTools(servers, taken, log).filter(
-    ({ tool }) => !denyingLayer(binding, tool.name, tool.aliases),
+    ({ server, tool }) => granted.includes(server) && !denyingLayer(binding, tool.name, tool.aliases),
   );
 
   // Tools that every session may use come first, and servers take turns, so that a large one crowds out no other.
