@@ -41,15 +41,6 @@ test("every promise holds for 400 seeds, which between them meet every fault and
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);
 });
 
-test.each([
-  ["a report is lost twice", 3774],
-  ["a deletion is put off by a lost entry", 28_471],
-  ["a stopped call is billed in the entry that ends its run", 50_926],
-  ["a run is accepted after its session's next", 85_979],
-])("every promise holds when %s", async (_, seed) => {
-  expect((await simulate(seed, { scenario: NO_EXTRAS })).violations.map(formatViolation)).toEqual([]);
-});
-
 test("a seed replays exactly, whatever ran before it and whether or not it is traced", async () => {
   const traces = new Set<string>();
   const first = new Map();

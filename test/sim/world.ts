@@ -6,10 +6,17 @@ import { Dice } from "./dice.ts";
 import { CALL_TIMEOUT_MS, makeExtras, makeScenario, type Scenario } from "./scenario.ts";
 import { describeEntry, Trace } from "./trace.ts";
 
+export interface StoredEntry {
+  readonly entry: Entry;
+  readonly revision: number;
+}
+
 export interface SimOptions {
   /** Replaces parts of the seed's scenario. */
   readonly scenario?: Partial<Scenario>;
   readonly trace?: boolean;
+  /** Sees each entry as it is stored, to bring about a race that chance seldom does. */
+  onAppend?(stored: StoredEntry, world: World): void;
   /** Wraps each node's ports, to show that the checker notices when they are broken. */
   sabotage?(ports: HostOptions, world: World): HostOptions;
 }
@@ -27,7 +34,7 @@ export class World {
   readonly specs = new Map<string, RunSpec>();
   /** The latest session of each key. */
   readonly sessionIds = new Map<SessionKey, string>();
-  readonly stored: { readonly entry: Entry; readonly revision: number }[] = [];
+  readonly stored: StoredEntry[] = [];
   /** What no fault excuses: a bug that the product logged, or a failure that it did not expect. */
   readonly errors: string[] = [];
   /** Client actions and faults that are not over. */
@@ -124,7 +131,7 @@ export class World {
   /** Has any entry go bad: one that is stored already, or a later one before anyone reads it. */
   damageAnEntry(): void {
     const earlier = this.dice.chance(0.4) ? this.dice.pick(this.stored.slice(-12)) : undefined;
-    if (earlier) this.#damage(earlier);
+    if (earlier) this.damage(earlier);
     else this.#damagesDue++;
   }
 
@@ -137,13 +144,14 @@ export class World {
       if (event.type === "waitBegan") this.onWait?.(event.wait);
     }
     this.trace?.add("store", describeEntry(entry, revision));
+    this.options.onAppend?.({ entry, revision }, this);
     if (this.#damagesDue > 0 && this.dice.chance(0.5)) {
       this.#damagesDue--;
-      this.#damage({ entry, revision });
+      this.damage({ entry, revision });
     }
   }
 
-  #damage({ entry, revision }: World["stored"][number]): void {
+  damage({ entry, revision }: StoredEntry): void {
     this.cluster.damage(entry.key, revision);
     this.fault({ kind: "damage", key: entry.key, entryId: entry.id }, 0);
   }
