@@ -23,6 +23,10 @@ test.concurrent.for<[string, string[], RegExp]>([
   ["a port in use", ["start", "--agents", "none", "--port", port], new RegExp(`${port}.*in use`)],
   ["an unknown agent", ["start", "--agents", "nobody"], /"nobody".*main/],
   ["an unknown choice", ["spawn", "task", "--cleanup", "later"], /keep, delete/],
+  ["a bad tenant id", ["stop", "--tenant", "Acme"], /--tenant.*a-z, 0-9/],
+  ["a tenant for the whole cluster", ["status", "--tenant", "acme"], /does not act inside a tenant/],
+  ["a negative cap", ["tenants", "set", "acme", "--max-cost-per-day", "-1"], /not negative/],
+  ["a token for nobody", ["tenants", "tokens", "create", "--read-only"], /id, or --all-tenants/],
   ["no node to ask", ["status"], /herdcall start/],
 ])("%s gets one message and no stack", async ([, args, message], { expect }) => {
   const { code, stdout, stderr } = await runCli(args, { env: { HERDCALL_LOG_LEVEL: "warn" } });

@@ -90,6 +90,17 @@ describe.skipIf(spawnSync("tmux", ["-V"]).error)("on a terminal", () => {
     expect(existsSync(join(cwd, "first.txt"))).toBe(false);
   });
 
+  test("deleting a tenant takes its id, typed out", async () => {
+    const tenants = (...args: string[]) =>
+      execFileSync(process.execPath, [CLI, "tenants", ...args], { env, cwd, encoding: "utf8" });
+    tenants("set", "acme");
+    open("tenants", "delete", "acme");
+    await screen("tenants").toMatch(/erases its sessions[^]*Type its id to confirm ›/);
+    type("tenants", "acme", "Enter");
+    await vi.waitUntil(() => !tmux("list-sessions").includes("tenants:"), { timeout: 40_000 });
+    expect(tenants()).toContain("There are no tenants");
+  });
+
   test("chat says why a turn waits", async () => {
     type("chat", "outage", "Enter");
     await screen("chat").toMatch(/waiting for its model's provider .*Overloaded/);

@@ -15,8 +15,10 @@ import {
   withLocation,
   withSession,
   withTask,
+  withTenant,
 } from "./common/flags.ts";
 import { exit, fail, quietOnClosedPipe } from "./common/process.ts";
+import { addTenantsCommand } from "./tenants/command.ts";
 
 const MODEL_HELP = "replace the default model, as provider/model or an alias";
 
@@ -102,14 +104,14 @@ const approvals = program
   .command("approvals")
   .usage("[list|approve|deny]")
   .description("list the calls that wait for a person, and decide them");
-withLocation(approvals.command("list", { isDefault: true }))
+withTenant(approvals.command("list", { isDefault: true }))
   .description("print the open approvals with their whole arguments, or --follow them (the default)")
   .option("--session <key>", "only those of this session and, for a root, its tree", notBlank)
   .option("--follow", "go on to print each new request, and how each one is closed")
   .addOption(json())
   .action(async (flags) => (await import("./commands/approvals.ts")).list(flags));
 for (const [verb, description] of Object.entries({ approve: "let the call run", deny: "refuse the call" })) {
-  withLocation(approvals.command(verb))
+  withTenant(approvals.command(verb))
     .description(description)
     .argument("<id>", "the approval's id", notBlank)
     .option("--reason <text>", "why; the model is told the reason for a denial", notBlank)
@@ -119,14 +121,14 @@ for (const [verb, description] of Object.entries({ approve: "let the call run", 
 }
 
 const files = program.command("files").usage("put|get").description("store a file, or fetch one");
-withLocation(files.command("put"))
+withTenant(files.command("put"))
   .description("store a file, and print its id")
   .argument("<path>", "the file; - reads stdin", notBlank)
   .option("--name <name>", "the name to store (default: the file's own)", notBlank)
   .option("--type <type>", "its media type (default: from its name and content)", notBlank)
   .addOption(json())
   .action(async (path, flags) => (await import("./commands/files.ts")).put(path, flags));
-withLocation(files.command("get"))
+withTenant(files.command("get"))
   .description("fetch a file, and print where it was saved; never overwrites")
   .argument("<id>", "the file's id, with or without file:", notBlank)
   .argument("[path]", "a file, a folder, or - for stdout", notBlank, ".")
@@ -146,7 +148,7 @@ withSession(program.command("stop"))
   .addOption(json())
   .action(async (flags) => (await import("./commands/stop.ts")).stop(flags));
 
-withLocation(program.command("tap"))
+withTenant(program.command("tap"))
   .description("print announces as they are stored")
   .option("--durable <name>", "start at the oldest, and later resume where this name left off", notBlank)
   .addOption(new Option("--after <cursor>", "start after this cursor; 0 is the oldest").conflicts("durable"))
@@ -164,6 +166,8 @@ withSession(program.command("mcp"))
   .description("serve sub-agents to an MCP client over stdio")
   .option("--model <model>", MODEL_HELP, notBlank)
   .action(async (flags) => (await import("./commands/mcp.ts")).mcp(flags));
+
+addTenantsCommand(program);
 
 const config = program.command("config").usage("check|apply").description("check the config, or apply its quotas");
 withLocation(config.command("check"))

@@ -1,13 +1,13 @@
 import { EventEmitter, once } from "node:events";
 import { parseSlash } from "@herdcall/core";
-import { type FileId, HerdcallError, type SessionKey, errorMessage } from "@herdcall/protocol";
+import { type FileId, HerdcallError, type SessionKey, addressOf, errorMessage } from "@herdcall/protocol";
 import { resolvePath } from "../../config/paths.ts";
 import { askOn, denyingNew, handleApprovals, osUser } from "../common/approvals.ts";
 import { type AttachFlags, type Attachment, attach } from "../common/attach.ts";
 import { using } from "../common/cluster.ts";
 import { fileIdOf } from "../common/files.ts";
 import { sessionKeyOf } from "../common/input.ts";
-import { count, note, paint, plain } from "../common/output.ts";
+import { count, describeSession, note, paint, plain } from "../common/output.ts";
 import { patiently } from "../common/patience.ts";
 import { interrupted, markInterrupted } from "../common/process.ts";
 import { type Screen, pipedScreen, terminalScreen } from "../common/screen.ts";
@@ -25,7 +25,7 @@ export async function chat(flags: AttachFlags): Promise<void> {
   const signal = interrupted();
   await using(await attach(flags), async (cluster) => {
     const key = sessionKeyOf(flags, cluster.agentId);
-    const after = await cluster.backend.journal.revision(key);
+    const after = await cluster.backend.journal.revision(addressOf({ key, tenant: cluster.caller.tenant }));
     if (signal.aborted) return markInterrupted();
     await new Chat(cluster, key, after, signal).run();
   });
@@ -66,8 +66,9 @@ class Chat {
   }
 
   async #converse(): Promise<void> {
-    const { sessions } = this.#cluster;
-    if (this.#interactive) this.#screen.show(paint("dim", `${plain(this.#key)} · /help lists the commands`));
+    const { sessions, caller } = this.#cluster;
+    if (this.#interactive)
+      this.#screen.show(paint("dim", `${describeSession(plain(this.#key), caller.tenant)} · /help lists the commands`));
     this.#screen.input.on("SIGINT", () => void this.#attempt(() => this.#onCtrlC()));
     for await (const line of this.#lines) {
       const text = line.trim();
@@ -142,8 +143,12 @@ class Chat {
 
   /** Waits until every reply and announce in the log is on the screen. */
   async #catchUp(): Promise<void> {
+    const { backend, caller } = this.#cluster;
     let last = 0;
-    for await (const stored of this.#cluster.backend.journal.read(this.#key, this.#cursor)) {
+    for await (const stored of backend.journal.read(
+      addressOf({ key: this.#key, tenant: caller.tenant }),
+      this.#cursor,
+    )) {
       const events = stored.type === "entry" ? stored.entry.events : [];
       if (events.some(({ type }) => type === "turnEnded" || type === "childEnded")) last = stored.revision;
     }

@@ -2,11 +2,11 @@ import { formatDuration } from "@herdcall/core";
 import { type Approval, type ApprovalEvent, type Decision, describeOutcome } from "@herdcall/protocol";
 import { describeApproval, osUser } from "../common/approvals.ts";
 import { joinCluster, using } from "../common/cluster.ts";
-import type { JsonFlag, LocationFlags } from "../common/flags.ts";
-import { note, oneLine, print, printJson, toJsonLine, write } from "../common/output.ts";
+import { type JsonFlag, type TenantFlags, tenantSuffix } from "../common/flags.ts";
+import { describeSession, note, oneLine, print, printJson, toJsonLine, write } from "../common/output.ts";
 import { interrupted } from "../common/process.ts";
 
-interface ListFlags extends LocationFlags, JsonFlag {
+interface ListFlags extends TenantFlags, JsonFlag {
   readonly session?: string;
   readonly follow?: boolean;
 }
@@ -24,14 +24,14 @@ export async function list(flags: ListFlags): Promise<void> {
     if (flags.json) return printJson({ approvals });
     if (approvals.length === 0) return print("Nothing waits for approval.");
     await write(`${approvals.map(describeOpen).join("\n\n")}\n`);
-    note("Decide with: herdcall approvals approve|deny <id> [--reason <text>]");
+    note(`Decide with: herdcall approvals approve|deny <id> [--reason <text>]${tenantSuffix(flags)}`);
   });
 }
 
 export async function decide(
   approvalId: string,
   approve: boolean,
-  flags: LocationFlags & JsonFlag & Omit<Decision, "approve">,
+  flags: TenantFlags & JsonFlag & Omit<Decision, "approve">,
 ): Promise<void> {
   await using(await joinCluster(flags), async ({ sessions }) => {
     const closed = await sessions.decide(approvalId, { approve, by: flags.by ?? osUser(), reason: flags.reason });
@@ -41,9 +41,9 @@ export async function decide(
 }
 
 function describeOpen(approval: Approval): string {
-  const { rootSessionKey, requestedAt, expiresAt } = approval;
+  const { rootSessionKey, tenant, requestedAt, expiresAt } = approval;
   const times = `asked ${formatDuration(Date.now() - requestedAt)} ago · expires ${new Date(expiresAt).toISOString()}`;
-  return `${describeApproval(approval)}\n${oneLine(rootSessionKey)} · ${times}`;
+  return `${describeApproval(approval)}\n${describeSession(oneLine(rootSessionKey), tenant)} · ${times}`;
 }
 
 function describeEvent(event: ApprovalEvent): string {

@@ -13,14 +13,14 @@ import { resolveStateDir } from "../../system/state-dir.ts";
 import { Claims } from "../common/claims.ts";
 import { connect, joinCluster, using } from "../common/cluster.ts";
 import { uploadFile } from "../common/files.ts";
-import type { JsonFlag, LocationFlags } from "../common/flags.ts";
+import type { JsonFlag, TenantFlags } from "../common/flags.ts";
 import { plain, print, printJson, serverNotes, write } from "../common/output.ts";
 import { interrupted, markCutShort } from "../common/process.ts";
 
 /** What file systems allow. */
 const MAX_NAME_BYTES = 255;
 
-export async function put(path: string, flags: LocationFlags & JsonFlag & Partial<FileInfo>): Promise<void> {
+export async function put(path: string, flags: TenantFlags & JsonFlag & Partial<FileInfo>): Promise<void> {
   await using(await joinCluster(flags), async ({ sessions }) => {
     const file = await uploadFile(sessions, path, interrupted(), flags);
     if (flags.json) printJson(file);
@@ -28,7 +28,7 @@ export async function put(path: string, flags: LocationFlags & JsonFlag & Partia
   });
 }
 
-export async function get(id: string, destination: string, flags: LocationFlags & JsonFlag): Promise<void> {
+export async function get(id: string, destination: string, flags: TenantFlags & JsonFlag): Promise<void> {
   const signal = interrupted();
   await using(new Closers(), async (opened) => {
     const { file, bytes } = await download(id.replace(/^file:/, ""), flags, opened);
@@ -45,7 +45,7 @@ export async function get(id: string, destination: string, flags: LocationFlags 
  * The `run` or `map` that made the file may have ended, with its node and its server. So this starts the embedded
  * server if need be, and looks in each namespace that a command in this folder may have used.
  */
-async function download(fileId: FileId, flags: LocationFlags, opened: Closers): Promise<OpenFile> {
+async function download(fileId: FileId, flags: TenantFlags, opened: Closers): Promise<OpenFile> {
   const stateDir = resolveStateDir(flags.stateDir);
   const embedded = flags.nats === undefined;
   if (embedded) opened.own(await embeddedServer({ stateDir, log: serverNotes }));

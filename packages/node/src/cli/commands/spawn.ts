@@ -3,7 +3,7 @@ import { type Announce, HerdcallError, type RunId, SpawnParams, agentIdOf, parse
 import { askIfPossible, handleApprovals, leavingOpen } from "../common/approvals.ts";
 import { inSession } from "../common/cluster.ts";
 import { attachmentsOf } from "../common/files.ts";
-import type { JsonFlag, SessionFlags, TaskFlags } from "../common/flags.ts";
+import { type JsonFlag, type SessionFlags, type TaskFlags, tenantSuffix } from "../common/flags.ts";
 import { textOfArguments } from "../common/input.ts";
 import { liveArea } from "../common/live-area.ts";
 import { note, print, printJson, toJsonLine, warn } from "../common/output.ts";
@@ -39,7 +39,7 @@ export async function spawn(words: readonly string[], flags: SpawnFlags): Promis
     const { runId, childSessionKey: branch } = result;
     const agentId = agentIdOf(branch);
     const folder = nodes.find(({ agents }) => agents.includes(agentId))?.workspaces?.[agentId];
-    if (folder !== undefined && folder !== process.cwd()) note(`It works in ${folder}.`);
+    if (flags.tenant === undefined && folder !== undefined && folder !== process.cwd()) note(`It works in ${folder}.`);
     if (!flags.wait) return flags.json ? undefined : print(runId);
 
     const handler = askIfPossible(sessions, liveArea(process.stderr)) ?? leavingOpen(note);
@@ -47,7 +47,7 @@ export async function spawn(words: readonly string[], flags: SpawnFlags): Promis
       announceOf(sessions, runId, signal),
     );
     if (!announce) {
-      note(`Run ${runId} goes on. To stop it: herdcall subagents --session ${key} kill ${runId}`);
+      note(`Run ${runId} goes on. To stop it: herdcall subagents --session ${key} kill ${runId}${tenantSuffix(flags)}`);
       return markInterrupted();
     }
     if (flags.json) printJson(announce);

@@ -2,7 +2,7 @@ import { type Feed, formatCost, formatCount } from "@herdcall/core";
 import { type Announce, SessionKey, type TurnUsage, normalizeAgentId, parseInput } from "@herdcall/protocol";
 import { joinCluster, using } from "../common/cluster.ts";
 import type { JsonFlag, SessionFlags } from "../common/flags.ts";
-import { note, oneLine, plain, toJsonLine, write } from "../common/output.ts";
+import { describeSession, note, oneLine, plain, toJsonLine, write } from "../common/output.ts";
 import { interrupted } from "../common/process.ts";
 
 interface TapFlags extends SessionFlags, JsonFlag {
@@ -16,7 +16,7 @@ interface TapFlags extends SessionFlags, JsonFlag {
 export async function tap(flags: TapFlags): Promise<void> {
   const requester = flags.session === undefined ? undefined : parseInput(SessionKey, flags.session, "--session");
   const agentId = flags.agent === undefined ? undefined : normalizeAgentId(flags.agent);
-  await using(await joinCluster(flags), async ({ backend }) => {
+  await using(await joinCluster(flags), async ({ backend, announces, usage }) => {
     const follow = async <Record extends object>(feed: Feed<Record>, describe: (record: Record) => string) => {
       const { durable, after, erasures, limit = Infinity } = flags;
       // `--limit` ends the loop with this signal. A `break` would leave the last record unacknowledged, and a durable
@@ -31,15 +31,15 @@ export async function tap(flags: TapFlags): Promise<void> {
         if (++printed === limit) enough.abort();
       }
     };
-    await (flags.usage ? follow(backend.usageFeed, describeUsage) : follow(backend.announceFeed, describeAnnounce));
+    await (flags.usage ? follow(usage, describeUsage) : follow(announces, describeAnnounce));
   });
 }
 
-function describeAnnounce({ endedAt, label, runId, requesterSessionKey, text, erased }: Announce): string {
-  return `${new Date(endedAt).toISOString()} · ${erased ? "(erased)" : oneLine(label)} · run ${runId} · for ${requesterSessionKey}\n${text}\n`;
+function describeAnnounce({ endedAt, label, runId, requesterSessionKey, tenant, text, erased }: Announce): string {
+  return `${new Date(endedAt).toISOString()} · ${erased ? "(erased)" : oneLine(label)} · run ${runId} · for ${describeSession(requesterSessionKey, tenant)}\n${text}\n`;
 }
 
-function describeUsage({ endedAt, sessionKey, totalTokens, costUsd }: TurnUsage): string {
+function describeUsage({ endedAt, sessionKey, tenant, totalTokens, costUsd }: TurnUsage): string {
   const cost = costUsd === undefined ? "" : ` · ${formatCost(costUsd)}`;
-  return `${new Date(endedAt).toISOString()} · ${sessionKey} · ${formatCount(totalTokens)} tokens${cost}`;
+  return `${new Date(endedAt).toISOString()} · ${describeSession(sessionKey, tenant)} · ${formatCount(totalTokens)} tokens${cost}`;
 }

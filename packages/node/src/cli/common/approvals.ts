@@ -11,6 +11,7 @@ import {
   errorMessage,
 } from "@herdcall/protocol";
 import pLimit from "p-limit";
+import { tenantSuffix } from "./flags.ts";
 import type { LiveArea } from "./live-area.ts";
 import { oneLine, paint, plain, warn } from "./output.ts";
 import { patiently } from "./patience.ts";
@@ -144,7 +145,8 @@ export function askIfPossible(sessions: Sessions, area: LiveArea): ApprovalHandl
 }
 
 function howToDecide(approval: Approval): string {
-  return `Waiting for approval of ${headingOf(approval)}. Read it with \`herdcall approvals\`, then: herdcall approvals approve|deny ${approval.approvalId}`;
+  const inside = tenantSuffix(approval);
+  return `Waiting for approval of ${headingOf(approval)}. Read it with \`herdcall approvals${inside}\`, then: herdcall approvals approve|deny ${approval.approvalId}${inside}`;
 }
 
 /** Leaves each approval open, and says how to decide it. */

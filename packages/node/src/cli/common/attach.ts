@@ -3,14 +3,13 @@ import type { NodeStatus } from "@herdcall/core";
 import { type AgentId, HerdcallError, errorMessage } from "@herdcall/protocol";
 import { checkModelAccess } from "../../adapters/models/index.ts";
 import { embeddedServer, runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
-import type { Cluster } from "../../app/open-cluster.ts";
 import type { RunningNode } from "../../app/options.ts";
 import { startNode } from "../../app/start-node.ts";
 import { Closers } from "../../common/closers.ts";
 import type { Config } from "../../config/types.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { claimFor, disputedAgent } from "./claims.ts";
-import { configOf, connect, defaultAgentOf, hostOf, quietLogger, statusOf } from "./cluster.ts";
+import { type Cluster, configOf, connect, defaultAgentOf, hostOf, quietLogger, statusOf } from "./cluster.ts";
 import type { ModelFlag, SessionFlags } from "./flags.ts";
 import { namedAgent } from "./input.ts";
 import { folderNamespace } from "./namespace.ts";
@@ -69,9 +68,11 @@ export async function attach(flags: AttachFlags, { spawnsNameModel = false } = {
     const other = hostOf(nodes, agentId);
     if (other === undefined) await host(nodes);
     else {
-      describeHost(other, agentId, spawnsNameModel ? {} : flags, config);
+      describeHost(other, agentId, spawnsNameModel ? { ...flags, model: undefined } : flags, config);
       if (!disputedAgent(claimFor(config, [agentId], false), other)) opened.defer(standBy(cluster, agentId, host));
     }
+    // Otherwise `chat` and `mcp` would start, and report an unknown tenant only when used.
+    if (flags.tenant !== undefined) await cluster.tenants.get(flags.tenant);
     return { ...cluster, agentId, config, isHost: () => isHost, close };
   } catch (error) {
     await close();
@@ -95,7 +96,8 @@ function describeHost(host: NodeStatus, agentId: AgentId, flags: AttachFlags, co
       `Agent ${agentId} already runs on ${who}, which chooses its model. Leave out --model, or pass another --namespace.`,
     );
   }
-  note(`Agent ${agentId} runs on ${who}, in ${host.workspaces?.[agentId] ?? "that node's workspace"}.`);
+  const workspace = flags.tenant === undefined ? host.workspaces?.[agentId] : `the workspace of tenant ${flags.tenant}`;
+  note(`Agent ${agentId} runs on ${who}, in ${workspace ?? "that node's workspace"}.`);
   if (config.file !== undefined && config.hash !== host.configHash) {
     warn(`That node keeps its own config, which differs from ${config.file}.`);
   }

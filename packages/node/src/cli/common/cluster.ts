@@ -1,16 +1,32 @@
-import type { ClusterStatus, NodeStatus } from "@herdcall/core";
-import { type AgentId, DEFAULT_NAMESPACE, HerdcallError, type SessionKey } from "@herdcall/protocol";
+import type { Api, Backend, ClusterStatus, NodeStatus } from "@herdcall/core";
+import {
+  type AgentId,
+  DEFAULT_NAMESPACE,
+  HerdcallError,
+  type SessionKey,
+  TenantId,
+  parseInput,
+} from "@herdcall/protocol";
 import type { Logger } from "pino";
 import { runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
-import { type Cluster, openCluster } from "../../app/open-cluster.ts";
-import type { Location, NodeOptions } from "../../app/options.ts";
+import { openCluster } from "../../app/open-cluster.ts";
+import type { NodeOptions } from "../../app/options.ts";
 import { loadConfig } from "../../config/index.ts";
 import type { Config } from "../../config/types.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
 import { createLogger } from "../../system/system.ts";
 import { Claims } from "./claims.ts";
-import type { LocationFlags, SessionFlags } from "./flags.ts";
+import type { SessionFlags, TenantFlags } from "./flags.ts";
 import { namedAgent, sessionKeyOf } from "./input.ts";
+
+/** A cluster as one tenant sees it, or as the operator does. */
+export interface Cluster extends Api {
+  /** Knows nothing of tenants, so it is cut down to what no operation offers. */
+  readonly backend: Pick<Backend, "namespace" | "connected" | "status" | "apply" | "journal">;
+  /** The same connection, inside the tenant that one of the operator's look-ups has led to. */
+  inside(tenant: TenantId | undefined): Api;
+  close(): Promise<void>;
+}
 
 /** For commands that a person watches, where a log line would break up the screen. */
 export function quietLogger(): Logger {
@@ -31,8 +47,12 @@ export function configOf({
   });
 }
 
-export function connect({ nats, stateDir, namespace }: Location): Promise<Cluster> {
-  return openCluster({ nats, stateDir, namespace }, quietLogger());
+/** Every command connects through here, so none can forget `--tenant`. */
+export async function connect({ nats, stateDir, namespace, tenant }: TenantFlags): Promise<Cluster> {
+  parseInput(TenantId.optional(), tenant, "--tenant");
+  const cluster = await openCluster({ nats, stateDir, namespace }, quietLogger());
+  const inside: Cluster["inside"] = (found) => cluster.access.as({ tenant: tenant ?? found });
+  return { ...inside(tenant), backend: cluster.backend, inside, close: () => cluster.close() };
 }
 
 /** Absent for a namespace that no node has set up yet. */
@@ -49,13 +69,13 @@ export async function peek(stateDir: string, namespace: string): Promise<Cluster
 }
 
 /** Joins the nodes that work in this folder, if they have a namespace of their own, and else the usual ones. */
-export async function joinCluster(flags: LocationFlags): Promise<Cluster> {
+export async function joinCluster(flags: TenantFlags): Promise<Cluster> {
   if (flags.nats !== undefined || flags.namespace !== undefined) return connect(flags);
   const stateDir = resolveStateDir(flags.stateDir);
   for (const namespace of await new Claims(stateDir).madeHere()) {
-    if ((await peek(stateDir, namespace))?.nodes.length) return connect({ stateDir, namespace });
+    if ((await peek(stateDir, namespace))?.nodes.length) return connect({ ...flags, namespace });
   }
-  return connect({ stateDir, namespace: DEFAULT_NAMESPACE });
+  return connect({ ...flags, namespace: DEFAULT_NAMESPACE });
 }
 
 /** Without a config file, the default agent is that of the running nodes. */

@@ -7,7 +7,11 @@ export interface LocationFlags {
   readonly namespace?: string;
 }
 
-export interface SessionFlags extends LocationFlags {
+export interface TenantFlags extends LocationFlags {
+  readonly tenant?: string;
+}
+
+export interface SessionFlags extends TenantFlags {
   readonly session?: string;
   readonly agent?: string;
 }
@@ -35,7 +39,7 @@ export interface TaskFlags extends ModelFlag, AttachmentsFlag {
   readonly schema?: string;
 }
 
-export function withLocation(command: Command): Command {
+function withWhere(command: Command, tenant: Option): Command {
   // An empty variable counts as unset: Compose and systemd pass one on for a value that is missing.
   const fromEnv = (flags: string, variable: string, help: string): Option => {
     const option = new Option(flags, help).argParser(notBlank);
@@ -47,11 +51,31 @@ export function withLocation(command: Command): Command {
     .addOption(fromEnv("--state-dir <dir>", "HERDCALL_STATE_DIR", "state directory; else ~/.herdcall"))
     .addOption(fromEnv("--nats <urls>", "HERDCALL_NATS", "NATS servers, comma-separated; else an embedded server"))
     .addOption(fromEnv("--namespace <name>", "HERDCALL_NAMESPACE", "prefix of subjects and streams; else herdcall"))
+    .addOption(tenant)
     .optionsGroup("Options:");
 }
 
+/** For a command that cannot act inside a tenant. */
+export function withLocation(command: Command): Command {
+  const refused = new Option("--tenant <id>").hideHelp().argParser(() => {
+    throw new InvalidArgumentError("This command does not act inside a tenant, so leave the flag out.");
+  });
+  return withWhere(command, refused);
+}
+
+/** Unlike the other variables, this one is refused when empty: a script that lost the id would act as the operator. */
+export function withTenant(command: Command): Command {
+  const tenant = new Option("--tenant <id>", "act inside this tenant; else as the operator");
+  return withWhere(command, tenant.argParser(notBlank).env("HERDCALL_TENANT"));
+}
+
+/** What a printed command needs at its end to act inside the same tenant. */
+export function tenantSuffix({ tenant }: Pick<TenantFlags, "tenant">): string {
+  return tenant === undefined ? "" : ` --tenant ${tenant}`;
+}
+
 export function withSession(command: Command, byDefault = "the agent's main session"): Command {
-  return withLocation(command)
+  return withTenant(command)
     .option("--session <name|key>", `a name, or a full key such as agent:main:main (default: ${byDefault})`, notBlank)
     .option("--agent <id>", "the session's agent (default: the config's default agent)", notBlank);
 }
@@ -114,8 +138,12 @@ export function dollars(value: string): number {
   throw new InvalidArgumentError("It must be an amount above 0, such as 0.50.");
 }
 
+export function nameList(value: string): string[] {
+  const names = value.split(",").map((name) => name.trim());
+  if (names.includes("")) throw new InvalidArgumentError("It must be names separated by commas, or none.");
+  return names.join() === "none" ? [] : names;
+}
+
 export function agentList(value: string): string[] {
-  const ids = value.split(",").map((id) => id.trim().toLowerCase());
-  if (ids.includes("")) throw new InvalidArgumentError("It must be agent ids separated by commas, or none.");
-  return ids.join() === "none" ? [] : ids;
+  return nameList(value.toLowerCase());
 }

@@ -75,6 +75,11 @@ export function count(n: number, noun: string): string {
   return `${n} ${noun}${n === 1 ? "" : "s"}`;
 }
 
+/** A session's key, with its tenant if it has one. */
+export function describeSession(key: string, tenant: string | undefined): string {
+  return tenant === undefined ? key : `${key} · tenant ${tenant}`;
+}
+
 /** Rows with their columns lined up. */
 export function table(rows: readonly (readonly string[])[]): string {
   const widths: number[] = [];

@@ -11,12 +11,12 @@ import { mapCommand } from "./where.ts";
 /** Prints the batch's items and shows its progress. `lines` has the line of each index, if the file was read. */
 export async function follow(
   cluster: Attachment,
-  { runId, requesterSessionKey: key, childSessionKey: branch }: RunLookup,
+  { runId, requesterSessionKey: key, childSessionKey: branch, tenant }: RunLookup,
   lines: readonly number[],
   flags: AttachFlags & { readonly after?: string },
   interruption: AbortSignal,
 ): Promise<void> {
-  const { sessions } = cluster;
+  const { sessions } = cluster.inside(tenant);
   const area = liveArea(process.stderr);
   const failure = new AbortController();
   const signal = AbortSignal.any([interruption, failure.signal]);

@@ -38,7 +38,7 @@ export async function map(path: string | undefined, flags: MapFlags): Promise<vo
   const signal = interrupted();
   await using(await attach(flags, { spawnsNameModel: true }), async (cluster) => {
     const { sessions } = cluster;
-    if (flags.stop !== undefined) return stop(sessions, flags.stop);
+    if (flags.stop !== undefined) return stop(cluster, flags.stop);
     if (flags.resume !== undefined) return follow(cluster, await findBatch(sessions, flags.resume), [], flags, signal);
     const attachments = await attachmentsOf(sessions, flags, signal);
     if (signal.aborted) return markInterrupted();
@@ -90,8 +90,9 @@ async function findBatch(sessions: Sessions, runId: RunId): Promise<RunLookup> {
   return sessions.run(runId);
 }
 
-async function stop(sessions: Sessions, runId: RunId): Promise<void> {
-  const { announce: earlier, requesterSessionKey } = await findBatch(sessions, runId);
+async function stop(cluster: Attachment, runId: RunId): Promise<void> {
+  const { announce: earlier, requesterSessionKey, tenant } = await findBatch(cluster.sessions, runId);
+  const { sessions } = cluster.inside(tenant);
   if (!earlier) await sessions.kill(requesterSessionKey, runId, { by: "the user" });
   const { announce } = await sessions.run(runId);
   if (announce) note(`${earlier ? "It had ended already" : "Stopped"}: ${describeEnd(announce)}`);

@@ -7,6 +7,7 @@ export const WHERE = {
   stateDir: "--state-dir",
   nats: "--nats",
   namespace: "--namespace",
+  tenant: "--tenant",
   agent: "--agent",
   model: "--model",
 } as const;
