@@ -34,8 +34,8 @@ export async function join(
   let isJoining = true;
   const format = await agreeOnFormat(values, async () => {
     if (isJoining && isAlone) return { nodes: [], isEveryone: true };
-    const { nodes, isEveryone } = await rollCall(api);
-    return { nodes, isEveryone: isEveryone && !isJoining };
+    const { nodes, failure } = await rollCall(api, ROLL_CALL_MS);
+    return { nodes, isEveryone: !failure && !isJoining };
   }).catch((error: unknown) => {
     peers.close();
     throw error;

@@ -17,6 +17,7 @@ import { countParked } from "./queues/parked.ts";
 import { withdrawnFrom } from "./queues/withdrawals.ts";
 import type { Api } from "./wire/api.ts";
 import type { Consumers } from "./wire/consumers.ts";
+import type { Failure } from "./wire/inbox.ts";
 import { decodeJson } from "./wire/json.ts";
 import { LOG_KINDS, PARKED_PREFIX, STREAM_KINDS, streamName } from "./wire/names.ts";
 import { pingServers } from "./wire/servers.ts";
@@ -28,23 +29,47 @@ export interface RollCallReply {
 }
 
 export const ROLL_CALL_MS = 500;
+/** How long each repeat of a request waits. A node that is silent through all of them counts as frozen. */
+const REPEATS_MS = [1000, 3000];
 
-/** Asks every live node to describe itself. `isEveryone` is false when one that the others know of has not answered. */
-export async function rollCall({ inbox, namespace }: Api): Promise<{ nodes: NodeStatus[]; isEveryone: boolean }> {
+interface Outcome {
+  /** Absent when everyone has answered. */
+  readonly failure?: Failure | undefined;
+}
+
+/**
+ * The server says at once when nobody listens, so a timeout may only mean that a node is busy. This asks again rather
+ * than wait longer, because the node may instead have just died, which the next answers will show.
+ */
+async function allowingForBusyNodes<Result extends Outcome>(
+  ask: (timeoutMs: number) => Promise<Result>,
+): Promise<Result> {
+  let result = await ask(ROLL_CALL_MS);
+  for (const timeoutMs of REPEATS_MS) if (result.failure === "timeout") result = await ask(timeoutMs);
+  return result;
+}
+
+/** Asks every live node to describe itself. It times out if one that the others know of does not answer. */
+export async function rollCall(
+  { inbox, namespace }: Api,
+  timeoutMs: number,
+): Promise<Outcome & { nodes: NodeStatus[] }> {
   const nodes: NodeStatus[] = [];
   let expected = 1;
-  await inbox.gather({ subject: `${namespace}.nodes` }, ROLL_CALL_MS, ({ data }) => {
+  const { failure } = await inbox.gather({ subject: `${namespace}.nodes` }, timeoutMs, ({ data }) => {
     const reply = decodeJson(data) as RollCallReply | undefined;
     if (!reply?.node) return false;
     expected = Math.max(expected, reply.peers + 1);
     return nodes.push(reply.node) >= expected;
   });
-  return { nodes: nodes.toSorted((a, b) => a.startedAt - b.startedAt), isEveryone: nodes.length >= expected };
+  return { nodes: nodes.toSorted((a, b) => a.startedAt - b.startedAt), failure };
 }
 
 async function askForFailures({ inbox, namespace }: Api, nodes: number): Promise<HeldFailure[]> {
   const request = { subject: failuresSubject(namespace) };
-  const { replies } = await inbox.gather(request, ROLL_CALL_MS, (_, count) => count >= nodes);
+  const { replies } = await allowingForBusyNodes((timeoutMs) =>
+    inbox.gather(request, timeoutMs, (_, count) => count >= nodes),
+  );
   return replies.flatMap(({ data }) => (decodeJson(data) as HeldFailure[] | undefined) ?? []);
 }
 
@@ -93,9 +118,13 @@ export async function clusterStatus(
     STREAM_KINDS.map((kind) => api.manage((manager) => manager.streams.info(streamName(namespace, kind)))),
   );
   const replicas = Math.min(...streams.map(({ config }) => config.num_replicas));
-  const [{ nodes }, synced] = await Promise.all([rollCall(api), isSynced(api, replicas)]);
+  const [{ nodes }, synced] = await Promise.all([
+    allowingForBusyNodes((timeoutMs) => rollCall(api, timeoutMs)),
+    isSynced(api, replicas),
+  ]);
   // This comes before the queues are read: a node answers only once it has marked the queued turns that it stopped.
-  const failures = await askForFailures(api, nodes.length);
+  // Nodes of format 1 never answer it.
+  const failures = await askForFailures(api, nodes.filter(({ format }) => format !== undefined).length);
   const queues = (await Promise.all(LOG_KINDS.map((kind) => consumers.list(streamName(namespace, kind))))).flat();
   const appliedHash = streams[STREAM_KINDS.indexOf("announces")]?.config.metadata?.[CONFIG_HASH] ?? "";
   const backlogs = await backlogLengths(values);
