@@ -3,9 +3,10 @@ import { connectBackend } from "@herdcall/node/adapters/nats/index";
 import { announcePermissions, clientPermissions, nodePermissions } from "@herdcall/node/adapters/nats/permissions";
 import { Connection } from "@herdcall/node/adapters/nats/wire/connection";
 import { type NatsTarget, parseNatsTarget } from "@herdcall/node/adapters/nats/wire/target";
+import { openCluster } from "@herdcall/node/app/open-cluster";
 import { encodeToken, logIdOf } from "@herdcall/protocol";
 import { jetstreamManager } from "@nats-io/jetstream";
-import { connect, type NatsConnection } from "@nats-io/transport-node";
+import { connect, type Msg, type NatsConnection } from "@nats-io/transport-node";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { type NatsOptions, startNats, type TestNats } from "../support/nats.ts";
 import { closing } from "./closing.ts";
@@ -283,6 +284,31 @@ describe("feeds", () => {
     expect((await usageFeed.page({})).records).toEqual([used]);
   });
 
+  test("a tenant's feed has only its own records, and none of an earlier tenant with its id", async () => {
+    const { announces, announceFeed, usageFeed } = await node();
+    const [key, tenant] = [rootKey(), { id: "acme", createdAt: 2 }];
+    const others = [announce(key), announce(key, { tenant: "other" }), announce(key, { tenant: "acme", endedAt: 1 })];
+    const [erased, kept] = [announce(key, { tenant: "acme" }), announce(key, { tenant: "acme", output: LARGE_TEXT })];
+    const live = (await announceFeed.follow({ tenant, requester: key }))[Symbol.asyncIterator]();
+    for (const one of [...others, erased, kept]) await announces.store(one);
+    const durable = (await announceFeed.follow({ tenant, durable: "billing" }))[Symbol.asyncIterator]();
+    const operators = (await announceFeed.follow({ durable: "billing" }))[Symbol.asyncIterator]();
+    expect(await Promise.all([live, durable, operators].map(nextOf))).toEqual([erased, erased, others[0]]);
+    await Promise.all([live, durable, operators].map((items) => items.return!()));
+    expect((await announceFeed.page({ requester: key })).records).toEqual([others[0]]);
+
+    await announces.erase([...others, erased].map(({ runId }) => runId));
+    const blank = { runId: erased.runId, erased: true };
+    const first = await announceFeed.page({ tenant, limit: 1 });
+    expect(first.records).toMatchObject([blank]);
+    expect((await announceFeed.page({ tenant, after: first.cursor })).records).toEqual([kept]);
+    expect((await announceFeed.page({ tenant, erasures: true })).records).toMatchObject([blank]);
+
+    const used = [undefined, "acme"].map((id) => ({ ...usage(key), tenant: id, endedAt: 2 }));
+    for (const one of used) await announces.storeUsage(one);
+    expect((await usageFeed.page({ tenant, requester: key })).records).toEqual([used[1]]);
+  });
+
   test("a cursor past retention has expired, and bad queries are invalid", async () => {
     const { announces, announceFeed, apply } = await node();
     const { cursor } = await announceFeed.page({});
@@ -336,6 +362,58 @@ describe("feeds", () => {
       code: "conflict",
     });
   });
+});
+
+test("a shared value expires when its last write says so", async () => {
+  const { values } = await node();
+  await values.set("kept", 2, (await values.set("kept", 1, 0, 1))!);
+  await values.set("brief", 2, (await values.set("brief", 1, 0))!, 1);
+  await until(async () => expect(await values.get("brief")).toEqual({ value: undefined, revision: 0 }));
+  expect((await values.get("kept")).value).toBe(2);
+  expect(await values.set("brief", 3, 0)).toBeDefined();
+});
+
+test("tenants take no stream or consumer, and a list of them takes a request for each page", async () => {
+  const { namespace } = await node();
+  const cluster = closing(await openCluster({ nats: nats.url, namespace }));
+  const { tenants } = cluster.access.as({});
+  const manager = await jetstreamManager(plain);
+  const before = await manager.getAccountInfo();
+  const ids = Array.from({ length: 600 }, (_, index) => `t${index}`).toSorted();
+  await Promise.all(ids.map((id) => tenants.put(id)));
+  expect(await manager.getAccountInfo()).toMatchObject({ streams: before.streams, consumers: before.consumers });
+
+  const requests = vi.spyOn(Connection.prototype, "publish");
+  onTestFinished(() => requests.mockRestore());
+  expect((await tenants.list()).map(({ id }) => id)).toEqual(ids);
+  const reads = requests.mock.calls.filter(([{ subject }]) => subject.includes(`.GET.${namespace}_blobs`));
+  expect(reads.length).toBeLessThan(10);
+});
+
+test("the status waits for a node that is too busy to answer at first, alone or beside another", async () => {
+  const namespace = newNamespace();
+  const first = await node(namespace);
+  /** Answers the roll call only when it is asked again. */
+  async function busyNode(peers: number) {
+    let asked = 0;
+    const answer = JSON.stringify({ node: { nodeId: "busy", startedAt: 0, agents: [] }, peers });
+    const callback = (_: unknown, message: Msg) => {
+      if (++asked > 1) message.respond(answer);
+    };
+    const subscription = plain.subscribe(`${namespace}.nodes`, { callback });
+    await plain.flush();
+    return subscription;
+  }
+  await first.leave();
+  const alone = await busyNode(0);
+  expect((await first.status()).nodes).toMatchObject([{ nodeId: "busy" }]);
+  alone.unsubscribe();
+
+  await busyNode(1);
+  const prompt = JSON.stringify({ node: { nodeId: "prompt", startedAt: 1, agents: [] }, peers: 1 });
+  plain.subscribe(`${namespace}.nodes`, { callback: (_, message) => void message.respond(prompt) });
+  await plain.flush();
+  expect((await first.status()).nodes).toMatchObject([{ nodeId: "busy" }, { nodeId: "prompt" }]);
 });
 
 test("each login can do its own job and no more", async () => {

@@ -30,6 +30,7 @@ export function filesContract(nodes: Nodes) {
   test("an unknown file is absent, and holding it does nothing", async () => {
     const { fileId } = newFile();
     await nodes.a.files.hold(fileId, "session", Infinity);
+    await nodes.a.files.eraseTenant("nobody");
     expect(await exists(fileId)).toBe(false);
   });
 
@@ -74,6 +75,15 @@ export function filesContract(nodes: Nodes) {
     await nodes.a.files.hold(fileId, "one", Infinity);
     await nodes.a.files.hold(fileId, "two *>", 0);
     expect(await contentOf(nodes.b.files, fileId)).toBe("07");
+  });
+
+  test("erasing a tenant's files takes those that are held, and leaves everyone else's", async () => {
+    const files = ["gone", "gone", "gone-2", undefined].map((tenant) => newFile({ tenant }));
+    for (const file of files) await nodes.a.files.put(file, sourceOf(Buffer.from("bytes")));
+    await nodes.a.files.hold(files[0]!.fileId, "session", Infinity);
+    await Promise.all([nodes.a.files.eraseTenant("gone"), nodes.b.files.eraseTenant("gone")]);
+    const left = await Promise.all(files.map(async ({ fileId }) => (await nodes.b.files.open(fileId))?.file));
+    expect(left).toEqual([undefined, undefined, ...files.slice(2).map((file) => ({ ...file, size: 5 }))]);
   });
 
   test("holds that end at the same moment erase the file", async () => {

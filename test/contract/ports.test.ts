@@ -5,6 +5,7 @@ import { filesContract } from "./files.ts";
 import { journalContract } from "./journal.ts";
 import { recordsContract } from "./records.ts";
 import { ticketsContract } from "./tickets.ts";
+import { valuesContract } from "./values.ts";
 import { memoryWorld, natsWorld, type Nodes, type World } from "./worlds.ts";
 
 describe.each([
@@ -31,5 +32,6 @@ describe.each([
   describe("records", () => recordsContract(nodes));
   describe("tickets", () => ticketsContract(nodes));
   describe("approvals", () => approvalsContract(nodes));
+  describe("values", () => valuesContract(nodes));
   describe("files", () => filesContract(nodes));
 });

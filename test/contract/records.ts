@@ -60,6 +60,28 @@ export function recordsContract(nodes: Nodes) {
     expect(await nodes.b.announces.listFor(requester)).toEqual(kept);
   });
 
+  test("the same key in two tenants has its own announces and archive", async () => {
+    const key = rootKey();
+    const heard = await watch(key);
+    const [ours, theirs, plain] = ["acme", "other", undefined].map((tenant) => ({
+      announced: announce(key, { tenant }),
+      saved: { ...transcript(key, tenant === "acme" ? LARGE_TEXT : "small"), tenant },
+    }));
+    const heardInside: Announce[] = [];
+    onTestFinished(nodes.a.announces.watch(`acme/${key}`, (one) => heardInside.push(one)));
+    for (const { announced, saved } of [theirs!, ours!, plain!]) {
+      await nodes.a.announces.store(announced);
+      await nodes.a.archive.save(saved);
+    }
+    await until(() => expect([heardInside, heard()]).toEqual([[ours!.announced], [plain!.announced]]));
+    expect(await nodes.b.announces.listFor(`acme/${key}`)).toMatchObject([{ runId: ours!.announced.runId }]);
+    expect(await nodes.b.archive.load(`acme/${key}`)).toEqual([ours!.saved]);
+
+    await nodes.a.archive.erase(`acme/${key}`, [ours!.saved.sessionId]);
+    const left = await Promise.all([`acme/${key}`, `other/${key}`, key].map((one) => nodes.b.archive.load(one)));
+    expect(left).toEqual([[], [theirs!.saved], [plain!.saved]]);
+  });
+
   test("the archive keeps each session of a key once, oldest first, until it is erased", async () => {
     const [key, other] = [rootKey(), childKey()];
     const saved = [transcript(key), transcript(key, LARGE_TEXT), transcript(key)];

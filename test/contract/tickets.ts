@@ -175,6 +175,40 @@ export function ticketsContract(nodes: Nodes) {
     expect((await roots.nth(1)).work.logId).toBe(logIdOf(root));
   });
 
+  test.each([
+    ["main", rootKey],
+    ["subagent", childKey],
+  ] as const)(
+    "the backlog of the %s lane is read in order from any point, and never delivered",
+    async (name, newKey) => {
+      const { journal } = nodes.a;
+      const taker = collect<QueuedEntry>((one) => nodes.b.tickets.lane(name, one));
+      const waiting: QueuedEntry[] = [];
+      const keys = [`acme/${newKey()}`, newKey(), `other/${newKey()}`];
+      for (const [index, key] of keys.entries()) {
+        const turn = entry(key, 0, { queue: "backlog", ...noted(index === 1 ? LARGE_TEXT : "small") });
+        const revision = await commit(journal, turn);
+        waiting.push({ logId: logIdOf(key), stored: { type: "entry", revision, entry: turn } });
+      }
+      await commit(journal, entry(name === "main" ? childKey() : rootKey(), 0, { queue: "backlog" }));
+      const admitted = await commit(journal, entry(newKey(), 0, { queue: name }));
+      expect((await taker.nth(1)).work.stored.revision).toBe(admitted);
+
+      const { tickets } = nodes.b;
+      const [first, large, last] = waiting.map(({ stored }) => stored.revision) as [number, number, number];
+      const after = (revision: number) => Array.fromAsync(tickets.backlog(name, revision));
+      expect(await after(first - 1)).toEqual(waiting);
+      expect(await after(large)).toEqual([waiting[2]]);
+      expect(await after(last)).toEqual([]);
+      expect(await tickets.backlogEntry(name, large)).toEqual(waiting[1]);
+      expect(await tickets.quota(name)).toBe(QUOTAS[name]);
+
+      await journal.truncate(keys[1]!, await commit(journal, entry(keys[1]!, large)));
+      expect(await tickets.backlogEntry(name, large)).toBeUndefined();
+      await until(async () => expect(await after(first - 1)).toEqual([waiting[0], waiting[2]]));
+    },
+  );
+
   test("timers come at or after their time, overdue ones too", async () => {
     const taker = collect<Timer>((one) => nodes.b.tickets.timers(one));
     const key = rootKey();

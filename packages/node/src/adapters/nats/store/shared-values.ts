@@ -33,7 +33,11 @@ export function sharedValues(blobs: Blobs): SharedValues {
       return result.type === "committed" ? result.revision : undefined;
     },
     async *list(words) {
+      // A value that is set during the scan moves to the end of the stream, where the scan meets it again.
+      const seen = new Set<string>();
       for await (const { subject, data } of stream.scan(`${prefix}value.${words}.>`, 0)) {
+        if (seen.has(subject)) continue;
+        seen.add(subject);
         yield { key: subject.slice(`${prefix}value.`.length), value: decodeJson(data) };
       }
     },
