@@ -1,16 +1,21 @@
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
 import { NO_EXTRAS } from "../sim/scenario.ts";
 import { simulate } from "../sim/simulate.ts";
 import { check, type Observations } from "./index.ts";
 
-const clean: Observations[] = [];
+const MAX_SEEDS = 400;
+const sound = new Map<number, Observations>();
 
-beforeAll(async () => {
-  for (let seed = 1; seed <= 100; seed++) {
-    const extras = seed <= 80 ? NO_EXTRAS : { guardedTools: true, programs: true, batches: 1, outages: seed % 2 };
-    clean.push((await simulate(seed, { scenario: { ...extras, faults: [] } })).observations);
+/** Half of them have waits and batches. Each is simulated only once a forgery has found nothing to doctor before it. */
+async function soundHistory(seed: number): Promise<Observations> {
+  if (!sound.has(seed)) {
+    const extras = seed % 2 ? NO_EXTRAS : { guardedTools: true, programs: true, batches: 1, outages: seed % 4 };
+    const { observations, violations } = await simulate(seed, { scenario: { ...extras, faults: [] } });
+    expect(violations).toEqual([]);
+    sound.set(seed, observations);
   }
-});
+  return structuredClone(sound.get(seed)!);
+}
 
 const events = (seen: any, type: string): any[] =>
   seen.entries.flatMap(({ entry }: any) => entry.events).filter((event: any) => event.type === type);
@@ -126,15 +131,12 @@ const forgeries: Record<string, (seen: any) => unknown> = {
   purgesEraseAnnounces: (seen) => (seen.end.readableRunIds = specs(seen).map(({ runId }) => runId)),
 };
 
-test("sound histories pass", () => {
-  expect(clean.flatMap(check)).toEqual([]);
-});
-
-test.each(Object.keys(forgeries))("%s can fail", (name) => {
-  const caught = clean.some((original) => {
-    const seen = structuredClone(original);
+test.each(Object.keys(forgeries))("%s can fail", async (name) => {
+  let caught = false;
+  for (let seed = 1; !caught && seed <= MAX_SEEDS; seed++) {
+    const seen = await soundHistory(seed);
     forgeries[name]!(seen);
-    return check(seen).some((violation) => violation.check === name.split(",")[0]);
-  });
+    caught = check(seen).some((violation) => violation.check === name.split(",")[0]);
+  }
   expect(caught).toBe(true);
 });
