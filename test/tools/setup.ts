@@ -5,11 +5,17 @@ import { buffer } from "node:stream/consumers";
 import type { Tool, ToolContext, ToolHistory, Upload } from "@herdcall/core";
 import { createWorkspaces } from "@herdcall/node/adapters/tools/index";
 import { loadConfig } from "@herdcall/node/config/index";
-import type { FileRef } from "@herdcall/protocol";
+import type { FileRef, Tenant } from "@herdcall/protocol";
 import { onTestFinished } from "vitest";
 
 export function context(signal = new AbortController().signal): ToolContext {
   return { agentId: "main", sessionKey: "agent:main:main", callId: "c1", maxResultChars: 64_000, metadata: {}, signal };
+}
+
+export function named(tools: readonly Tool[], name: string): Tool {
+  const tool = tools.find((candidate) => candidate.name === name);
+  if (!tool) throw new Error(`There is no tool ${name}.`);
+  return tool;
 }
 
 /** Stands in for a session's files. */
@@ -98,12 +104,12 @@ export async function setUp({
     args: Record<string, unknown>,
     signal?: AbortSignal,
     history?: ToolHistory,
-  ) => {
-    const tool = (await workspaces.tools(agentId)).find((candidate) => candidate.name === name);
-    if (!tool) throw new Error(`There is no tool ${name}.`);
-    return tool.run(args, { ...context(signal), history, files: store });
-  };
+  ) => named(await workspaces.tools(agentId), name).run(args, { ...context(signal), history, files: store });
+  const runFor = async (tenant: Tenant, name: string, args: Record<string, unknown> = {}, agentId = "main") =>
+    named(await workspaces.tools(agentId, tenant), name).run(args, { ...context(), tenant: tenant.id, files: store });
   return {
+    config,
+    runFor,
     root,
     outside,
     workspaces,

@@ -4,7 +4,7 @@ import { type FileHandle, mkdir, open, readlink, realpath } from "node:fs/promis
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { ToolContext } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
-import { contains, followLinks } from "../../config/paths.ts";
+import { contains, followLinks, linkTarget } from "../../config/paths.ts";
 import { hasCode, ignoring } from "../../system/error-codes.ts";
 import { fileIdIn } from "./common/stored-files.ts";
 import type { ProtectedPath } from "./protected-paths.ts";
@@ -27,13 +27,15 @@ const FILE_ERRORS: Readonly<Record<string, string>> = {
 export const lockName = (file: string): string => `.herdcall-${hash("sha1", file.toLowerCase()).slice(0, 16)}.lock`;
 const LOCK_NAME = /[\\/]\.herdcall-[\da-f]{16}\.lock[\\/]/;
 
-/** Follows every link, also in a path whose last parts do not exist yet. */
-async function realPathOf(path: string): Promise<string> {
+/** Follows every link, also in a path whose last parts do not exist yet. Absent if a link on the way is broken. */
+async function realPathOf(path: string): Promise<string | undefined> {
   try {
     return await realpath(path);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT" || dirname(path) === path) throw error;
-    return join(await realPathOf(dirname(path)), basename(path));
+    if (linkTarget(path) !== undefined) return undefined;
+    if (!hasCode(error, "ENOENT", "ENOTDIR", "EACCES", "ELOOP") || dirname(path) === path) throw error;
+    const parent = await realPathOf(dirname(path));
+    return parent && join(parent, basename(path));
   }
 }
 
@@ -66,7 +68,7 @@ export class Folder {
   }
 
   static async open(workspace: string, paths: readonly ProtectedPath[]): Promise<Folder> {
-    return new Folder(await realPathOf(workspace), paths);
+    return new Folder((await realPathOf(workspace)) ?? workspace, paths);
   }
 
   async create(): Promise<void> {
@@ -88,7 +90,6 @@ export class Folder {
     const wanted = resolve(this.root, written);
     try {
       // What is or is not outside the workspace must not show in the error.
-      this.#admit(followLinks(wanted).real, written);
       const path = await realPathOf(wanted).catch((error: unknown) => {
         this.#admit(wanted, written);
         throw error;
@@ -129,9 +130,11 @@ export class Folder {
     return this.inside(dirname(path), (pinned) => withRegularFile(join(pinned, basename(path)), use));
   }
 
-  #admit(path: string, written: string): void {
-    if (!contains(this.root, path)) {
-      throw new HerdcallError("forbidden", `${written} is outside the workspace. Use a path inside ${this.root}.`);
+  /** A broken link gets the same answer as one that leads out, or links would tell which files exist out there. */
+  #admit(path: string | undefined, written: string): asserts path is string {
+    if (path === undefined || !contains(this.root, path)) {
+      const problem = "is outside the workspace, or behind a broken link";
+      throw new HerdcallError("forbidden", `${written} ${problem}. Use a path inside ${this.root}.`);
     }
     if (this.hides(path))
       throw new HerdcallError(

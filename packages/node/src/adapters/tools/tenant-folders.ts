@@ -36,7 +36,8 @@ export class TenantFolders {
 
   constructor(config: Config, namespace: string, secrets: readonly ProtectedPath[]) {
     this.#config = config;
-    this.#namespace = namespace;
+    // Two namespaces may differ only in letter case, which some file systems ignore.
+    this.#namespace = namespace.replaceAll(/[A-Z]/g, "+$&");
     // To a tenant, every agent's own workspace is private.
     this.#secrets = secrets.map(({ path, kind }) => ({ path, kind: kind === "openWorkspace" ? "folder" : kind }));
   }
