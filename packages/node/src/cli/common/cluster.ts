@@ -48,7 +48,7 @@ export function configOf({
 }
 
 /** Every command connects through here, so none can forget `--tenant`. */
-export async function connect({ nats, stateDir, namespace, tenant }: TenantFlags): Promise<Cluster> {
+export async function connect({ nats, stateDir, namespace, tenant }: Omit<TenantFlags, "config">): Promise<Cluster> {
   parseInput(TenantId.optional(), tenant, "--tenant");
   const cluster = await openCluster({ nats, stateDir, namespace }, quietLogger());
   const inside: Cluster["inside"] = (found) => cluster.access.as({ tenant: tenant ?? found });

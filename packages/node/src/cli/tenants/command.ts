@@ -8,8 +8,8 @@ const ID_HELP = "the tenant's id";
 export function addTenantsCommand(program: Command): void {
   const tenants = program
     .command("tenants")
-    .usage("[list|show|set|delete|tokens]")
-    .description("manage tenants and their tokens");
+    .usage("[command]")
+    .description("list, show, set or delete tenants, and manage their tokens");
   withLocation(tenants.command("list", { isDefault: true }))
     .description("print every tenant, with its limits and today's spend (the default)")
     .addOption(json())

@@ -80,7 +80,7 @@ function routeOf(text: string): Route {
 }
 
 function optionOf({ flag, argument, parse, help, byDefault }: Setting): Option {
-  const option = new Option(argument ? `--${flag} ${argument}` : `--${flag}`, `${help} (at first: ${byDefault})`);
+  const option = new Option(argument ? `--${flag} ${argument}` : `--${flag}`, `${help} (default: ${byDefault})`);
   return parse ? option.argParser(parse) : option;
 }
 
@@ -92,7 +92,7 @@ function addResets(value: string, earlier: string[] = []): string[] {
 
 export function withSettings(command: Command): Command {
   for (const [, setting] of ALL) command.addOption(optionOf(setting));
-  return command.option("--reset <a,b>", "put these back as they were at first, such as weight,routes", addResets);
+  return command.option("--reset <a,b>", "put these back to their defaults, such as weight,routes", addResets);
 }
 
 export function changeOf(flags: SettingFlags): TenantChange {
