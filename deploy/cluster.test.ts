@@ -3,8 +3,9 @@
 import { cpSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { openCluster } from "@herdcall/node/app/open-cluster";
 import { connect } from "@herdcall/node/client";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { cleanUpCli, type CliProcess, runCli, spawnCli, tempDir, writeConfig } from "../test/support/cli.ts";
 import { type ModelServer, startModelServer } from "../test/support/model-server.ts";
 import { freePorts, TestServer, waitForLeader } from "../test/support/nats.ts";
@@ -114,6 +115,38 @@ test("the client login uploads the first file, and runs a batch on it", async ()
   expect((await batch.result()).data).toMatchObject({ succeeded: 2 });
   await client.sessions.delete("agent:main:batches", { purge: true });
   await vi.waitFor(() => expect(client.download(fileId)).rejects.toMatchObject({ code: "not_found" }), 30_000);
+  for (const { stderr } of nodes) expect(stderr).not.toMatch(/permissions violation/i);
+});
+
+test("the client login manages a tenant and works inside it, and the reader login's tap names the tenant", async () => {
+  const cluster = await openCluster({ nats: login("client") });
+  onTestFinished(() => cluster.close());
+  const { tenants } = cluster.access.as({});
+  await tenants.put("acme", { maxConcurrent: 1, maxCostUsdPerDay: 5 });
+  const { token, tokenId } = await tenants.createToken("acme");
+  await tenants.revokeToken(undefined, (await tenants.createToken(undefined, { readOnly: true })).tokenId);
+  expect(await tenants.tokens("acme")).toMatchObject([{ tokenId }]);
+  expect(await cluster.access.callerOf(token)).toEqual({ tenant: "acme", readOnly: false });
+
+  const { sessions, announces } = cluster.access.as({ tenant: "acme" });
+  const { fileId } = await sessions.upload({ name: "notes.txt", type: "text/plain", bytes: Buffer.from("notes") });
+  const { runId } = await sessions.batch("agent:main:main", { tasks: ["one"], defaults: { attachments: [fileId] } });
+  const announce = { runId, status: "success", tenant: "acme" };
+  expect((await sessions.run(runId, { waitMs: 45_000 })).announce).toMatchObject(announce);
+  await vi.waitFor(async () =>
+    expect((await announces.page({})).records).toMatchObject([{ tenant: "acme" }, announce]),
+  );
+  expect((await tenants.get("acme")).spentTodayUsd).toBeGreaterThan(0);
+  expect(await tenants.list()).toMatchObject([{ id: "acme", maxConcurrent: 1 }]);
+
+  const reader = await openCluster({ nats: login("reader") });
+  onTestFinished(() => reader.close());
+  expect((await reader.backend.announceFeed.page({})).records.at(-1)).toMatchObject({ tenant: "acme" });
+  await expect(reader.access.as({}).tenants.put("other")).rejects.toMatchObject({ code: "forbidden" });
+
+  await tenants.delete("acme");
+  expect(await tenants.list()).toEqual([]);
+  await expect(cluster.sessions.download(fileId)).rejects.toMatchObject({ code: "not_found" });
   for (const { stderr } of nodes) expect(stderr).not.toMatch(/permissions violation/i);
 });
 
