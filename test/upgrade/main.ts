@@ -5,12 +5,19 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 import { OLD_NODE_SEEN } from "@herdcall/node/adapters/nats/format";
 import { openCluster } from "@herdcall/node/app/open-cluster";
-import { type Announce, type Message, textOf } from "@herdcall/protocol";
+import { type Announce, type Approval, type Message, textOf } from "@herdcall/protocol";
 import { until } from "../chat/gateway.ts";
 import { STALL, stepOf, taskOf } from "../failover/herd.ts";
-import { cleanUpCli, type NodeProcess, type NodeProcessOptions, startNodeProcess, tempDir } from "../support/cli.ts";
+import {
+  cleanUpCli,
+  type NodeProcess,
+  type NodeProcessOptions,
+  runCli,
+  startNodeProcess,
+  tempDir,
+} from "../support/cli.ts";
 import { type ModelScript, startModelServer } from "../support/model-server.ts";
-import { natsServerPath, startNats } from "../support/nats.ts";
+import { natsServerPath, startNats, type TestNats } from "../support/nats.ts";
 import { buildReleased } from "./released.ts";
 
 const released = buildReleased();
@@ -34,6 +41,13 @@ function configFor(providers: object, subagents: object): object {
   const shared = { maxSpawnDepth: 2, maxChildrenPerAgent: 20, ...subagents };
   return { models: { providers }, agents: { defaults: { model: "mock/model", subagents: shared } } };
 }
+
+function natsWithLoginsOf(checkout: string): Promise<TestNats> {
+  const logins = readFileSync(join(checkout, "deploy", "nats", "logins.conf"), "utf8");
+  return startNats({ config: logins.replaceAll(/\$\w+_PASSWORD/g, "secret") });
+}
+
+const asNode = ({ url }: TestNats): string => url.replace("://", "://node:secret@");
 
 async function call(node: NodeProcess, path: string, body?: object, init?: RequestInit): Promise<any> {
   const response = await node.request(`/v1/${path}`, body, init);
@@ -94,9 +108,8 @@ void test("a store of the last release opens whole, with runs ended, archived, o
 });
 
 void test("a node-by-node upgrade under load loses, doubles and refuses nothing", LONG, async () => {
-  const logins = readFileSync(join(released, "deploy", "nats", "logins.conf"), "utf8");
-  await using nats = await startNats({ config: logins.replaceAll(/\$\w+_PASSWORD/g, "secret") });
-  const url = nats.url.replace("://", "://node:secret@");
+  await using nats = await natsWithLoginsOf(released);
+  const url = asNode(nats);
   const model = await startModelServer(answering);
   after(() => model.close());
   const config = configFor(model.providers, { archiveAfterMinutes: 0.01 });
@@ -185,4 +198,62 @@ void test("a node-by-node upgrade under load loses, doubles and refuses nothing"
   }
   await Promise.all([straggler, ...inService.keys()].map((each) => each.kill("SIGKILL")));
   console.log(`${records.length} runs went through the upgrade.`);
+});
+
+void test("beside an old node, what is new either works or is refused with the reason", LONG, async (t) => {
+  await using nats = await natsWithLoginsOf(join(import.meta.dirname, "..", ".."));
+  const url = asNode(nats);
+  const model = await startModelServer((request) => {
+    const [, path] = /^write (\S+)/.exec(taskOf(request)) ?? [];
+    if (path === undefined || stepOf(request) > 0) return '{"n":1}';
+    return { toolCalls: [{ name: "write", arguments: { path, content: "approved" } }] };
+  });
+  after(() => model.close());
+  const config = configFor(model.providers, { announceStep: false });
+  const options = { nats: url, cwd: tempDir() };
+  const old = await startNodeProcess({ ...options, ...OLD, config });
+  const node = await startNodeProcess({ ...options, ...NEW, config: { ...config, tools: { ask: ["write"] } } });
+  // Each node takes some of the work, so this many requests reach both.
+  const keys = (name: string): string[] => Array.from({ length: 12 }, (_, index) => `agent:main:${name}-${index}`);
+  const REFUSAL = /every node/;
+
+  await t.test("a tenant is refused", async () => {
+    const { code, stderr } = await runCli(["tenants", "set", "acme", "--nats", url]);
+    assert.match(stderr, REFUSAL);
+    assert.equal(code, 1);
+  });
+
+  for (const [what, path, body, data] of [
+    ["a typed result", "spawn", { task: "count", outputSchema: { type: "object" } }, { n: 1 }],
+    ["a batch", "batches", { tasks: ["one", "two"] }, { succeeded: 2 }],
+  ] as const) {
+    await t.test(`${what} is refused, or has its data`, async () => {
+      const tries = keys(path).map(async (key) => {
+        const response = await node.request(`/v1/${session(key)}/${path}`, body);
+        const answer = await response.text();
+        if (!response.ok) return assert.match(answer, REFUSAL);
+        assert.partialDeepStrictEqual(await ended(node, JSON.parse(answer).runId), { status: "success", data });
+      });
+      await Promise.all(tries);
+    });
+  }
+
+  await t.test("a decision counts, or is refused and can be made once the old node has gone", async () => {
+    const spawns = keys("ask").map((key, index) => call(node, `${session(key)}/spawn`, { task: `write ${index}.txt` }));
+    const runIds: string[] = (await Promise.all(spawns)).map(({ runId }) => runId);
+    const open = async (): Promise<Approval[]> => (await call(node, "approvals")).approvals;
+    const approve = ({ approvalId }: Approval) => node.request(`/v1/approvals/${approvalId}`, { approve: true });
+    await until(async () => (await open()).length > 0);
+    for (const response of await Promise.all((await open()).map(approve)))
+      if (!response.ok) assert.match(await response.text(), REFUSAL);
+
+    await old.kill("SIGTERM");
+    await until(async () => {
+      await Promise.all((await open()).map(approve));
+      return (await Promise.all(runIds.map((runId) => call(node, `runs/${runId}`)))).every(({ announce }) => announce);
+    });
+    for (const index of runIds.keys())
+      assert.equal(readFileSync(join(options.cwd, `${index}.txt`), "utf8"), "approved");
+  });
+  await Promise.all([old, node].map((each) => each.kill("SIGKILL")));
 });
