@@ -10,7 +10,7 @@ import {
 import type { Logger } from "pino";
 import { runningEmbeddedServer } from "../../adapters/nats-server/index.ts";
 import { openCluster } from "../../app/open-cluster.ts";
-import type { NodeOptions } from "../../app/options.ts";
+import type { Location, NodeOptions } from "../../app/options.ts";
 import { loadConfig } from "../../config/index.ts";
 import type { Config } from "../../config/types.ts";
 import { resolveStateDir } from "../../system/state-dir.ts";
@@ -48,7 +48,12 @@ export function configOf({
 }
 
 /** Every command connects through here, so none can forget `--tenant`. */
-export async function connect({ nats, stateDir, namespace, tenant }: Omit<TenantFlags, "config">): Promise<Cluster> {
+export async function connect({
+  nats,
+  stateDir,
+  namespace,
+  tenant,
+}: Location & { readonly tenant?: string }): Promise<Cluster> {
   parseInput(TenantId.optional(), tenant, "--tenant");
   const cluster = await openCluster({ nats, stateDir, namespace }, quietLogger());
   const inside: Cluster["inside"] = (found) => cluster.access.as({ tenant: tenant ?? found });
