@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import type { Frame } from "@herdcall/node/fronts/dashboard/wire";
 import { boundedLabel } from "@herdcall/node/views/telemetry/metrics";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { httpClient } from "../http/client.ts";
 import { cleanUpCli, type NodeProcess, startNodeProcess } from "../support/cli.ts";
 import { MODEL_SERVER_KEY, type ModelScript, type ModelServer, startModelServer } from "../support/model-server.ts";
 import { startNats, type TestNats } from "../support/nats.ts";
@@ -165,6 +166,37 @@ test("every series that has counted anything was there from the start, at 0", as
   const now = await counters(front);
   expect(now).not.toEqual(atStart);
   expect(atStart).toEqual(new Map([...now.keys()].map((series) => [series, "0"])));
+});
+
+test("a tenant is named in its spans and logs but in no metric, and its posts count until it is deleted", async () => {
+  const operator = httpClient(front.url, front.token);
+  const route = { channel: "webhook", to: "crm" };
+  await operator.put("/v1/tenants/acme", { routes: [route] });
+  const sessionKey = "agent:main:tenanted";
+  webhookStatus = 503;
+  const inTenant = { "Herdcall-Tenant": "acme" };
+  await operator.post(`/v1/sessions/${sessionKey}/messages`, { text: "delegate to main work", route }, inTenant);
+
+  const spans = () => collector.spans.filter(({ attributes }) => attributes["herdcall.tenant"] === "acme");
+  const ofRoot = () => spans().filter(({ attributes }) => attributes["gen_ai.conversation.id"] === sessionKey);
+  const ofRun = () => spans().filter(({ attributes }) => attributes["herdcall.run_id"]);
+  for (const some of [ofRoot, ofRun]) {
+    await expect
+      .poll(() => some().map(({ name }) => name), PATIENCE)
+      .toEqual(expect.arrayContaining(["queue", "chat model", "invoke_agent main"]));
+  }
+  const told = logOf(front, back, doomed).filter(
+    ({ tenant, sessionKey: key }) => tenant === "acme" && key?.startsWith("agent:"),
+  );
+  expect(told.map(({ msg }) => msg)).toEqual(
+    expect.arrayContaining(["a run was spawned", "a turn started", "a run ended"]),
+  );
+
+  await expect.poll(() => metric("cluster_delivery_backlog", [back]), PATIENCE).toBeGreaterThan(0);
+  expect(await (await front.request("/metrics")).text()).not.toContain("acme");
+  expect((await operator.delete("/v1/tenants/acme")).status).toBe(200);
+  expect(await metric("cluster_delivery_backlog", [back])).toBe(0);
+  webhookStatus = 200;
 });
 
 test("a takeover shows in the metrics, the log, the trace and the dashboard's timeline", async () => {

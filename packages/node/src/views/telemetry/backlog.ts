@@ -1,7 +1,7 @@
 // Posts wait in the outboxes of their sessions, and nothing lists sessions. So the nodes share a list of those in
 // which a post has failed, and a scrape asks each of them.
-import type { Logger, Observer, Sessions, SharedValues } from "@herdcall/core";
-import { errorMessage, type SessionKey } from "@herdcall/protocol";
+import type { Access, Logger, Observer, SharedValues } from "@herdcall/core";
+import { errorMessage, HerdcallError, type SessionAddress, splitAddress } from "@herdcall/protocol";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { factsOf } from "../common/facts.ts";
@@ -13,7 +13,7 @@ const Keys = z.array(z.string()).catch([]);
 
 /** Notes each session whose post was deferred. One that is missed is noted at its next failure. */
 export function deferralObserver(values: SharedValues, log: Logger): Observer {
-  const unsaved = new Set<SessionKey>();
+  const unsaved = new Set<SessionAddress>();
   let saving = false;
 
   async function save(): Promise<void> {
@@ -39,14 +39,22 @@ export function deferralObserver(values: SharedValues, log: Logger): Observer {
   };
 }
 
+async function pendingPosts(access: Access, address: SessionAddress): Promise<number> {
+  const { key, tenant } = splitAddress(address);
+  try {
+    return (await access.as({ tenant }).sessions.inspect(key))?.pendingPosts ?? 0;
+  } catch (error) {
+    // Its tenant has been deleted.
+    if (error instanceof HerdcallError && error.code === "not_found") return 0;
+    throw error;
+  }
+}
+
 /** Counts the unsent posts of the listed sessions, and removes from the list those that have none left. */
-export async function deliveryBacklog(values: SharedValues, sessions: Sessions): Promise<number> {
+export async function deliveryBacklog(values: SharedValues, access: Access): Promise<number> {
   const { value, revision } = await values.get(KEY);
   const listed = Keys.parse(value);
-  const pending = await pLimit(CONCURRENT_INSPECTIONS).map(
-    listed,
-    async (key) => (await sessions.inspect(key))?.pendingPosts ?? 0,
-  );
+  const pending = await pLimit(CONCURRENT_INSPECTIONS).map(listed, (address) => pendingPosts(access, address));
   const left = listed.filter((_, index) => pending[index] !== 0);
   if (left.length < listed.length) await values.set(KEY, left, revision);
   return pending.reduce((sum, count) => sum + count, 0);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Backend, Host, Logger } from "@herdcall/core";
+import type { Access, Backend, Host, Logger } from "@herdcall/core";
 import { errorMessage, Lane } from "@herdcall/protocol";
 import { Gauge, Registry } from "@prometheus-io/client";
 import { VERSION } from "../../system/version.ts";
@@ -8,14 +8,15 @@ import { deliveryBacklog } from "./backlog.ts";
 /** Half of Prometheus's default scrape timeout. The node's own figures matter most when NATS is down. */
 const CLUSTER_TIMEOUT_MS = 5000;
 
-export interface Scraped extends Pick<Host, "sessions" | "load"> {
+export interface Scraped extends Pick<Host, "load"> {
+  readonly access: Access;
   readonly backend: Backend;
   readonly log: Logger;
 }
 
-async function readCluster({ backend, sessions, log }: Scraped) {
+async function readCluster({ backend, access, log }: Scraped) {
   if (!backend.connected()) return undefined;
-  const read = Promise.all([backend.status(), deliveryBacklog(backend.values, sessions)]).catch((error: unknown) => {
+  const read = Promise.all([backend.status(), deliveryBacklog(backend.values, access)]).catch((error: unknown) => {
     log.warn({ error: errorMessage(error) }, "a scrape could not read the cluster's figures");
   });
   return Promise.race([read, sleep(CLUSTER_TIMEOUT_MS, undefined, { ref: false })]);

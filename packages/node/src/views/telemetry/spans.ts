@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { type Commit, lineageOf, treeIdOf, workOf } from "@herdcall/core";
-import { agentIdOf, type RunSpec, type Usage } from "@herdcall/protocol";
+import { agentIdOf, type RunSpec, splitAddress, type Usage } from "@herdcall/protocol";
 import { type Fact, factsOf } from "../common/facts.ts";
 
 /** The GenAI conventions are experimental, and no package has them as stable constants. */
@@ -75,7 +75,8 @@ export function spansOf({ entry, run, before }: Commit): FinishedSpan[] {
   const work = workOf(before.turn);
   const ownerId = run?.runId ?? work?.id ?? ("ticket" in before.turn ? before.turn.ticket : undefined);
   if (ownerId === undefined) return spans;
-  const whose = { "herdcall.run_id": run?.runId, [GEN_AI.conversation]: entry.key };
+  const { key, tenant } = splitAddress(entry.key);
+  const whose = { "herdcall.run_id": run?.runId, "herdcall.tenant": tenant, [GEN_AI.conversation]: key };
   const traceId = (): string => traceIdOf(run ? treeIdOf(run) : ownerId);
   for (const fact of facts) {
     const step = stepOf(fact, entry.at);
@@ -84,7 +85,7 @@ export function spansOf({ entry, run, before }: Commit): FinishedSpan[] {
       spans.push({ ...step, attributes, traceId: traceId(), parentSpanId: spanIdOf(ownerId) });
     } else if (fact.type === "turnEnded" && !run && work) {
       spans.push({
-        ...agentSpan(entry.key, {}),
+        ...agentSpan(key, { "herdcall.tenant": tenant }),
         traceId: traceId(),
         spanId: spanIdOf(ownerId),
         from: work.inputs[0]?.message.timestamp ?? entry.at,
@@ -108,6 +109,7 @@ function runSpan(spec: RunSpec, { announce, outcome }: Extract<Fact, { type: "an
   return {
     ...agentSpan(spec.sessionKey, {
       "herdcall.run_id": spec.runId,
+      "herdcall.tenant": spec.tenant,
       "herdcall.depth": depth,
       "herdcall.outcome": outcome,
       "herdcall.cost_usd": stats.costUsd,

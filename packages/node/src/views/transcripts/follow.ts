@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Archive } from "@herdcall/core";
+import { addressOf } from "@herdcall/protocol";
 import { FILE_MODE, ifThere, listFiles, sessionIdOf } from "./files.ts";
 import { retire } from "./retire.ts";
 import type { TranscriptWriter } from "./writer.ts";
@@ -34,13 +35,14 @@ export async function followArchive(
         erased.add(change.sessionId);
         continue;
       }
-      const session = { key: change.transcript.sessionKey, sessionId: change.transcript.sessionId };
+      const { sessionKey: key, tenant, sessionId } = change.transcript;
+      const session = { key: addressOf({ key, tenant }), sessionId };
       if (!writer.has(session)) continue;
-      const retired = writer.end(session.sessionId).then(() => retire(change.transcript, writer.pathOf(session)));
+      const retired = writer.end(sessionId).then(() => retire(change.transcript, writer.pathOf(session)));
       retiring.push(retired.catch((error: unknown) => failures.push(error)));
       if (retiring.length === FILES_RETIRED_AT_ONCE) await Promise.all(retiring.splice(0));
     }
-    await Promise.all([...retiring, ...erased.values().map((sessionId) => writer.end(sessionId))]);
+    await Promise.all([...retiring, ...erased.values().map((id) => writer.end(id))]);
     // An archived file's name includes its time of archiving, which was erased with the transcript. So the folders
     // are searched, in one pass for all the erased sessions.
     for await (const file of erased.size > 0 ? listFiles(stateDir) : []) {

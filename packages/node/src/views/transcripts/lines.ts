@@ -1,5 +1,5 @@
 import type { Revision } from "@herdcall/core";
-import { addressOf, Message, SessionKey, splitAddress } from "@herdcall/protocol";
+import { addressOf, Message, type SessionAddress, SessionKey, splitAddress } from "@herdcall/protocol";
 import { z } from "zod";
 
 // Every node turns a given log into exactly the same bytes. So two nodes that share a folder may both write the
@@ -7,7 +7,7 @@ import { z } from "zod";
 // tells a node where to resume.
 
 export interface Session {
-  readonly key: SessionKey;
+  readonly key: SessionAddress;
   readonly sessionId: string;
 }
 
