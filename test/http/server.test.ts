@@ -69,13 +69,16 @@ test("a node that cannot serve is alive but not ready", async () => {
   expect([(await api.get("/healthz")).status, (await api.get("/readyz")).status]).toEqual([200, 503]);
 });
 
-test("a full store is a 507 that gives the cause", async () => {
+test("a full store is a 507 that gives the cause, but not to a tenant", async () => {
   const full = () => Promise.reject(new HerdcallError("store_full", "The disk is full."));
-  const api = httpClient((await serve(undefined, { ...node, sessions: { spawn: full, message: full } })).url);
+  const access = { as: (caller: object) => ({ caller, sessions: { spawn: full, message: full } }) };
+  const api = httpClient((await serve(undefined, { ...node, access })).url);
   const path = sessionPath(newSession());
   const answers = [await api.post(`${path}/spawn`, { task: "t" }), await api.post(`${path}/messages`, { text: "t" })];
   const expected = { status: 507, body: { status: "error", code: "store_full", error: "The disk is full." } };
   expect(answers).toEqual([expected, expected]);
+  const inTenant = await api.post(`${path}/spawn`, { task: "t" }, { "Herdcall-Tenant": "acme" });
+  expect(inTenant).toMatchObject({ status: 507, body: { error: expect.not.stringContaining("disk") } });
 });
 
 test("added routes need the token under /v1, or when they ask for it", async () => {

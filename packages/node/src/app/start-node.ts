@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
+import { relative } from "node:path";
 import { type ClusterSettings, type Host, type NodeStatus, startHost } from "@herdcall/core";
-import { type AgentId, HerdcallError, normalizeAgentId } from "@herdcall/protocol";
+import { type AgentId, HerdcallError, normalizeAgentId, type TenantId } from "@herdcall/protocol";
 import { createModels } from "../adapters/models/index.ts";
 import { embeddedServer } from "../adapters/nats-server/index.ts";
 import { connectBackend } from "../adapters/nats/index.ts";
@@ -103,7 +104,11 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
     runners,
     channels: channels?.senders ?? new Map(),
     observers: [transcripts, ...telemetry.observers],
-    transcriptPath: (agentId, sessionId) => transcripts.path(agentId, sessionId),
+    transcriptPath(agentId: AgentId, sessionId: string, tenant?: TenantId) {
+      const path = transcripts.path(agentId, sessionId);
+      // A tenant reads this in its announces, and should not learn where the host keeps things.
+      return tenant === undefined ? path : relative(stateDir, path);
+    },
   });
   load = () => running.load();
   let drained: Promise<void> | undefined;
@@ -131,7 +136,7 @@ async function assemble(options: NodeOptions, opened: Closers): Promise<RunningN
       channels?.mount(app);
       const { scrape } = telemetry;
       if (scrape) app.get("/metrics", authorize, () => scrape(context));
-      mountDashboard(app, context);
+      mountDashboard(app, authorize, context);
     });
   };
   const http = options.http && opened.own(await serve(options.http));

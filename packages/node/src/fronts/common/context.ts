@@ -9,7 +9,7 @@ export interface HttpOptions {
   readonly token?: string;
 }
 
-/** What a front (HTTP, MCP, chat, the dashboard) is given. */
+/** A running node, of which each front is given the part that it needs. */
 export interface NodeContext {
   readonly nodeId: string;
   readonly stateDir: string;
@@ -21,5 +21,5 @@ export interface NodeContext {
   readonly log: Logger;
   load(): ReturnType<Host["load"]>;
   /** Able to write to NATS, and not draining. */
-  ready(): boolean;
+  readonly ready: () => boolean;
 }

@@ -1,5 +1,6 @@
+import type { MiddlewareHandler } from "hono";
 import type { NodeContext } from "../common/context.ts";
-import type { HttpApp } from "../http/common/app.ts";
+import type { HttpApp, HttpContext, HttpEnv } from "../http/common/app.ts";
 import { type ServerEvent, streamEvents } from "../http/common/sse.ts";
 import type { Asset } from "./assets.ts";
 import type { Watch } from "./watch.ts";
@@ -24,7 +25,7 @@ const HEADERS = {
 };
 
 /** The page's files need no token, as they hold no data. Nothing is loaded, and no log is read, until a browser asks. */
-export function mountDashboard(app: HttpApp, node: NodeContext): void {
+export function mountDashboard(app: HttpApp, authorize: MiddlewareHandler<HttpEnv>, node: NodeContext): void {
   let assets: Promise<Record<string, Asset>> | undefined;
   app.on("get", ["/", "/dashboard/:file"], async (c) => {
     const files = await (assets ??= import("./assets.ts").then(({ loadAssets }) => loadAssets()));
@@ -34,10 +35,11 @@ export function mountDashboard(app: HttpApp, node: NodeContext): void {
   });
 
   let watch: Watch | undefined;
-  async function* events(signal: AbortSignal): AsyncGenerator<ServerEvent> {
+  async function* events(c: HttpContext): AsyncGenerator<ServerEvent> {
     const { Watch } = await import("./watch.ts");
     if (!watch || watch.stopped) watch = new Watch(node);
-    for await (const data of watch.frames(signal)) yield { data };
+    const { readOnly } = c.get("api").caller;
+    for await (const frame of watch.frames(c.env.signal)) yield { data: { ...frame, readOnly } };
   }
-  app.get("/v1/dashboard/events", (c) => streamEvents(c, events(c.env.signal), node.log));
+  app.get("/v1/dashboard/events", authorize, (c) => streamEvents(c, events(c), node.log));
 }

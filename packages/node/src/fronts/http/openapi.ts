@@ -8,17 +8,22 @@ import {
   FileRef,
   LiveEvent,
   Message,
+  NewToken,
   Route,
   RunLookup,
   RunView,
   SessionView,
   Steered,
   Stopped,
+  TenantId,
+  TenantView,
+  TokenView,
   TurnResult,
   TurnUsage,
 } from "@herdcall/protocol";
 import { z } from "zod";
 import { VERSION } from "../../system/version.ts";
+import { TENANT_HEADER } from "./common/app.ts";
 import { type Endpoint, isRepeatable, type Outcome } from "./common/endpoint.ts";
 import { Failure } from "./common/errors.ts";
 
@@ -32,12 +37,15 @@ const NAMED = {
   FileRef,
   LiveEvent,
   Message,
+  NewToken,
   Route,
   RunLookup,
   RunView,
   SessionView,
   Steered,
   Stopped,
+  TenantView,
+  TokenView,
   TurnResult,
   TurnUsage,
 };
@@ -86,15 +94,23 @@ function operation(endpoint: Endpoint, components: Components): object {
   const { name, path, summary, params, query, takesBytes, documentedBody: body = endpoint.body } = endpoint;
   const needsToken = path.startsWith("/v1/");
   const outcomes: Record<string, Outcome> = {
-    ...(needsToken && { 401: { description: "The token is missing or wrong", json: Failure } }),
+    ...(needsToken && {
+      401: { description: "The token is missing, wrong or revoked", json: Failure },
+      403: { description: "The token is read-only, or its tenant may not do this", json: Failure },
+    }),
     ...(isRepeatable(endpoint) && {
       409: { description: "The Idempotency-Key was used for another request", json: Failure },
+      429: {
+        description: "Try again after Retry-After: it is busy, or the tenant has spent its day's cap",
+        json: Failure,
+      },
     }),
     ...endpoint.responses,
     "4XX": { description: "A fault in the request, with its remedy", json: Failure },
     default: { description: "A failure, with its cause and remedy", json: Failure },
   };
   const headers = z.object({
+    ...(needsToken && { [TENANT_HEADER]: TenantId.optional().describe("Acts inside this tenant") }),
     ...(isRepeatable(endpoint) && {
       "Idempotency-Key": CommandId.optional().describe("A repeat gets the first answer"),
     }),

@@ -31,7 +31,8 @@ export async function listen(app: HttpApp, host: string, port: number): Promise<
         if (closed && inFlight.size === 0) server.closeAllConnections();
       });
       if (closed) cancellation.abort();
-      return app.fetch(request, { incoming, outgoing, signal: cancellation.signal });
+      const cancel = (reason: Error): void => cancellation.abort(reason);
+      return app.fetch(request, { incoming, outgoing, signal: cancellation.signal, cancel });
     },
     // A node may run inside another program, whose global Request and Response must not be replaced.
     { overrideGlobalObjects: false },

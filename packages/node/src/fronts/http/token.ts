@@ -1,11 +1,8 @@
-import { hash, randomBytes, randomUUID, timingSafeEqual } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { BlockList, isIPv6 } from "node:net";
 import { join } from "node:path";
 import { HerdcallError } from "@herdcall/protocol";
-import type { MiddlewareHandler } from "hono";
-import type { HttpEnv } from "./common/app.ts";
-import { fail } from "./common/errors.ts";
 
 export function tokenPath(stateDir: string): string {
   return join(stateDir, "token");
@@ -53,19 +50,4 @@ async function createUnlessPresent(path: string, text: string): Promise<void> {
   } finally {
     await rm(draft);
   }
-}
-
-/** Admits only requests that carry `Authorization: Bearer <token>`. */
-export function requireToken(token: string): MiddlewareHandler<HttpEnv> {
-  // Comparing hashes, which all have one length, keeps the response time from revealing the token's length.
-  const expected = hash("sha256", token, "buffer");
-  return async (c, next) => {
-    const offered = /^Bearer +(.*)$/i.exec(c.env.incoming.headers.authorization ?? "")?.[1] ?? "";
-    if (timingSafeEqual(hash("sha256", offered, "buffer"), expected)) return next();
-    c.header("WWW-Authenticate", 'Bearer realm="herdcall"');
-    return fail(c, {
-      code: "unauthorized",
-      error: "Send Authorization: Bearer <token>, with HERDCALL_TOKEN or else the state directory's token file.",
-    });
-  };
 }

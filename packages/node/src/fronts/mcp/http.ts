@@ -1,15 +1,19 @@
-import { mainSessionKey, parseInput, SessionKey } from "@herdcall/protocol";
+import type { Logger } from "@herdcall/core";
+import { type AgentId, mainSessionKey, parseInput, SessionKey } from "@herdcall/protocol";
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import type { NodeContext } from "../common/context.ts";
 import type { HttpContext } from "../http/common/app.ts";
 import { MAX_BODY_BYTES } from "../http/common/body.ts";
+import { toFailure } from "../http/common/errors.ts";
 import { createMcpServer } from "./server.ts";
 
 /** Answers one request of Streamable HTTP. Nothing is kept between requests, so any node can take the next. */
-export function answerMcp(c: HttpContext, { sessions, config, log }: NodeContext): Promise<Response> {
-  const asked = c.req.query("session") ?? mainSessionKey(config.settings.defaultAgent);
+export function answerMcp(c: HttpContext, defaultAgent: AgentId, log: Logger): Promise<Response> {
+  const asked = c.req.query("session") ?? mainSessionKey(defaultAgent);
   const sessionKey = parseInput(SessionKey, asked, "session");
-  const handler = createMcpHandler(() => createMcpServer({ sessions, sessionKey, signal: c.env.signal }), {
+  const { sessions, caller } = c.get("api");
+  const explain = (error: unknown): string => toFailure(c, error, log).error;
+  const options = { sessions, tenant: caller.tenant, sessionKey, signal: c.env.signal, explain };
+  const handler = createMcpHandler(() => createMcpServer(options), {
     maxRequestBodySize: MAX_BODY_BYTES,
     onerror: (error) => log.debug({ err: error }, "an MCP request was refused"),
   });

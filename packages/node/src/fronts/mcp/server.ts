@@ -1,5 +1,6 @@
 import type { Sessions } from "@herdcall/core";
 import {
+  errorMessage,
   HerdcallError,
   LIMITS,
   type Message,
@@ -7,11 +8,12 @@ import {
   type RunLookup,
   type SessionKey,
   SpawnParams,
+  type TenantId,
   Text,
   textOf,
   toolCallsOf,
 } from "@herdcall/protocol";
-import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { type CallToolResult, McpServer, type ServerContext, type ToolAnnotations } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../../system/version.ts";
 import { excerpt } from "./excerpt.ts";
@@ -19,10 +21,14 @@ import { fileResult } from "./files.ts";
 
 export interface McpOptions {
   readonly sessions: Sessions;
+  /** Whose sessions those are. */
+  readonly tenant?: TenantId;
   /** The requester of the client's runs. The tools see only its children. */
   readonly sessionKey: SessionKey;
   /** Ends open waits early. */
   readonly signal?: AbortSignal;
+  /** What the client is told of a failure. Default: its message. */
+  readonly explain?: (error: unknown) => string;
 }
 
 const INSTRUCTIONS =
@@ -60,7 +66,8 @@ const INPUTS = {
  * What a tool throws reaches the client as an error result. The client is a model, so no tool decides an approval,
  * shows its id, runs a slash command or starts a batch.
  */
-export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOptions): McpServer {
+export function createMcpServer(options: McpOptions): McpServer {
+  const { sessions, tenant, sessionKey, signal: closing, explain = errorMessage } = options;
   // Declaring that the tools never change saves clients from keeping a stream open for such changes.
   const capabilities = { tools: { listChanged: false } };
   const server = new McpServer({ name: "herdcall", version: VERSION }, { instructions: INSTRUCTIONS, capabilities });
@@ -69,11 +76,26 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
   async function find(target: string): Promise<Pick<RunLookup, "runId" | "childSessionKey">> {
     if (!RunId.safeParse(target).success) return sessions.find(sessionKey, target);
     const run = await sessions.run(target);
-    if (run.requesterSessionKey === sessionKey) return run;
+    // The operator can look up a tenant's run, whose requester may have the same key.
+    if (run.requesterSessionKey === sessionKey && run.tenant === tenant) return run;
     throw new HerdcallError("not_found", `Run ${target} is not one of this session's. list shows those that are.`);
   }
 
-  server.registerTool(
+  function tool<Input extends z.ZodObject>(
+    name: string,
+    definition: { description: string; inputSchema: Input; annotations?: ToolAnnotations },
+    run: (input: z.output<Input>, context: ServerContext) => Promise<CallToolResult>,
+  ): void {
+    const { inputSchema }: { inputSchema: z.ZodObject } = definition;
+    server.registerTool(name, { ...definition, inputSchema }, (input, context) =>
+      run(input as z.output<Input>, context).catch((error: unknown) => ({
+        content: [{ type: "text" as const, text: explain(error) }],
+        isError: true,
+      })),
+    );
+  }
+
+  tool(
     "spawn",
     { description: "Start a sub-agent on a task. Returns its runId without waiting.", inputSchema: INPUTS.spawn },
     async (params) => {
@@ -82,7 +104,7 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     },
   );
 
-  server.registerTool(
+  tool(
     "wait",
     {
       description: "Wait for a run's result. If state is not yet ended, the run goes on: call again.",
@@ -96,7 +118,7 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     },
   );
 
-  server.registerTool(
+  tool(
     "list",
     {
       description: "List your runs in spawn order, those of earlier connections included.",
@@ -119,7 +141,7 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     },
   );
 
-  server.registerTool(
+  tool(
     "history",
     { description: "Read a run's transcript.", inputSchema: INPUTS.history, annotations: { readOnlyHint: true } },
     async (input) => {
@@ -130,7 +152,7 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     },
   );
 
-  server.registerTool(
+  tool(
     "read_file",
     {
       description: "Read a file of an ended run's result.",
@@ -145,7 +167,7 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     },
   );
 
-  server.registerTool(
+  tool(
     "send",
     {
       description: "Give a live run a message at its next step. An ended one starts a new run, with a new runId.",
@@ -154,10 +176,8 @@ export function createMcpServer({ sessions, sessionKey, signal: closing }: McpOp
     async (input) => json(await sessions.steer(sessionKey, input.runId, input.message)),
   );
 
-  server.registerTool(
-    "stop",
-    { description: "Stop a run and its descendants for good.", inputSchema: INPUTS.stop },
-    async (input) => json({ stopped: (await sessions.kill(sessionKey, input.runId, { by: "an MCP client" })).runs }),
+  tool("stop", { description: "Stop a run and its descendants for good.", inputSchema: INPUTS.stop }, async (input) =>
+    json({ stopped: (await sessions.kill(sessionKey, input.runId, { by: "an MCP client" })).runs }),
   );
 
   return server;

@@ -1,13 +1,22 @@
+import type { Api } from "@herdcall/core";
 import type { HttpBindings } from "@hono/node-server";
 import type { Context, Hono } from "hono";
 
 /** A caller that sends nothing of its body, or takes nothing of its answer, for this long is dropped. */
 export const STALL_MS = 60_000;
 
+export const TENANT_HEADER = "Herdcall-Tenant";
+
 export interface HttpEnv {
   Bindings: HttpBindings & {
-    /** Aborts when the caller has gone or the server is closing. */
+    /** Aborts when the caller has gone, its token is revoked or the server is closing. */
     signal: AbortSignal;
+    /** Aborts `signal`. */
+    cancel: (reason: Error) => void;
+  };
+  Variables: {
+    /** All that the caller may do. Absent on a route that needs no token. */
+    api: Api;
   };
 }
 

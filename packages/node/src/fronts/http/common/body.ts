@@ -15,11 +15,21 @@ const NESTING_FIELDS = ["route", "defaults", "tasks"];
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
+export interface BodyRules {
+  readonly maxBodyBytes?: number;
+  /** A null has a meaning of its own here. Elsewhere it counts as a field that is left out. */
+  readonly keepsNulls?: true;
+}
+
 /** The request's JSON, whatever its Content-Type says. An empty body reads as `{}`. */
-export async function readJson(incoming: IncomingMessage, maxBytes = MAX_BODY_BYTES): Promise<unknown> {
-  const bytes = Buffer.concat(await Array.fromAsync(readChunks(incoming, maxBytes)));
+export async function readJson(
+  incoming: IncomingMessage,
+  { maxBodyBytes = MAX_BODY_BYTES, keepsNulls }: BodyRules,
+): Promise<unknown> {
+  const bytes = Buffer.concat(await Array.fromAsync(readChunks(incoming, maxBodyBytes)));
   try {
-    return bytes.length === 0 ? {} : withoutNulls(JSON.parse(utf8.decode(bytes)));
+    const json: unknown = bytes.length === 0 ? {} : JSON.parse(utf8.decode(bytes));
+    return keepsNulls ? json : withoutNulls(json);
   } catch (error) {
     throw new HerdcallError("invalid", `Invalid body: it must be JSON in UTF-8 (${errorMessage(error)})`);
   }

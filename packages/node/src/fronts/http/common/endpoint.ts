@@ -1,13 +1,18 @@
+import type { Api } from "@herdcall/core";
 import { CommandId, parseInput } from "@herdcall/protocol";
 import type { z } from "zod";
 import type { NodeContext } from "../../common/context.ts";
 import type { HttpApp, HttpContext } from "./app.ts";
-import { readJson } from "./body.ts";
+import { type BodyRules, readJson } from "./body.ts";
+
+/** All that a route knows of its node. It reaches the cluster only through its caller's `api`. */
+export type RouteNode = Pick<NodeContext, "log" | "ready">;
 
 /** A request that has passed its endpoint's schemas. */
 export interface Call<Params, Query, Body> {
   readonly c: HttpContext;
-  readonly node: NodeContext;
+  readonly node: RouteNode;
+  readonly api: Api;
   readonly params: Params;
   readonly query: Query;
   readonly body: Body;
@@ -29,9 +34,9 @@ export interface Endpoint<
   Params extends z.ZodObject = z.ZodObject,
   Query extends z.ZodObject = z.ZodObject,
   Body extends z.ZodType = z.ZodType,
-> {
+> extends BodyRules {
   readonly name: string;
-  readonly method: "get" | "post" | "delete";
+  readonly method: "get" | "post" | "put" | "delete";
   readonly path: string;
   readonly summary: string;
   readonly params?: Params;
@@ -39,7 +44,6 @@ export interface Endpoint<
   readonly body?: Body;
   /** What the OpenAPI document shows, where `body` leaves some of the checks to the operation. */
   readonly documentedBody?: z.ZodType;
-  readonly maxBodyBytes?: number;
   /** The body is a file, which the handler reads itself. */
   readonly takesBytes?: true;
   /** Every other POST does. */
@@ -59,17 +63,18 @@ export function isRepeatable({ method, takesIdempotencyKey }: Endpoint): boolean
   return takesIdempotencyKey ?? method === "post";
 }
 
-export function mountEndpoint(app: HttpApp, node: NodeContext, definition: Endpoint): void {
-  const { method, path, params, query, body, maxBodyBytes } = definition;
+export function mountEndpoint(app: HttpApp, node: RouteNode, definition: Endpoint): void {
+  const { method, path, params, query, body } = definition;
   app.on(method, path.replaceAll(/\{(\w+)\}/g, ":$1"), async (c) => {
     const key = isRepeatable(definition) ? c.env.incoming.headers["idempotency-key"] : undefined;
     return definition.handle({
       c,
       node,
+      api: c.get("api"),
       params: params ? parseInput(params, c.req.param(), "path") : {},
       query: query ? parseInput(query, c.req.query(), "query") : {},
       id: key === undefined ? undefined : parseInput(CommandId, key, "Idempotency-Key"),
-      body: body && parseInput(body, await readJson(c.env.incoming, maxBodyBytes), "body"),
+      body: body && parseInput(body, await readJson(c.env.incoming, definition), "body"),
     });
   });
 }

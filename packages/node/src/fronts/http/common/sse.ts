@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Logger } from "@herdcall/core";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type HttpContext, STALL_MS } from "./app.ts";
-import { toFailure } from "./errors.ts";
+import { toFailure, Unauthorized } from "./errors.ts";
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -34,6 +34,8 @@ export async function streamEvents(c: HttpContext, events: AsyncIterable<ServerE
   });
   outgoing.flushHeaders();
   const keepAlive = setInterval(() => outgoing.writableNeedDrain || outgoing.write(": alive\n\n"), KEEP_ALIVE_MS);
+  const report = (error: unknown): boolean =>
+    outgoing.write(frameOf({ name: "error", data: toFailure(c, error, log) }));
   try {
     for await (const event of events) {
       if (outgoing.write(frameOf(event))) continue;
@@ -41,8 +43,9 @@ export async function streamEvents(c: HttpContext, events: AsyncIterable<ServerE
       await once(outgoing, "drain", { signal }).finally(() => clearTimeout(stalled));
     }
   } catch (error) {
-    if (!signal.aborted) outgoing.write(frameOf({ name: "error", data: toFailure(error, log) }));
+    if (!signal.aborted) report(error);
   } finally {
+    if (signal.reason instanceof Unauthorized) report(signal.reason);
     clearInterval(keepAlive);
     if (signal.aborted && outgoing.writableNeedDrain) outgoing.destroy();
     else outgoing.end();

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { endpoint } from "../common/endpoint.ts";
 import { Failure } from "../common/errors.ts";
 import { type ServerEvent, streamEvents, wantsStream } from "../common/sse.ts";
+import { assertTenantExists } from "./fields.ts";
 
 /** As in the other streams, a plain event is one record of the list. */
 async function* asServerEvents(events: AsyncIterable<ApprovalEvent>): AsyncGenerator<ServerEvent> {
@@ -28,9 +29,10 @@ export const approvalEndpoints = [
         events: z.union([Approval, ClosedApproval]),
       },
     },
-    async handle({ c, node, query: { session: sessionKey } }) {
-      if (!wantsStream(c)) return c.json({ approvals: await node.sessions.approvals({ sessionKey }) });
-      const events = node.sessions.approvalEvents({ sessionKey, signal: c.env.signal });
+    async handle({ c, node, api, query: { session: sessionKey } }) {
+      if (!wantsStream(c)) return c.json({ approvals: await api.sessions.approvals({ sessionKey }) });
+      await assertTenantExists(api);
+      const events = api.sessions.approvalEvents({ sessionKey, signal: c.env.signal });
       return streamEvents(c, asServerEvents(events), node.log);
     },
   }),
@@ -47,6 +49,6 @@ export const approvalEndpoints = [
       404: { description: "There is no such approval", json: Failure },
       409: { description: "It was decided the other way, has expired or was withdrawn", json: Failure },
     },
-    handle: async ({ c, node, params, body }) => c.json(await node.sessions.decide(params.approvalId, body)),
+    handle: async ({ c, api, params, body }) => c.json(await api.sessions.decide(params.approvalId, body)),
   }),
 ];

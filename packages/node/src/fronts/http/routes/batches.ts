@@ -22,8 +22,8 @@ export const batchEndpoints = [
       400: { description: "Bad arguments. A bad task is named as tasks.<index>", json: Failure },
       403: { description: "Refused by a limit or an allow-list", json: Failure },
     },
-    async handle({ c, node, params, body: { route, ...batch }, id }) {
-      return c.json(await node.sessions.batch(params.key, batch as BatchParams, { route, id }), 202);
+    async handle({ c, api, params, body: { route, ...batch }, id }) {
+      return c.json(await api.sessions.batch(params.key, batch as BatchParams, { route, id }), 202);
     },
   }),
   endpoint({
@@ -38,9 +38,9 @@ export const batchEndpoints = [
       ...WaitQuery.shape,
     }),
     responses: { 200: { description: "In order of ending. With done, there are no more", json: ItemPage } },
-    async handle({ c, node, params, query }) {
+    async handle({ c, api, params, query }) {
       const options = { after: query.after || undefined, limit: query.limit, ...waitOptions(c, query) };
-      return c.json(await node.sessions.items(parseRunId(params.runId), options));
+      return c.json(await api.sessions.items(parseRunId(params.runId), options));
     },
   }),
   endpoint({
@@ -57,6 +57,6 @@ export const batchEndpoints = [
         json: Failure,
       },
     },
-    handle: async ({ c, node, params, id }) => c.json(await node.sessions.retry(parseRunId(params.runId), { id }), 202),
+    handle: async ({ c, api, params, id }) => c.json(await api.sessions.retry(parseRunId(params.runId), { id }), 202),
   }),
 ];

@@ -1,4 +1,4 @@
-import type { Backend, Feed, FeedItem, FeedQuery } from "@herdcall/core";
+import type { Api, Feed, FeedItem, FeedQuery } from "@herdcall/core";
 import { AgentId, Announce, SessionKey, TurnUsage } from "@herdcall/protocol";
 import { z } from "zod";
 import { type Endpoint, endpoint } from "../common/endpoint.ts";
@@ -21,7 +21,7 @@ function feedEndpoint(
   field: string,
   summary: string,
   record: z.ZodType,
-  feedOf: (backend: Backend) => Feed<unknown>,
+  feedOf: (api: Api) => Feed<unknown>,
 ): Endpoint {
   return endpoint({
     name,
@@ -37,8 +37,8 @@ function feedEndpoint(
       },
       410: { description: "Records after the cursor have passed retention", json: Failure },
     },
-    async handle({ c, node, query: { after, limit, ...filter } }) {
-      const feed = feedOf(node.backend);
+    async handle({ c, node, api, query: { after, limit, ...filter } }) {
+      const feed = feedOf(api);
       if (wantsStream(c)) {
         const events = await follow(feed, { ...filter, after: resumePoint(c, after) }, c.env.signal);
         return streamEvents(c, events, node.log);
@@ -66,6 +66,6 @@ async function* asEvents(
 }
 
 export const feedEndpoints = [
-  feedEndpoint("readAnnounces", "announces", "Read how runs ended", Announce, (backend) => backend.announceFeed),
-  feedEndpoint("readUsage", "usage", "Read what root turns spent", TurnUsage, (backend) => backend.usageFeed),
+  feedEndpoint("readAnnounces", "announces", "Read how runs ended", Announce, (api) => api.announces),
+  feedEndpoint("readUsage", "usage", "Read what root turns spent", TurnUsage, (api) => api.usage),
 ];

@@ -1,4 +1,4 @@
-import type { WaitOptions } from "@herdcall/core";
+import type { Api, WaitOptions } from "@herdcall/core";
 import { HerdcallError, LIMITS, RunId, SessionKey } from "@herdcall/protocol";
 import { z } from "zod";
 import type { HttpContext } from "../common/app.ts";
@@ -13,6 +13,11 @@ export const RunParam = z.object({ runId: z.string() });
 export function parseRunId(runId: string): RunId {
   if (RunId.safeParse(runId).success) return runId;
   throw new HerdcallError("not_found", "There is no such run. Give the whole runId that the spawn returned.");
+}
+
+/** For a stream that looks nothing up before it begins, so that an unknown tenant is a 404 and not a broken stream. */
+export async function assertTenantExists({ caller, tenants }: Api): Promise<void> {
+  if (caller.tenant !== undefined) await tenants.get(caller.tenant);
 }
 
 export const StopBody = z.object({

@@ -41,9 +41,9 @@ export const fileEndpoints = [
       201: { description: "The file is stored", json: FileRef },
       413: { description: "The file is too large", json: Failure },
     },
-    async handle({ c, node, query: { name } }) {
+    async handle({ c, api, query: { name } }) {
       const type = parseInput(MediaType, c.req.header("Content-Type") || "application/octet-stream", "Content-Type");
-      const file = await node.sessions.upload({ name, type, bytes: readChunks(c.env.incoming, LIMITS.fileBytes) });
+      const file = await api.sessions.upload({ name, type, bytes: readChunks(c.env.incoming, LIMITS.fileBytes) });
       return c.json(file, 201, { Location: `/v1/files/${file.fileId}` });
     },
   }),
@@ -57,8 +57,8 @@ export const fileEndpoints = [
       200: { description: "Its bytes, with the type that it was stored with", bytes: true },
       404: { description: "There is no such file, or it has expired", json: Failure },
     },
-    async handle({ c, node, params }) {
-      const { file, bytes } = await node.sessions.download(params.fileId);
+    async handle({ c, node, api, params }) {
+      const { file, bytes } = await api.sessions.download(params.fileId);
       const { incoming, outgoing } = c.env;
       outgoing.setTimeout(STALL_MS).writeHead(200, downloadHeaders(file));
       // A failure cuts the connection, so the reader gets fewer bytes than Content-Length promised.

@@ -7,6 +7,7 @@ import { feedEndpoints } from "./feeds.ts";
 import { fileEndpoints } from "./files.ts";
 import { runEndpoints } from "./runs.ts";
 import { sessionEndpoints } from "./sessions.ts";
+import { tenantEndpoints } from "./tenants.ts";
 
 const Ok = z.object({ status: z.literal("ok") });
 const Part = z.looseObject({});
@@ -54,7 +55,7 @@ const nodeEndpoints = [
         }),
       },
     },
-    handle: async ({ c, node }) => c.json(await node.backend.status()),
+    handle: async ({ c, api }) => c.json(await api.status()),
   }),
 ];
 
@@ -66,4 +67,5 @@ export const ENDPOINTS: readonly Endpoint[] = [
   ...approvalEndpoints,
   ...fileEndpoints,
   ...feedEndpoints,
+  ...tenantEndpoints,
 ];

@@ -13,6 +13,7 @@ import {
 } from "@herdcall/protocol";
 import { z } from "zod";
 import { endpoint } from "../common/endpoint.ts";
+import { Failure } from "../common/errors.ts";
 import { numberEvents } from "../common/live-events.ts";
 import { resumePoint, streamEvents } from "../common/sse.ts";
 import { KeyParam, parseRunId, ResumeQuery, RunParam, StopBody, waitOptions, WaitQuery } from "./fields.ts";
@@ -35,10 +36,13 @@ export const runEndpoints = [
     responses: {
       202: { description: "The spawn is durable", json: Accepted },
       400: { description: "Bad arguments", json: BadSpawn },
-      403: { description: "Refused by a limit or an allow-list", json: Forbidden },
+      403: {
+        description: "Refused by a limit or an allow-list, or the token is read-only",
+        json: z.union([Forbidden, Failure]),
+      },
     },
-    async handle({ c, node, params, body: { route, ...spawn }, id }) {
-      const result = await node.sessions.spawn(params.key, spawn, { route, id });
+    async handle({ c, api, params, body: { route, ...spawn }, id }) {
+      const result = await api.sessions.spawn(params.key, spawn, { route, id });
       return c.json(result, SPAWN_STATUS[result.status]);
     },
   }),
@@ -49,8 +53,8 @@ export const runEndpoints = [
     summary: "List a session's children",
     params: KeyParam,
     responses: { 200: { description: "In spawn order", json: z.object({ runs: z.array(RunView) }) } },
-    async handle({ c, node, params }) {
-      return c.json({ runs: await node.sessions.list(params.key) });
+    async handle({ c, api, params }) {
+      return c.json({ runs: await api.sessions.list(params.key) });
     },
   }),
   endpoint({
@@ -61,8 +65,8 @@ export const runEndpoints = [
     params: TargetParams,
     body: z.strictObject({ text: Text, route: Route.optional(), attachments: Attachments.optional() }),
     responses: { 202: { description: "The message is durable", json: Steered } },
-    async handle({ c, node, params, body: { text, ...options }, id }) {
-      return c.json(await node.sessions.steer(params.key, params.target, text, { ...options, id }), 202);
+    async handle({ c, api, params, body: { text, ...options }, id }) {
+      return c.json(await api.sessions.steer(params.key, params.target, text, { ...options, id }), 202);
     },
   }),
   endpoint({
@@ -73,8 +77,8 @@ export const runEndpoints = [
     params: TargetParams,
     body: StopBody,
     responses: { 200: { description: "The stop is durable", json: Stopped } },
-    async handle({ c, node, params, body, id }) {
-      return c.json(await node.sessions.kill(params.key, params.target, { ...body, id }));
+    async handle({ c, api, params, body, id }) {
+      return c.json(await api.sessions.kill(params.key, params.target, { ...body, id }));
     },
   }),
   endpoint({
@@ -85,8 +89,8 @@ export const runEndpoints = [
     params: RunParam,
     query: WaitQuery,
     responses: { 200: { description: "An ended run comes with its announce", json: RunLookup } },
-    async handle({ c, node, params, query }) {
-      return c.json(await node.sessions.run(parseRunId(params.runId), waitOptions(c, query)));
+    async handle({ c, api, params, query }) {
+      return c.json(await api.sessions.run(parseRunId(params.runId), waitOptions(c, query)));
     },
   }),
   endpoint({
@@ -97,11 +101,11 @@ export const runEndpoints = [
     params: RunParam,
     query: ResumeQuery,
     responses: { 200: { description: "Server-sent events, of which announced is the last", events: LiveEvent } },
-    async handle({ c, node, params, query }) {
+    async handle({ c, node, api, params, query }) {
       // Looked up first, so that an unknown run is a 404 and not a broken stream.
-      const { runId } = await node.sessions.run(parseRunId(params.runId));
+      const { runId } = await api.sessions.run(parseRunId(params.runId));
       const events = numberEvents(
-        (after) => node.sessions.runEvents(runId, { after, signal: c.env.signal }),
+        (after) => api.sessions.runEvents(runId, { after, signal: c.env.signal }),
         resumePoint(c, query.after),
       );
       return streamEvents(c, events, node.log);

@@ -16,7 +16,7 @@ import { z } from "zod";
 import { endpoint } from "../common/endpoint.ts";
 import { numberEvents } from "../common/live-events.ts";
 import { resumePoint, streamEvents } from "../common/sse.ts";
-import { KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
+import { assertTenantExists, KeyParam, ResumeQuery, StopBody, waitOptions, WaitQuery } from "./fields.ts";
 
 export const sessionEndpoints = [
   endpoint({
@@ -37,8 +37,8 @@ export const sessionEndpoints = [
       200: { description: "The reply to a slash command", json: z.object({ reply: z.string() }) },
       202: { description: "The message is durable", json: z.object({ messageId: z.string() }) },
     },
-    async handle({ c, node, params, body: { text, ...options }, id }) {
-      const answer = await node.sessions.message(params.key, text, { ...options, id });
+    async handle({ c, api, params, body: { text, ...options }, id }) {
+      const answer = await api.sessions.message(params.key, text, { ...options, id });
       return c.json(answer, "reply" in answer ? 200 : 202);
     },
   }),
@@ -50,8 +50,8 @@ export const sessionEndpoints = [
     params: KeyParam.extend({ messageId: CommandId }),
     query: WaitQuery,
     responses: { 200: { description: "Empty while the message is unanswered", json: TurnResult } },
-    async handle({ c, node, params, query }) {
-      return c.json(await node.sessions.reply(params.key, params.messageId, waitOptions(c, query)));
+    async handle({ c, api, params, query }) {
+      return c.json(await api.sessions.reply(params.key, params.messageId, waitOptions(c, query)));
     },
   }),
   endpoint({
@@ -62,8 +62,8 @@ export const sessionEndpoints = [
     params: KeyParam,
     query: WaitQuery,
     responses: { 200: { description: "The session", json: SessionView } },
-    async handle({ c, node, params, query }) {
-      const session = await node.sessions.inspect(params.key, waitOptions(c, query));
+    async handle({ c, api, params, query }) {
+      const session = await api.sessions.inspect(params.key, waitOptions(c, query));
       if (session) return c.json(session);
       throw new HerdcallError("not_found", `There is no session ${params.key}. A message or a spawn creates one.`);
     },
@@ -81,12 +81,12 @@ export const sessionEndpoints = [
         .describe("true erases the transcripts as well"),
     }),
     responses: { 200: { description: "The deletion is durable", json: z.object({}) } },
-    async handle({ c, node, params, query }) {
+    async handle({ c, api, params, query }) {
       // An empty `purge=` means false. A bare `purge` parses the same way, but its sender probably meant true.
       if (/[?&]purge(?:&|$)/.test(c.req.url)) {
         throw new HerdcallError("invalid", "Invalid query: purge needs a value. Write purge=true or purge=false.");
       }
-      await node.sessions.delete(params.key, { purge: query.purge === true });
+      await api.sessions.delete(params.key, { purge: query.purge === true });
       return c.json({});
     },
   }),
@@ -98,8 +98,8 @@ export const sessionEndpoints = [
     params: KeyParam,
     body: StopBody,
     responses: { 200: { description: "The stop is durable", json: Stopped } },
-    async handle({ c, node, params, body, id }) {
-      return c.json(await node.sessions.stop(params.key, { ...body, id }));
+    async handle({ c, api, params, body, id }) {
+      return c.json(await api.sessions.stop(params.key, { ...body, id }));
     },
   }),
   endpoint({
@@ -110,8 +110,8 @@ export const sessionEndpoints = [
     params: KeyParam,
     query: z.object({ limit: z.coerce.number().int().positive().optional().describe("Only the last so many") }),
     responses: { 200: { description: "Oldest first", json: z.object({ messages: z.array(Message) }) } },
-    async handle({ c, node, params, query }) {
-      const messages = (await node.sessions.history(params.key))?.messages ?? [];
+    async handle({ c, api, params, query }) {
+      const messages = (await api.sessions.history(params.key))?.messages ?? [];
       return c.json({ messages: messages.slice(-(query.limit ?? Infinity)) });
     },
   }),
@@ -123,9 +123,10 @@ export const sessionEndpoints = [
     params: KeyParam,
     query: ResumeQuery,
     responses: { 200: { description: "Server-sent events", events: LiveEvent } },
-    handle({ c, node, params, query }) {
+    async handle({ c, node, api, params, query }) {
+      await assertTenantExists(api);
       const events = numberEvents(
-        (after) => node.sessions.events(params.key, { after, signal: c.env.signal }),
+        (after) => api.sessions.events(params.key, { after, signal: c.env.signal }),
         resumePoint(c, query.after),
       );
       return streamEvents(c, events, node.log);
