@@ -1,4 +1,4 @@
-import type { EmbeddedNode } from "@herdcall/node";
+import type { EmbeddedNode, Runner } from "@herdcall/node";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { type Cluster, CONFIG, newSession, startCluster, TOKEN } from "../sdk/harness.ts";
@@ -7,7 +7,13 @@ import { CHROMIUM, launchBrowser } from "./browser.ts";
 const subagents = { announceStep: false, maxSpawnDepth: 2, maxConcurrent: 2, allowAgents: ["*"] };
 const config = {
   ...CONFIG,
-  agents: { defaults: { model: "mock/model", subagents }, list: [{ id: "main" }, { id: "away" }] },
+  agents: { defaults: { model: "mock/model", subagents }, list: [{ id: "main" }, { id: "away" }, { id: "stepper" }] },
+};
+
+const stepper: Runner = async ({ step, sleep }) => {
+  await step("fetch", () => "three pages");
+  await sleep("rest", 3_600_000);
+  return "rested";
 };
 
 let cluster: Cluster;
@@ -18,7 +24,7 @@ let url: string;
 beforeAll(async () => {
   cluster = await startCluster();
   gateway = await cluster.addNode({ config, agents: [], http: { port: 0, token: TOKEN } });
-  worker = await cluster.addNode({ config, agents: ["main"] });
+  worker = await cluster.addNode({ config, agents: ["main", "stepper"], runners: { stepper } });
   url = gateway.http!.url;
 });
 afterAll(() => cluster.close());
@@ -189,6 +195,53 @@ describe.skipIf(!CHROMIUM)("in Chromium", () => {
     await expect.poll(() => page.getByRole("row").count()).toBe(3);
     await page.getByLabel("Show").selectOption("failed");
     await page.getByText("No run matches").waitFor();
+  });
+
+  test("a runner's steps show, and why it waits", async () => {
+    await open();
+    await spawn({ task: "in steps", agentId: "stepper" });
+    await row("in steps")
+      .getByText(/^sleeping/)
+      .click();
+    await page
+      .getByRole("definition")
+      .getByText(/^sleeping/)
+      .waitFor();
+    await region("Transcript")
+      .getByText(/^step fetch returned in/)
+      .waitFor();
+    await region("Transcript").getByText("three pages").first().waitFor();
+  });
+
+  test("a tenant's run is shown, sent a message and stopped, apart from a session with the same key", async () => {
+    await gateway.tenants.put("acme");
+    const sessionKey = await spawn({ task: "hold nobody's" });
+    await gateway.tenant("acme").spawn("hold acme's", { sessionKey });
+    await open();
+    await row("hold acme's").getByText("running").click();
+    await page.getByRole("definition").getByText("acme", { exact: true }).waitFor();
+    await page.getByLabel("Message").fill("hold on");
+    await page.keyboard.press("Enter");
+    await region("Transcript").getByText("hold on", { exact: true }).waitFor();
+
+    await row(`acme/${sessionKey}`).getByText("1 live").click();
+    await button("Stop").click();
+    await page.getByRole("dialog").getByRole("button", { name: "Stop" }).click();
+    await row("hold acme's").getByText("stopped").waitFor();
+    await row("hold nobody's").getByText("running").waitFor();
+    cluster.release("nobody's");
+  });
+
+  test("a read-only login sees a tenant's run and has no controls, and a tenant's token is refused", async () => {
+    await gateway.tenants.put("globex");
+    await gateway.tenant("globex").spawn({ label: "watched", task: "say seen" });
+    await open(url, `#token=${(await gateway.tenants.createToken(undefined, { readOnly: true })).token}`);
+    await row("watched").getByText("success").click();
+    await region("Transcript").getByText("seen", { exact: true }).waitFor();
+    expect([await page.getByLabel("Message").count(), await button("Spawn").isDisabled()]).toEqual([0, true]);
+
+    await open(url, `#token=${(await gateway.tenants.createToken("globex")).token}`);
+    await page.getByText("This node refused that token.").waitFor();
   });
 
   test("markup from a model is shown as text", async () => {

@@ -92,3 +92,24 @@ test("a watch begins at a recent window, finds the older runs that are live, and
   expect(runs.has("run 10")).toBe(false);
   expect(watch.stopped).toBe(true);
 });
+
+test("a tenant's run is followed by its address, and leaves with its own root and no other", async () => {
+  const key = newSession();
+  const runIds: string[] = [];
+  for (const tenant of ["acme", undefined]) {
+    if (tenant) await node.access.as({}).tenants.put(tenant);
+    const { runId }: any = await node.access.as({ tenant }).sessions.spawn(key, { task: "twin" });
+    runIds.push((await finish(runId)).runId);
+  }
+  const log = await Array.fromAsync((await node.backend.readLogs({ entries: 10_000, bytes: 1e9 })).read());
+  const twins = (entries: LogRecord[]) => runIds.map((id) => fold(entries).find(({ runId }) => runId === id));
+  expect(twins(log)).toMatchObject([
+    { tenant: "acme", rootKey: key, node: node.nodeId },
+    { tenant: undefined, rootKey: key, node: node.nodeId },
+  ]);
+
+  const root = log.findLast(({ entry }) => entry.key === `acme/${key}`)!;
+  const events = [{ type: "buried" as const, sessionId: "any", purged: true }];
+  const purge = { ...root, entry: { ...root.entry, events, effects: [] } };
+  expect(twins([...log, purge]).map((row) => row?.runId)).toEqual([undefined, runIds[1]]);
+});

@@ -1,5 +1,12 @@
 import type { LogRecord, Revision } from "@herdcall/core";
-import { type Announce, isSubagentKey, type RunId, type RunSpec, type SessionKey } from "@herdcall/protocol";
+import {
+  addressOf,
+  type Announce,
+  isSubagentKey,
+  type RunId,
+  type RunSpec,
+  type SessionAddress,
+} from "@herdcall/protocol";
 import { LRUCache } from "lru-cache";
 import { factsOf } from "../../views/common/facts.ts";
 import { advance, announcedRow, endingOf, excerpt, spawnedRow } from "./run-row.ts";
@@ -9,6 +16,10 @@ const MAX_RUNS = 20_000;
 const MAX_ANNOUNCES = 100;
 /** Events that may come long after a run has ended. They change no row, so they are no reason to read the run's log. */
 const HOUSEKEEPING: ReadonlySet<string> = new Set(["closing", "childrenArchived", "timerSet", "timerFired"]);
+
+function addressIn({ tenant }: RunRow, key: string): SessionAddress {
+  return addressOf({ key, tenant });
+}
 
 /** How far a sub-agent's log has been read. */
 interface Track {
@@ -30,13 +41,13 @@ interface Known {
  */
 export class RunIndex {
   /** Sub-agent sessions whose logs must be read separately, because `follow` was not given their earlier entries. */
-  readonly missing = new Set<SessionKey>();
+  readonly missing = new Set<SessionAddress>();
   /** Newest first. A change makes a new array. */
   announces: readonly AnnounceRow[] = [];
   /** Whether runs have been dropped to keep within the bound. */
   overflowed = false;
   readonly #runs = new Map<RunId, Known>();
-  readonly #tracks = new Map<SessionKey, Track>();
+  readonly #tracks = new Map<SessionAddress, Track>();
   /** The ids of erased sessions. Their entries may still be on their way here. */
   readonly #erased = new LRUCache<string, true>({ max: MAX_RUNS });
   readonly #onChange: (runId: RunId) => void;
@@ -55,7 +66,7 @@ export class RunIndex {
     return Array.from(this.#runs.values(), ({ row }) => row);
   }
 
-  revisionOf(key: SessionKey): Revision {
+  revisionOf(key: SessionAddress): Revision {
     return this.#tracks.get(key)?.revision ?? 0;
   }
 
@@ -66,7 +77,7 @@ export class RunIndex {
     const run = this.#tracks.get(key)?.run;
     const buried = facts.find((fact) => fact.type === "buried");
     if (buried) {
-      if (buried.purged && !isSubagentKey(key)) this.#dropWhere(({ row }) => row.rootKey === key);
+      if (buried.purged && !isSubagentKey(key)) this.#dropWhere(({ row }) => addressIn(row, row.rootKey) === key);
       // The run's log was deleted before we read how it ended. If its parent's log has the announce, that adds it again.
       if (run && run.row.state !== "ended") this.#drop(run.row);
     } else if (!isSubagentKey(key) || prev <= this.revisionOf(key)) this.apply(record);
@@ -98,9 +109,9 @@ export class RunIndex {
   }
 
   /** The sessions of live runs, and of their parents, of which no entry has been seen. */
-  unread(): SessionKey[] {
+  unread(): SessionAddress[] {
     const live = this.rows().filter(({ state }) => state !== "ended");
-    const keys = new Set(live.flatMap(({ sessionKey, requesterKey }) => [sessionKey, requesterKey]));
+    const keys = new Set(live.flatMap((row) => [addressIn(row, row.sessionKey), addressIn(row, row.requesterKey)]));
     return [...keys].filter((key) => isSubagentKey(key) && this.revisionOf(key) === 0);
   }
 
@@ -118,13 +129,14 @@ export class RunIndex {
     if (this.#runs.size >= this.#maxRuns) this.#shed();
     const known = { row, sessionId };
     this.#runs.set(row.runId, known);
-    if (!this.#tracks.has(row.sessionKey)) this.#tracks.set(row.sessionKey, { revision: 0, at: 0, run: known });
+    const address = addressIn(row, row.sessionKey);
+    if (!this.#tracks.has(address)) this.#tracks.set(address, { revision: 0, at: 0, run: known });
     this.#onChange(row.runId);
     return known;
   }
 
   #announced(announce: Announce): void {
-    const { runId, label, requesterSessionKey, status, stopped, skipped, endedAt, stats } = announce;
+    const { runId, tenant, label, requesterSessionKey, status, stopped, skipped, endedAt, stats } = announce;
     if (this.#erased.has(stats.sessionId)) return;
     const known = this.#runs.get(runId) ?? this.#add(announcedRow(announce), stats.sessionId);
     if (known.ending) return;
@@ -134,7 +146,7 @@ export class RunIndex {
 
     if (endedAt < (this.announces[MAX_ANNOUNCES - 1]?.endedAt ?? 0)) return;
     const [result, notes] = [excerpt(announce.result), excerpt(announce.notes)];
-    const row = { runId, label, requesterSessionKey, status, stopped, skipped, endedAt, result, notes };
+    const row = { runId, tenant, label, requesterSessionKey, status, stopped, skipped, endedAt, result, notes };
     this.announces = [row, ...this.announces].sort((a, b) => b.endedAt - a.endedAt).slice(0, MAX_ANNOUNCES);
   }
 
@@ -151,9 +163,10 @@ export class RunIndex {
     this.announces = this.announces.filter(({ runId }) => this.#runs.has(runId));
   }
 
-  #drop({ runId, sessionKey }: RunRow): void {
+  #drop(row: RunRow): void {
+    const [{ runId }, address] = [row, addressIn(row, row.sessionKey)];
     this.#runs.delete(runId);
-    if (this.#tracks.get(sessionKey)?.run?.row.runId === runId) this.#tracks.delete(sessionKey);
+    if (this.#tracks.get(address)?.run?.row.runId === runId) this.#tracks.delete(address);
     this.#onChange(runId);
   }
 }

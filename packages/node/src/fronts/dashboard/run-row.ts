@@ -14,18 +14,18 @@ export function excerpt(text: string): string {
 }
 
 export function spawnedRow(spec: RunSpec): RunRow {
-  const { runId, sessionKey, label, createdAt } = spec;
+  const { runId, tenant, sessionKey, label, createdAt } = spec;
   const { root: rootKey, requester: requesterKey, parentRunId } = lineageOf(spec);
-  const place = { runId, sessionKey, requesterKey, rootKey, parentRunId, treeId: treeIdOf(spec) };
+  const place = { runId, tenant, sessionKey, requesterKey, rootKey, parentRunId, treeId: treeIdOf(spec) };
   const segments: Segment[] = [{ kind: "queued", from: createdAt }];
   return { ...place, ...UNSTARTED, reason: NO_SLOT, label, model: spec.model?.primary, createdAt, segments };
 }
 
 /** For a run whose spawn is older than what has been read. */
 export function announcedRow(announce: Announce): RunRow {
-  const { runId, parentRunId, label, startedAt: createdAt } = announce;
+  const { runId, tenant, parentRunId, label, startedAt: createdAt } = announce;
   const { childSessionKey: sessionKey, requesterSessionKey: requesterKey, rootSessionKey: rootKey } = announce;
-  const place = { runId, sessionKey, requesterKey, rootKey, parentRunId, treeId: parentRunId ?? runId };
+  const place = { runId, tenant, sessionKey, requesterKey, rootKey, parentRunId, treeId: parentRunId ?? runId };
   return { ...place, ...UNSTARTED, label, createdAt, segments: [] };
 }
 
@@ -59,6 +59,7 @@ export function advance(row: RunRow, fact: Fact, at: number, heardAt: number): v
     case "restarting":
       Object.assign(row, { status: undefined, endedAt: undefined, restarts: row.restarts + 1 });
       return pause(row, "queued", "waiting to be restarted", at);
+    case "turnBacklogged":
     case "turnQueued":
     case "turnReleased":
       return pause(row, "queued", NO_SLOT, at);

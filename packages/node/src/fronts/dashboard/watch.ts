@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ClusterStatus, LogReader, LogRecord } from "@herdcall/core";
-import { errorMessage, HerdcallError, type RunId, type SessionKey } from "@herdcall/protocol";
+import { errorMessage, HerdcallError, type RunId, type SessionAddress } from "@herdcall/protocol";
 import pLimit from "p-limit";
 import { factsOf } from "../../views/common/facts.ts";
 import type { NodeContext } from "../common/context.ts";
@@ -152,7 +152,7 @@ export class Watch {
       ticketed.filter((key) => this.#index.revisionOf(key) === 0),
       endsInLiveRun,
     );
-    const tried = new Set<SessionKey>();
+    const tried = new Set<SessionAddress>();
     for (
       let keys = this.#index.unread();
       keys.length > 0;
@@ -164,7 +164,7 @@ export class Watch {
     this.#hasOlderRuns = true;
   }
 
-  async #readEach(keys: readonly SessionKey[], isWanted?: (log: LogRecord[]) => boolean): Promise<void> {
+  async #readEach(keys: readonly SessionAddress[], isWanted?: (log: LogRecord[]) => boolean): Promise<void> {
     await pLimit(CONCURRENT_LOG_READS).map(keys, async (key) => {
       if (this.stopped) return;
       const stored = await Array.fromAsync(this.#node.backend.journal.read(key, this.#index.revisionOf(key)));

@@ -12,6 +12,8 @@ export interface Segment {
 
 export interface RunRow {
   readonly runId: string;
+  /** The three keys are this tenant's. */
+  readonly tenant?: string;
   readonly sessionKey: string;
   readonly requesterKey: string;
   readonly rootKey: string;
@@ -41,7 +43,16 @@ export interface RunRow {
 /** `result` and `notes` are cut short. */
 export type AnnounceRow = Pick<
   Announce,
-  "runId" | "label" | "requesterSessionKey" | "status" | "stopped" | "skipped" | "result" | "notes" | "endedAt"
+  | "runId"
+  | "tenant"
+  | "label"
+  | "requesterSessionKey"
+  | "status"
+  | "stopped"
+  | "skipped"
+  | "result"
+  | "notes"
+  | "endedAt"
 >;
 
 export interface Overview {
@@ -60,6 +71,8 @@ export interface Overview {
 export interface Frame {
   readonly now: number;
   readonly overview: Overview;
+  /** The page's token may change nothing. */
+  readonly readOnly?: boolean;
   readonly runs?: readonly RunRow[];
   readonly removed?: readonly string[];
   /** Newest first. It replaces the last list. */

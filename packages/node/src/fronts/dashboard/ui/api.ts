@@ -26,10 +26,16 @@ export interface Follower<Event> {
 export class Api {
   readonly #token: string;
   readonly #onRefused: () => void;
+  readonly #tenant: string | undefined;
 
-  constructor(token: string, onRefused: () => void) {
+  constructor(token: string, onRefused: () => void, tenant?: string) {
     this.#token = token;
     this.#onRefused = onRefused;
+    this.#tenant = tenant;
+  }
+
+  within(tenant: string | undefined): Api {
+    return new Api(this.#token, this.#onRefused, tenant);
   }
 
   async get<Reply>(path: string): Promise<Reply> {
@@ -77,9 +83,11 @@ export class Api {
   ): Promise<Response> {
     // No header can carry other characters, and no token has them.
     const token = /^[ -~]+$/.test(this.#token) ? this.#token : "";
-    const response = await fetch(path, { ...init, headers: { ...init.headers, Authorization: `Bearer ${token}` } });
+    const caller = { Authorization: `Bearer ${token}`, ...(this.#tenant && { "Herdcall-Tenant": this.#tenant }) };
+    const response = await fetch(path, { ...init, headers: { ...init.headers, ...caller } });
     if (response.ok) return response;
-    if (response.status === 401) this.#onRefused();
+    // Only a tenant's token is forbidden to read, and this page is not for tenants.
+    if (response.status === 401 || (response.status === 403 && init.method !== "POST")) this.#onRefused();
     const failure = (await response.json()) as { error: string };
     throw response.status < 500 ? new Refusal(failure.error) : new Error(failure.error);
   }

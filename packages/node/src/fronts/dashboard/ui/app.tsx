@@ -31,7 +31,7 @@ function useShortcuts(onSpawn: () => void): void {
 
 export function App({ api, onSignOut }: { api: Api; onSignOut: () => void }): JSX.Element {
   const cluster = useCluster(api);
-  const { now, overview, runs, announces, broken } = cluster;
+  const { now, overview, runs, announces, broken, readOnly } = cluster;
   const { roots, byId } = useMemo(() => growForest(runs ?? new Map()), [runs]);
   const [view, setView] = useState<(typeof VIEWS)[number]>("Runs");
   const [selected, onSelect] = useState<string>();
@@ -78,7 +78,14 @@ export function App({ api, onSignOut }: { api: Api; onSignOut: () => void }): JS
         {line && <Timeline line={line} now={now} onSelect={onSelect} />}
         <aside class="card detail" aria-label="Details">
           {line ? (
-            <Detail key={line.run?.sessionKey ?? line.id} api={api} line={line} now={now} onSelect={onSelect} />
+            <Detail
+              key={line.run?.sessionKey ?? line.id}
+              api={api}
+              line={line}
+              now={now}
+              readOnly={readOnly}
+              onSelect={onSelect}
+            />
           ) : (
             <Empty title="Nothing selected">
               <span>Select a run to see its timeline and transcript, to send it a message, or to stop it.</span>
@@ -90,7 +97,7 @@ export function App({ api, onSignOut }: { api: Api; onSignOut: () => void }): JS
           )}
         </aside>
       </main>
-      {spawning && overview && (
+      {spawning && overview && !readOnly && (
         <SpawnDialog api={api} overview={overview} onSpawned={onSpawned} onClose={() => setSpawning(false)} />
       )}
     </div>

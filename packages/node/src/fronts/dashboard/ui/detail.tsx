@@ -1,6 +1,6 @@
 import { formatCount } from "@herdcall/core/format";
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { RunRow } from "../wire.ts";
 import { type Api, sessionPath } from "./api.ts";
 import { runPath, StopDialog } from "./dialogs.tsx";
@@ -13,11 +13,13 @@ interface Props {
   readonly api: Api;
   readonly line: Line;
   readonly now: number;
+  readonly readOnly: boolean | undefined;
   readonly onSelect: (id: string) => void;
 }
 
-export function Detail({ api, line, now, onSelect }: Props): JSX.Element {
-  const { run } = line;
+export function Detail({ api: outside, line, now, readOnly, onSelect }: Props): JSX.Element {
+  const { run, tenant } = line;
+  const api = useMemo(() => outside.within(tenant), [outside, tenant]);
   const [stopping, setStopping] = useState(false);
   return (
     <>
@@ -26,15 +28,15 @@ export function Detail({ api, line, now, onSelect }: Props): JSX.Element {
           <bdi>{run?.label ?? line.id}</bdi>
         </h2>
         {run && <State of={run} />}
-        {run?.state !== "ended" && (
+        {run?.state !== "ended" && !readOnly && (
           <button class="end" onClick={() => setStopping(true)}>
             Stop
           </button>
         )}
       </header>
       {run && <Facts run={run} now={now} />}
-      <Transcript api={api} sessionKey={run?.sessionKey ?? line.id} stage={run?.state ?? ""} />
-      <Composer api={api} line={line} onSelect={onSelect} />
+      <Transcript api={api} sessionKey={line.sessionKey} stage={run?.state ?? ""} />
+      {!readOnly && <Composer api={api} line={line} onSelect={onSelect} />}
       {stopping && <StopDialog api={api} line={line} onClose={() => setStopping(false)} />}
     </>
   );
@@ -48,6 +50,7 @@ function Facts({ run, now }: { run: RunRow; now: number }): JSX.Element {
     Spent: [`${formatCount(run.tokens)} tokens`, run.costUsd && cost(run.costUsd), run.model]
       .filter(Boolean)
       .join(" · "),
+    Tenant: run.tenant && <code>{run.tenant}</code>,
     Run: <code>{run.runId}</code>,
     Session: <code>{run.sessionKey}</code>,
   };
@@ -66,14 +69,14 @@ function Facts({ run, now }: { run: RunRow; now: number }): JSX.Element {
   );
 }
 
-function Composer({ api, line: { id, run }, onSelect }: Omit<Props, "now">): JSX.Element {
+function Composer({ api, line: { sessionKey, run }, onSelect }: Omit<Props, "now" | "readOnly">): JSX.Element {
   const action = useAction(api);
   const [text, setText] = useState("");
   const [answer, setAnswer] = useState<string>();
   const hint = run?.state === "ended" ? "Send a message to begin a new run" : "Send a message for its next step";
 
   async function send(): Promise<void> {
-    const path = run ? `${runPath(run)}/send` : `${sessionPath(id)}/messages`;
+    const path = run ? `${runPath(run)}/send` : `${sessionPath(sessionKey)}/messages`;
     const sent = await action.post<{ runId?: string; reply?: string }>(path, { text });
     if (!sent) return;
     setText("");

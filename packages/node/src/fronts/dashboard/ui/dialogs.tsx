@@ -119,7 +119,7 @@ export function runPath({ requesterKey, runId }: { requesterKey: string; runId: 
 
 export function StopDialog({ api, line, onClose }: { api: Api; line: Line; onClose: () => void }): JSX.Element {
   const action = useAction(api);
-  const path = line.run ? `${runPath(line.run)}/kill` : `${sessionPath(line.id)}/stop`;
+  const path = line.run ? `${runPath(line.run)}/kill` : `${sessionPath(line.sessionKey)}/stop`;
   const stop = async (): Promise<boolean> => (await action.post(path, { by: "the dashboard" })) !== undefined;
   const below = line.children.reduce((sum, { live }) => sum + live, 0);
   return (

@@ -2,8 +2,10 @@ import type { RunRow } from "../wire.ts";
 
 /** A line of the tree: a root session, or a run. */
 export interface Line {
-  /** A session key or a run id. */
+  /** A run id, or a root's key, after `<tenant>/` if it has one. */
   readonly id: string;
+  readonly tenant?: string;
+  readonly sessionKey: string;
   readonly run?: RunRow;
   readonly parent?: Line;
   readonly depth: number;
@@ -26,16 +28,21 @@ function hasFailed({ state, status, stopped }: RunRow): boolean {
 export function growForest(runs: ReadonlyMap<string, RunRow>): { roots: Line[]; byId: Map<string, Line> } {
   const roots: Line[] = [];
   const byId = new Map<string, Line>();
-  function add(id: string, run?: RunRow, parent?: Line): Line {
-    const line = { id, run, parent, depth: parent ? parent.depth + 1 : 0, children: [], runs: 0, live: 0, tokens: 0 };
+  function add(what: Pick<Line, "id" | "tenant" | "sessionKey" | "run">, parent?: Line): Line {
+    const line = { ...what, parent, depth: parent ? parent.depth + 1 : 0, children: [], runs: 0, live: 0, tokens: 0 };
     (parent?.children ?? roots).push(line);
-    byId.set(id, line);
+    byId.set(line.id, line);
     return line;
   }
   function place(run: RunRow): Line {
+    const { runId, tenant, sessionKey, rootKey } = run;
+    const rootId = tenant === undefined ? rootKey : `${tenant}/${rootKey}`;
     const parentRun = run.parentRunId === undefined ? undefined : runs.get(run.parentRunId);
-    const parent = parentRun ? (byId.get(parentRun.runId) ?? place(parentRun)) : byId.get(run.rootKey);
-    const line = add(run.runId, run, parent ?? add(run.rootKey));
+    const parent = parentRun ? (byId.get(parentRun.runId) ?? place(parentRun)) : byId.get(rootId);
+    const line = add(
+      { id: runId, tenant, sessionKey, run },
+      parent ?? add({ id: rootId, tenant, sessionKey: rootKey }),
+    );
     for (let above: Line | undefined = line; above; above = above.parent) {
       above.runs++;
       above.tokens += run.tokens;
@@ -57,7 +64,9 @@ export function matcher(query: string, show: Show): (run: RunRow) => boolean {
     if ((show === "live" && run.state === "ended") || (show === "failed" && !hasFailed(run))) return false;
     return (
       !wanted ||
-      [run.label, run.runId, run.sessionKey, run.rootKey, run.node].some((text) => text?.toLowerCase().includes(wanted))
+      [run.label, run.runId, run.sessionKey, run.rootKey, run.tenant, run.node].some((text) =>
+        text?.toLowerCase().includes(wanted),
+      )
     );
   };
 }

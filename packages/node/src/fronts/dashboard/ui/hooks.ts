@@ -9,6 +9,7 @@ export interface Cluster {
   /** The node's clock at the last frame, so that times stand still while the page is disconnected. */
   readonly now: number;
   readonly overview?: Overview;
+  readonly readOnly?: boolean;
   /** Absent until the first snapshot. */
   readonly runs?: ReadonlyMap<string, RunRow>;
   readonly announces: readonly AnnounceRow[];
@@ -37,13 +38,19 @@ export function useCluster(api: Api): Cluster {
       silenceMs: SILENCE_MS,
       opened: () => (known = undefined),
       broken: (broken) => setCluster((last) => ({ ...last, broken })),
-      received({ now, overview, runs, removed = [], announces }) {
+      received({ now, overview, readOnly, runs, removed = [], announces }) {
         if (runs) {
           known = new Map(known);
           for (const run of runs) known.set(run.runId, run);
           for (const runId of removed) known.delete(runId);
         }
-        setCluster((last) => ({ now, overview, runs: known ?? last.runs, announces: announces ?? last.announces }));
+        setCluster((last) => ({
+          now,
+          overview,
+          readOnly,
+          runs: known ?? last.runs,
+          announces: announces ?? last.announces,
+        }));
       },
     });
   }, [api, visible]);

@@ -18,7 +18,10 @@ export function Announces({ announces, now, selected, onSelect }: AnnouncesProps
         <li key={announce.runId}>
           <button aria-current={announce.runId === selected} onClick={() => onSelect(announce.runId)}>
             <State of={announce} />
-            <bdi>{announce.label}</bdi>
+            <bdi>
+              {announce.label}
+              {announce.tenant && <span class="tag">{announce.tenant}</span>}
+            </bdi>
             <time class="muted">{clockTime(announce.endedAt, now)}</time>
             <span class="muted excerpt">
               {announce.skipped

@@ -37,7 +37,7 @@ export function Runs({ roots, partial, ...tree }: Props): JSX.Element {
           type="search"
           aria-label="Filter runs"
           aria-keyshortcuts="/"
-          placeholder="Filter by label, id or node"
+          placeholder="Filter by label, id, tenant or node"
           value={query}
           onInput={(event) => setQuery(event.currentTarget.value)}
         />

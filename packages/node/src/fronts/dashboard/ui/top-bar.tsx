@@ -25,7 +25,7 @@ interface Props {
   readonly onSignOut: () => void;
 }
 
-export function TopBar({ cluster: { overview, runs, broken }, onSpawn, onSignOut }: Props): JSX.Element {
+export function TopBar({ cluster: { overview, runs, broken, readOnly }, onSpawn, onSignOut }: Props): JSX.Element {
   const [tone, word] = broken
     ? ["error", "disconnected"]
     : overview?.problem
@@ -46,9 +46,10 @@ export function TopBar({ cluster: { overview, runs, broken }, onSpawn, onSignOut
           namespace <code>{overview.namespace}</code>, through node <code>{overview.nodeId}</code>
         </span>
       )}
+      {readOnly && <span class="tag">read-only</span>}
       <ThemePicker />
       <button onClick={onSignOut}>Sign out</button>
-      <button class="primary" aria-keyshortcuts="n" disabled={!overview} onClick={onSpawn}>
+      <button class="primary" aria-keyshortcuts="n" disabled={!overview || readOnly} onClick={onSpawn}>
         Spawn
       </button>
     </header>
