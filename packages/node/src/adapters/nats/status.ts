@@ -29,8 +29,8 @@ export interface RollCallReply {
 }
 
 export const ROLL_CALL_MS = 500;
-/** How long each repeat of a request waits. A node that is silent through all of them counts as frozen. */
-const REPEATS_MS = [1000, 3000];
+/** How long each repeat of a request waits. With a frozen node all of them pass, which must fit in a scrape of the metrics. */
+const REPEATS_MS = [1000, 2000];
 
 interface Outcome {
   /** Absent when everyone has answered. */
