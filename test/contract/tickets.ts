@@ -197,15 +197,16 @@ export function ticketsContract(nodes: Nodes) {
       const { tickets } = nodes.b;
       const [first, large, last] = waiting.map(({ stored }) => stored.revision) as [number, number, number];
       const after = (revision: number) => Array.fromAsync(tickets.backlog(name, revision));
-      expect(await after(first - 1)).toEqual(waiting);
-      expect(await after(large)).toEqual([waiting[2]]);
+      const listed = [{ revision: first, tenant: "acme" }, { revision: large }, { revision: last, tenant: "other" }];
+      expect(await after(first - 1)).toEqual(listed);
+      expect(await after(large)).toEqual([listed[2]]);
       expect(await after(last)).toEqual([]);
       expect(await tickets.backlogEntry(name, large)).toEqual(waiting[1]);
       expect(await tickets.quota(name)).toBe(QUOTAS[name]);
 
       await journal.truncate(keys[1]!, await commit(journal, entry(keys[1]!, large)));
-      expect(await tickets.backlogEntry(name, large)).toBeUndefined();
-      await until(async () => expect(await after(first - 1)).toEqual([waiting[0], waiting[2]]));
+      await until(async () => expect(await after(first - 1)).toEqual([listed[0], listed[2]]));
+      expect(await nodes.a.tickets.backlogEntry(name, large)).toBeUndefined();
     },
   );
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { OLD_NODE_SEEN } from "@herdcall/node/adapters/nats/format";
+import { OLD_NODE_SEEN } from "@herdcall/core";
 import { openCluster } from "@herdcall/node/app/open-cluster";
 import { type Announce, type Approval, type Message, textOf } from "@herdcall/protocol";
 import { until } from "../chat/gateway.ts";

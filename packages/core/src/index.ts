@@ -20,3 +20,4 @@ export { lineageOf, treeIdOf } from "./common/lineage.ts";
 export { workOf } from "./session/state/session.ts";
 export { tokensOf } from "./common/usage.ts";
 export { Bell, unlessAborted } from "./common/waiting.ts";
+export { FORMAT, OLD_NODE_SEEN } from "./common/upgraded.ts";

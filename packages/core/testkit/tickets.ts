@@ -1,4 +1,12 @@
-import { type AgentId, agentIdOf, isSubagentKey, type Lane, type SessionKey, type QueueName } from "@herdcall/protocol";
+import {
+  type AgentId,
+  agentIdOf,
+  isSubagentKey,
+  type Lane,
+  type QueueName,
+  type SessionKey,
+  splitAddress,
+} from "@herdcall/protocol";
 import type { Clock, Tickets, Timer, QueuedEntry } from "../src/ports/index.ts";
 import type { Disk } from "./disk.ts";
 import { encode } from "./json.ts";
@@ -7,12 +15,17 @@ import { type Leases, TicketQueue } from "./queue.ts";
 
 export type EntryQueue = Pick<TicketQueue<QueuedEntry>, "put" | "remove">;
 
+type Listed = { readonly revision: number; readonly tenant?: string };
+
 /** Its entries stay until their log is erased. A handle is a revision. */
 class Backlog implements EntryQueue {
-  readonly #entries = new Map<number, () => QueuedEntry>();
+  readonly #entries = new Map<number, { tenant?: string; read: () => QueuedEntry }>();
 
   put(handle: string, read: () => QueuedEntry): void {
-    this.#entries.set(Number(handle), read);
+    // It is put here again only by a test that repeats its ticket, when it may have become unreadable.
+    const { stored } = read();
+    if (stored.type === "entry")
+      this.#entries.set(Number(handle), { tenant: splitAddress(stored.entry.key).tenant, read });
   }
 
   remove(handle: string): void {
@@ -20,11 +33,11 @@ class Backlog implements EntryQueue {
   }
 
   at(revision: number): QueuedEntry | undefined {
-    return this.#entries.get(revision)?.();
+    return this.#entries.get(revision)?.read();
   }
 
-  after(revision: number): QueuedEntry[] {
-    return [...this.#entries].flatMap(([other, read]) => (other > revision ? read() : []));
+  after(after: number): Listed[] {
+    return [...this.#entries].flatMap(([revision, { tenant }]) => (revision > after ? { revision, tenant } : []));
   }
 }
 
@@ -63,7 +76,7 @@ export class MemoryTickets {
   }
 
   connect(link: Link): Tickets {
-    const readBacklog = (lane: Lane, after: number): Promise<QueuedEntry[]> =>
+    const readBacklog = (lane: Lane, after: number): Promise<Listed[]> =>
       link.call("tickets.backlog", () => this.backlogs[lane].after(after));
     return {
       lane: (lane, taker) => this.lanes[lane].pull(link, taker),

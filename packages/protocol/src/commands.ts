@@ -75,7 +75,7 @@ export const PeerCommand = z.discriminatedUnion("type", [
     costUsd: z.number(),
     item: z.string().optional(),
   }),
-  command("pause", { runId: z.string(), approvalId: z.string(), from: z.number(), to: z.number() }),
+  command("pause", { runId: z.string(), id: z.string(), from: z.number(), to: z.number() }),
   command("approval", { approvalId: z.string() }),
   /** A batch's tasks, from position `from`. Without any, they could not be read. */
   command("admit", { from: z.number(), tasks: z.array(IndexedTask) }),

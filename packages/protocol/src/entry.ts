@@ -82,7 +82,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   variant("runEnding", { outcome: Outcome }),
   variant("runEnded", { byHolder: z.boolean() }),
   /** From `from` to `to`, this run or one below it waits for a person, so its time limit does not run. */
-  variant("paused", { approvalId: z.string(), from: z.number(), to: z.number() }),
+  variant("paused", { id: z.string(), from: z.number(), to: z.number() }),
   variant("reserved", { id: z.string() }),
   variant("charged", {
     id: z.string(),
@@ -140,13 +140,11 @@ export const Effect = z.discriminatedUnion("type", [
   /** Lists an approval as open, or with an outcome as closed. */
   variant("approval", { approvalId: z.string(), outcome: ApprovalOutcome.optional() }),
   /** Tells a run above this one of a wait for a person. */
-  variant("pause", { key: z.string(), runId: z.string(), approvalId: z.string(), from: z.number(), to: z.number() }),
+  variant("pause", { key: z.string(), runId: z.string(), id: z.string(), from: z.number(), to: z.number() }),
   /** Keeps files for as long as this session. */
   variant("holdFiles", { sessionId: z.string(), fileIds: z.array(z.string()), batch: BatchPlan.optional() }),
   /** Fetches a batch's next tasks from one of its pages, which begins with the task at position `first`. */
   variant("fetchTasks", { fileId: z.string(), first: z.number(), from: z.number(), count: z.number() }),
-  /** Lists this root among those of its tenant. */
-  variant("listRoot", { tenantCreatedAt: z.number() }),
   /** Closes a child's session. */
   variant("archive", { sessionKey: z.string(), runId: z.string(), endedAt: z.number(), purge: z.boolean() }),
   /** Finishes the deletion of this session. */

@@ -13,8 +13,8 @@ const until = z.number();
 
 export const Wait = z.discriminatedUnion("for", [
   z.object({ for: z.literal("time"), id, until }),
-  /** `error` is why the provider cannot be called now. */
-  z.object({ for: z.literal("provider"), id, until, error: z.string() }),
+  /** `error` is why the provider cannot be called now. With `isQueued` it works, and the turn only waits for its place. */
+  z.object({ for: z.literal("provider"), id, until, error: z.string(), isQueued: z.boolean().optional() }),
   z.object({
     for: z.literal("approval"),
     id,

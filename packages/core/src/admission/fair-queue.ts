@@ -46,7 +46,7 @@ export class FairQueue {
     this.#shareOf(owner).revisions.push(revision);
   }
 
-  /** Undoes a `take`, but for its seat. */
+  /** Returns an entry that was taken to its place in the backlog. */
   putBack(owner: Owner, revision: Revision): void {
     const share = this.#shareOf(owner);
     const later = share.revisions.findIndex((other, i) => i >= share.head && other > revision);

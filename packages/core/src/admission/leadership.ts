@@ -17,7 +17,13 @@ const TICKS_PER_LISTING = 60;
 const Lead = z.object({ nodeId: z.string(), checkpoint: Checkpoint });
 
 /** What a node tells the scheduler: the lanes whose backlog it has added to, and the seats whose tickets it has taken or is done with. */
-export const Notice = z.object({ lanes: z.array(Lane), freed: z.array(z.string()), held: SeatList }).partial();
+export const Notice = z
+  .object({
+    lanes: z.array(Lane),
+    freed: z.array(z.object({ id: z.string(), backAt: z.number().optional() })),
+    held: SeatList,
+  })
+  .partial();
 export type Notice = z.infer<typeof Notice>;
 
 /** How many turns wait for a seat in each lane, as of a second ago. */
@@ -53,7 +59,7 @@ class Term {
       bus.subscribe(addresses.scheduler, (body) => {
         const { lanes = [], freed = [], held = {} } = Notice.safeParse(body).data ?? {};
         scheduler.started(held);
-        for (const id of freed) scheduler.free(id);
+        for (const { id, backAt } of freed) scheduler.free(id, backAt);
         for (const lane of lanes) scheduler.wake(lane);
       }),
       bus.subscribe(addresses.tenantChanged, (body) => {

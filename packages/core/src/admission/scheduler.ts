@@ -5,8 +5,8 @@ import { errorMessage, Lane, type Replies, type SessionAddress, splitAddress, ty
 import { z } from "zod";
 import { askHolder } from "../api/holders.ts";
 import { backoffMs } from "../common/backoff.ts";
+import { oneAtATime } from "../common/concurrency.ts";
 import { isOverCap, type Standing } from "../common/standing.ts";
-import { inTurns } from "../common/values.ts";
 import { sleep } from "../common/waiting.ts";
 import type { QueuedEntry, Revision, Store, Stored, System, Tickets } from "../ports/index.ts";
 import type { Standings } from "../tenants/standings.ts";
@@ -42,11 +42,9 @@ interface Backlog {
   readonly queue: FairQueue;
   readonly readOn: () => Promise<void>;
   read: Revision;
-  /** Until this is read again, the checkpoint that the scheduler began with still stands. */
-  isCaughtUp: boolean;
+  /** While the backlogs that the scheduler began with are being read again: their owners' new entries, which go after those. */
+  heldBack: Map<Owner, Revision[]> | undefined;
   maxSeats: number;
-  /** The entries that were read while there was little ahead of them. The rest are fetched again when they are due. */
-  readonly atHand: Map<Revision, QueuedEntry>;
   /** Taken from the queue, and not yet let in. */
   readonly underWay: Map<Revision, Owner>;
 }
@@ -58,6 +56,8 @@ export class Scheduler {
   readonly #backlogs: Readonly<Record<Lane, Backlog>>;
   readonly #seats: Seats;
   readonly #known = new Map<TenantId, { standing?: Standing; readonly at: number }>();
+  /** By owner, when each of its turns that are in a provider's queue is due back. */
+  readonly #awayUntil = new Map<Owner, number[]>();
   readonly #closing = new AbortController();
   #isFillDue = false;
 
@@ -67,18 +67,16 @@ export class Scheduler {
     this.#begunWith = checkpoint;
     const backlog = (lane: Lane): Backlog => ({
       queue: new FairQueue(),
-      readOn: inTurns(() => this.#read(lane).catch(this.#warn)),
-      read: checkpoint[lane].oldest.reduce(
-        (least, [, revision]) => Math.min(least, revision - 1),
-        checkpoint[lane].read,
-      ),
-      isCaughtUp: false,
+      readOn: oneAtATime(() => this.#read(lane).catch(this.#warn)),
+      read: checkpoint[lane].read,
       maxSeats: 0,
-      atHand: new Map(),
+      heldBack:
+        checkpoint[lane].oldest.length > 0 ? new Map(checkpoint[lane].oldest.map(([owner]) => [owner, []])) : undefined,
       underWay: new Map(),
     });
     this.#backlogs = { main: backlog("main"), subagent: backlog("subagent") };
     this.#seats = new Seats(ports, { main: this.#backlogs.main.queue, subagent: this.#backlogs.subagent.queue });
+    for (const lane of Lane.options) void this.#readOldBacklogs(lane);
   }
 
   /** A turn has gone into this lane's backlog. */
@@ -86,9 +84,13 @@ export class Scheduler {
     void this.#backlogs[lane].readOn();
   }
 
-  free(id: string): void {
+  /** With `backAt`, the turn has left its seat for a place in its provider's queue, and is due back then. */
+  free(id: string, backAt?: number): void {
     const seat = this.#seats.find(id);
-    if (seat) this.#free(seat);
+    if (!seat) return;
+    if (backAt !== undefined && seat.lane === "subagent")
+      this.#awayUntil.set(seat.owner, [...(this.#awayUntil.get(seat.owner) ?? []), backAt]);
+    this.#free(seat);
   }
 
   started(seats: SeatList): void {
@@ -127,8 +129,8 @@ export class Scheduler {
   /** Where another scheduler would have to begin. Beginning too early only repeats requests that change nothing. */
   checkpoint(): Checkpoint {
     const position = (lane: Lane): Checkpoint[Lane] => {
-      const { queue, read, isCaughtUp, underWay } = this.#backlogs[lane];
-      if (!isCaughtUp) return this.#begunWith[lane];
+      const { queue, read, heldBack, underWay } = this.#backlogs[lane];
+      if (heldBack) return this.#begunWith[lane];
       const oldest = new Map(queue.oldest());
       for (const [revision, owner] of underWay) oldest.set(owner, Math.min(revision, oldest.get(owner) ?? Infinity));
       return { read, length: queue.length, oldest: [...oldest] };
@@ -142,25 +144,36 @@ export class Scheduler {
 
   async #read(lane: Lane): Promise<void> {
     const backlog = this.#backlogs[lane];
-    const { read: readBefore, oldest } = this.#begunWith[lane];
-    const firstOf = new Map(backlog.isCaughtUp ? [] : oldest);
-    for await (const work of this.#ports.tickets.backlog(lane, backlog.read)) {
-      const { stored } = work;
-      const { revision } = stored;
+    for await (const { revision, tenant: owner = "" } of this.#ports.tickets.backlog(lane, backlog.read)) {
       if (this.#closing.signal.aborted) return;
-      // Whose an unreadable entry is does not matter: it is dealt with when it is due.
-      const owner = stored.type === "entry" ? (splitAddress(stored.entry.key).tenant ?? "") : "";
-      const mayBeOwed =
-        revision > readBefore || stored.type !== "entry" || revision >= (firstOf.get(owner) ?? Infinity);
       backlog.read = revision;
-      if (!mayBeOwed) continue;
-      backlog.queue.add(owner, revision);
-      this.#refresh(owner);
-      if (backlog.atHand.size < backlog.maxSeats) backlog.atHand.set(revision, work);
-      this.#fillSoon();
+      if (backlog.heldBack?.get(owner)?.push(revision) === undefined) this.#add(lane, owner, revision);
     }
-    backlog.read = Math.max(backlog.read, readBefore);
-    backlog.isCaughtUp = true;
+  }
+
+  /** This may take a while, as one tenant's old backlog lies among all that others have run since. */
+  async #readOldBacklogs(lane: Lane): Promise<void> {
+    const backlog = this.#backlogs[lane];
+    const { read, oldest } = this.#begunWith[lane];
+    if (oldest.length === 0) return;
+    const firstOf = new Map(oldest);
+    let after = oldest.reduce((least, [, revision]) => Math.min(least, revision - 1), read);
+    await this.#untilDone(async () => {
+      for await (const { revision, tenant: owner = "" } of this.#ports.tickets.backlog(lane, after)) {
+        if (revision > read || this.#closing.signal.aborted) return;
+        if (revision >= (firstOf.get(owner) ?? Infinity)) this.#add(lane, owner, revision);
+        after = revision;
+      }
+    });
+    for (const [owner, revisions] of backlog.heldBack ?? [])
+      for (const revision of revisions) this.#add(lane, owner, revision);
+    backlog.heldBack = undefined;
+  }
+
+  #add(lane: Lane, owner: Owner, revision: Revision): void {
+    this.#backlogs[lane].queue.add(owner, revision);
+    this.#refresh(owner);
+    this.#fillSoon();
   }
 
   /** Once for all that has happened in this turn of the event loop. */
@@ -178,13 +191,28 @@ export class Scheduler {
     const { queue, maxSeats, underWay } = this.#backlogs[lane];
     const now = this.#ports.clock.now();
     while (queue.seats < maxSeats && !this.#closing.signal.aborted) {
-      const next = queue.take(now, (owner) => this.#weightOf(owner, now));
+      const next = queue.take(now, (owner) =>
+        lane === "subagent" && this.#hasManyAway(owner, now) ? undefined : this.#weightOf(owner, now),
+      );
       if (!next) return;
       const { owner, revision } = next;
       const limit = this.#known.get(owner)?.standing?.tenant?.maxConcurrent;
       underWay.set(revision, owner);
-      void this.#persist(this.#seats.reserve(lane, owner), revision, limit);
+      const seat = this.#seats.reserve(lane, owner);
+      // A try that fails may have let the turn in, so the seat is kept until there is an answer.
+      void this.#untilDone(async () => {
+        await this.#admit(seat, revision, limit);
+        underWay.delete(revision);
+      });
     }
+  }
+
+  /** A provider's queue is first come, first served. So a backlog stays here, and does not all move into that. */
+  #hasManyAway(owner: Owner, now: number): boolean {
+    const away = this.#awayUntil.get(owner)?.filter((at) => at > now) ?? [];
+    if (away.length > 0) this.#awayUntil.set(owner, away);
+    else this.#awayUntil.delete(owner);
+    return away.length >= this.#backlogs.subagent.maxSeats / SEATS_PER_SLOT;
   }
 
   #weightOf(owner: Owner, now: number): number | undefined {
@@ -208,14 +236,12 @@ export class Scheduler {
     }, this.#warn);
   }
 
-  /** A try that fails may have let the turn in, so the seat is kept until there is an answer. */
-  async #persist(seat: Seat, revision: Revision, limit: number | undefined): Promise<void> {
+  async #untilDone(work: () => Promise<void>): Promise<void> {
     const { clock, ids } = this.#ports;
     const { signal } = this.#closing;
     for (let failures = 0; !signal.aborted; failures++) {
       try {
-        await this.#admit(seat, revision, limit);
-        return void this.#backlogs[seat.lane].underWay.delete(revision);
+        return await work();
       } catch (error) {
         this.#warn(error);
         await sleep(clock, backoffMs(RETRY_BACKOFF, failures, ids.random()), signal);
@@ -225,9 +251,7 @@ export class Scheduler {
 
   async #admit(seat: Seat, revision: Revision, limit: number | undefined): Promise<void> {
     const { lane, owner } = seat;
-    const { atHand, queue } = this.#backlogs[lane];
-    const work = atHand.get(revision) ?? (await this.#ports.tickets.backlogEntry(lane, revision));
-    atHand.delete(revision);
+    const work = await this.#ports.tickets.backlogEntry(lane, revision);
     if (work?.stored.type === "newer")
       throw new Error("A turn was written by a newer version of Herdcall. Upgrade this node.");
     if (work?.stored.type !== "entry") {
@@ -242,7 +266,7 @@ export class Scheduler {
     }
     this.#seats.name(seat, id, address);
     if (await this.#seats.claim(seat, limit)) return this.#ask(seat, work.stored);
-    queue.putBack(owner, revision);
+    this.#backlogs[lane].queue.putBack(owner, revision);
     this.#free(seat);
   }
 

@@ -1,7 +1,9 @@
 import { isSubagentKey, type Lane, type SessionAddress, splitAddress } from "@herdcall/protocol";
 import { z } from "zod";
-import { inTurns, updateValue } from "../common/values.ts";
+import { oneAtATime } from "../common/concurrency.ts";
+import { updateValue } from "../common/values.ts";
 import type { Store, System } from "../ports/index.ts";
+import { keys } from "../tenants/records.ts";
 import type { FairQueue, Owner } from "./fair-queue.ts";
 
 /** The sessions that have seats, by the id of the backlog entry that each was given for. */
@@ -107,7 +109,7 @@ export class Seats {
     const claims: Claims = this.#claims.get(owner) ?? {
       wanted: new Map(),
       freed: new Set(),
-      write: inTurns(() => this.#write(owner, claims)),
+      write: oneAtATime(() => this.#write(owner, claims)),
     };
     this.#claims.set(owner, claims);
     claims.wanted.set(seat, limit);
@@ -119,7 +121,7 @@ export class Seats {
     const wanted = new Map(claims.wanted);
     claims.wanted.clear();
     let [granted, dropped]: [Seat[], string[]] = [[], []];
-    await updateValue(this.#ports.values, `seats.${owner}`, (value): SeatList => {
+    await updateValue(this.#ports.values, `${keys.seats(owner)}.list`, (value): SeatList => {
       const stored = SeatList.parse(value ?? {});
       dropped = [...claims.freed];
       this.#adopt(Object.fromEntries(Object.entries(stored).filter(([id]) => !claims.freed.has(id))));

@@ -1,7 +1,7 @@
 import { AssistantMessage, describeIssues, Usage } from "@herdcall/protocol";
 import { backoffMs } from "../common/backoff.ts";
 import type { Prices } from "../common/settings.ts";
-import { NO_USAGE, tokensOf } from "../common/usage.ts";
+import { NO_USAGE, TOKENS_PER_PRICE, tokensOf } from "../common/usage.ts";
 import { sleep, unlessAborted } from "../common/waiting.ts";
 import type { Cancel, ModelRequest, ModelResult } from "../ports/index.ts";
 import { estimateTokens, tokensIn } from "../session/state/estimate.ts";
@@ -9,7 +9,7 @@ import type { RunningSession } from "../session/state/session.ts";
 import { clip } from "../text/format.ts";
 import type { Pass } from "./gates.ts";
 import { LimitReached } from "./limit-reached.ts";
-import { Meter, TOKENS_PER_PRICE } from "./meter.ts";
+import { Meter } from "./meter.ts";
 import { mayPass, outageOf, suspendForProvider } from "./patience.ts";
 import type { BudgetLeft, Turn } from "./turn.ts";
 
@@ -93,7 +93,8 @@ async function callInOrder(turn: Turn, prompt: Prompt, keepsSlot: boolean): Prom
       const admission = await turn.call(() => pass.admission);
       if (admission?.type === "open") return await callWithinBudget(turn, session, prompt, pass);
       if (admission?.type === "refused") return { ...admission, type: "failed", reason: "transient" };
-      if (admission) await suspendForProvider(turn, session, admission.at, `calls to ${prompt.model} are queued.`);
+      if (admission)
+        await suspendForProvider(turn, session, admission.at, `calls to ${prompt.model} are queued.`, true);
     } finally {
       pass.leave();
     }

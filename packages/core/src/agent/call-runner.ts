@@ -7,9 +7,9 @@ import type { RunningSession } from "../session/state/session.ts";
 import { RUNNER } from "../text/reply.ts";
 import { checkResult } from "./check-result.ts";
 import { Replay } from "./replay.ts";
+import { runnerFiles } from "./runner-files.ts";
 import { runnerSteps } from "./runner-steps.ts";
 import { enforceBudget, usageReporter } from "./runner-usage.ts";
-import { sessionFiles } from "./session-files.ts";
 import type { Turn } from "./turn.ts";
 
 /** Calls a user's own agent once, until it returns or can only wait. */
@@ -32,15 +32,16 @@ export async function callRunner(turn: Turn, session: RunningSession, runner: Ru
 function contextFor(turn: Turn, session: RunningSession, replay: Replay, signal: AbortSignal): RunnerContext {
   const { run, context: messages } = session;
   const { inputs, checkpoint } = session.turn.work;
+  const steps = runnerSteps(turn, replay);
   return {
     ...turn.callContext(session),
-    ...runnerSteps(turn, replay),
+    ...steps,
     signal,
     task: inputs.map(({ message }) => (run && message.kind === "task" ? run.spec.task : message.content)).join("\n\n"),
     attachments: inputs.flatMap(({ message }) => message.files ?? []),
     outputSchema: run?.spec.outputSchema,
     messages,
-    files: sessionFiles(turn, session),
+    files: runnerFiles(turn, session, replay, steps.step),
     checkpoint,
     emitText: turn.emitText,
     reportUsage: usageReporter(turn, session, replay),

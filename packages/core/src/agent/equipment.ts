@@ -38,7 +38,8 @@ export async function equip(turn: Turn, session: OpenSession): Promise<Equipment
   const tenant = await turn.account?.tenant();
   const [workTools, files] = await Promise.all([
     workspaces.tools(agent.id, tenant),
-    workspaces.contextFiles(agent.id, spec ? "subagent" : "root"),
+    // A root's files tell of the operator, so a tenant's root gets only those of a sub-agent.
+    workspaces.contextFiles(agent.id, spec || tenant ? "subagent" : "root"),
   ]);
   const choice = spec?.model ?? chooseModel(settings, agent, [agent.model]);
   // The host has the last word on its agent's models, whatever config the spawning node had.
@@ -50,6 +51,14 @@ export async function equip(turn: Turn, session: OpenSession): Promise<Equipment
     models,
     promptLimit: Infinity,
   };
+}
+
+/** The operator may take a tool back from a tenant in the middle of a turn. */
+export async function currentTools(turn: Turn, session: OpenSession, { tools, models }: Equipment): Promise<Toolset> {
+  if (!turn.account) return tools;
+  const agent = agentOf(turn.host.settings, session);
+  const workTools = await turn.host.workspaces.tools(agent.id, await turn.account.tenant());
+  return toolsetFor(agent, roleOf(session.run?.spec), models, workTools);
 }
 
 const toolsets = new WeakMap<readonly Tool[], WeakMap<AgentSettings, Record<string, Toolset>>>();

@@ -1,10 +1,9 @@
 import type { Usage } from "@herdcall/protocol";
 import type { Prices } from "../common/settings.ts";
-import { addUsage, NO_USAGE, tokensOf } from "../common/usage.ts";
+import { addUsage, costOf, NO_USAGE, tokensOf } from "../common/usage.ts";
 import type { ModelProgress, ModelResult } from "../ports/index.ts";
 import { BYTES_PER_TOKEN, tokensInBlocks } from "../session/state/estimate.ts";
 
-export const TOKENS_PER_PRICE = 1_000_000;
 /** No token is this long, so a count that implies it is one from the start of the stream. */
 const IMPOSSIBLE_TOKEN_CHARS = 64;
 
@@ -58,8 +57,7 @@ export class Meter {
     const input = tokensOf(reported) > reported.output ? 0 : this.#promptTokens();
     const output = outputTokens - reported.output;
     if (input + output === 0) return reported;
-    const prices = this.#prices;
-    const costUsd = prices && (input * prices.input + output * prices.output) / TOKENS_PER_PRICE;
-    return addUsage(reported, { ...NO_USAGE, input, output, costUsd, estimated: true });
+    const estimate = { ...NO_USAGE, input, output, estimated: true };
+    return addUsage(reported, { ...estimate, costUsd: this.#prices && costOf(estimate, this.#prices) });
   }
 }

@@ -33,9 +33,15 @@ export function mayPass({ reason, cause }: Failure): boolean {
 }
 
 /** Frees the turn's slot until the time has come. */
-export function suspendForProvider(turn: Turn, session: RunningSession, until: number, error: string): Promise<void> {
+export function suspendForProvider(
+  turn: Turn,
+  session: RunningSession,
+  until: number,
+  error: string,
+  isQueued?: true,
+): Promise<void> {
   // Each wait adds a result, so their count is a new id every time.
-  return turn.suspendFor({ for: "provider", id: String(session.turn.work.results.length), until, error });
+  return turn.suspendFor({ for: "provider", id: String(session.turn.work.results.length), until, error, isQueued });
 }
 
 function patienceMs({ host }: Turn, { run }: RunningSession): number {

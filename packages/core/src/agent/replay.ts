@@ -7,6 +7,8 @@ import type { Turn } from "./turn.ts";
 type Kind = Result["kind"];
 type ResultOf<K extends Kind> = Result & { readonly kind: K };
 
+function ignore(): void {}
+
 interface Ready {
   /** The result's place among those of the turn. */
   readonly position: number;
@@ -77,6 +79,12 @@ export class Replay {
         this.#underWay--;
         this.#wake?.();
       });
+  }
+
+  /** The same for work that has begun, and whose failure is the runner's to deal with. */
+  track<Value>(work: Promise<Value>): Promise<Value> {
+    void this.begin(() => work.then(ignore, ignore));
+    return work;
   }
 
   /** Resolves to the runner's last step, or to the one that suspends or releases its turn. Absent once the turn is over. */

@@ -4,6 +4,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { errorMessage, HerdcallError, LIMITS, parseInput, SpawnParams, TEN_YEARS_SECONDS } from "@herdcall/protocol";
 import { z } from "zod";
 import { exactJson } from "../common/exact-json.ts";
+import { assertUnderstood } from "../common/upgraded.ts";
 import type { RunnerContext } from "../ports/index.ts";
 import type { NewWait } from "../session/decide/waits.ts";
 import { digestOf } from "../session/state/answers.ts";
@@ -42,7 +43,6 @@ function handled<Args extends unknown[], Value>(
 export function runnerSteps(turn: Turn, replay: Replay): Steps {
   const { clock } = turn.host;
   const used = new Set<string>();
-  const children = new Set<string>();
   const waiting = new Set(replay.work.waits.map((wait) => `${wait.for} ${wait.id}`));
 
   function claim(method: keyof Steps, id: string): void {
@@ -89,11 +89,11 @@ export function runnerSteps(turn: Turn, replay: Replay): Steps {
     try {
       value = exactJson(await enclosing.run({ replay, id }, work), `The step "${id}" ran, but its result`);
     } catch (error) {
-      // A step that the runtime aborted has not failed.
+      // A step that the runtime aborted has neither failed nor finished.
       if (!turn.signal.aborted) await record({ error: clip(errorMessage(error), LIMITS.toolResultChars) });
       return;
     }
-    await record({ value });
+    if (!turn.signal.aborted) await record({ value });
   }
 
   const steps: Steps = {
@@ -108,18 +108,22 @@ export function runnerSteps(turn: Turn, replay: Replay): Steps {
     async spawn(id, given) {
       const params = parseInput(ChildParams, typeof given === "string" ? { task: given } : given, "spawn");
       claim("spawn", id);
+      const checking = assertUnderstood(turn.host, params);
+      if (checking) await replay.track(checking);
       if (!replay.find("spawn", id)) void replay.begin(() => turn.commit({ type: "runnerSpawn", id, params }));
       const { spawned } = await replay.result("spawn", id);
       if (spawned.status !== "accepted")
         throw new HerdcallError(spawned.status === "forbidden" ? "forbidden" : "invalid", spawned.error);
       const { status: _, ...child } = spawned;
-      children.add(child.runId);
       return child;
     },
 
     async wait(given, options = {}) {
       const runIds = parseInput(Children, given, "children for run.wait").map(({ runId }) => runId);
       const { until: enough } = parseInput(WaitOptions, options, "options for run.wait");
+      const children = new Set(
+        replay.work.results.map((each) => each.kind === "spawn" && "runId" in each.spawned && each.spawned.runId),
+      );
       const stranger = runIds.find((runId) => !children.has(runId));
       if (stranger)
         throw new HerdcallError(

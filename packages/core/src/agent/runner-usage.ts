@@ -1,11 +1,10 @@
 import { parseInput, type Usage } from "@herdcall/protocol";
 import { z } from "zod";
-import { NO_USAGE, tokensOf } from "../common/usage.ts";
+import { costOf, NO_USAGE, tokensOf } from "../common/usage.ts";
 import type { RunnerContext } from "../ports/index.ts";
 import { digestOf } from "../session/state/answers.ts";
 import type { RunningSession } from "../session/state/session.ts";
 import { LimitReached } from "./limit-reached.ts";
-import { TOKENS_PER_PRICE } from "./meter.ts";
 import type { Replay } from "./replay.ts";
 import { enclosingStep } from "./runner-steps.ts";
 import type { Turn } from "./turn.ts";
@@ -33,13 +32,12 @@ export async function enforceBudget(turn: Turn, session: RunningSession, usage =
 
 function priced({ host }: Turn, model: string, usage: Usage): Usage {
   const prices = usage.costUsd === undefined ? host.settings.findModel(model)?.prices : undefined;
-  if (!prices) return usage;
-  const kinds = ["input", "output", "cacheRead", "cacheWrite"] as const;
-  return { ...usage, costUsd: kinds.reduce((sum, kind) => sum + usage[kind] * prices[kind], 0) / TOKENS_PER_PRICE };
+  return prices ? { ...usage, costUsd: costOf(usage, prices) } : usage;
 }
 
 export function usageReporter(turn: Turn, session: RunningSession, replay: Replay): RunnerContext["reportUsage"] {
   const reports = new Map<string, number>();
+  let wasOverCap = false;
 
   /** Code between steps runs again in each call of the runner, so it may report a step's usage again. */
   function nameOf(model: string, usage: Usage): string | undefined {
@@ -67,13 +65,23 @@ export function usageReporter(turn: Turn, session: RunningSession, replay: Repla
     await enforceBudget(turn, session, usage);
   }
 
+  /** A runner that can go on from where it is, is left waiting for a result that never comes, and is handed over. */
+  async function stopAtCap(): Promise<void> {
+    const { results, checkpoint } = turn.session?.turn.work ?? replay.work;
+    const canResume = enclosingStep(replay) === undefined && (results.length > 0 || checkpoint !== undefined);
+    if (canResume) await replay.result("usage", "never");
+    else await endAtLimit(turn, "Hit the tenant's maxCostUsdPerDay. Make each call a step, so that the run can wait.");
+  }
+
   return async (given, reported) => {
     const model = parseInput(z.string().min(1), given, "model");
     const usage = parseInput(ReportedUsage, reported, "usage");
     const id = nameOf(model, usage);
     if (id && replay.hasReplayed && replay.find("usage", id)) return;
-    const reporting = report(model, priced(turn, model, usage), id);
-    void replay.begin(() => reporting.catch(() => undefined));
-    await reporting;
+    // The call that crosses the day's cap may be the runner's last, so it is stopped only when it reports a later one.
+    const isPastCap = wasOverCap;
+    await replay.track(report(model, priced(turn, model, usage), id));
+    wasOverCap = !(await replay.track(turn.maySpend()));
+    if (isPastCap) await stopAtCap();
   };
 }

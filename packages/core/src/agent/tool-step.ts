@@ -8,13 +8,14 @@ import {
   type ToolCall,
   UNPARSED_ARGUMENTS,
 } from "@herdcall/protocol";
+import { assertUnderstood } from "../common/upgraded.ts";
 import type { Tool, ToolContext, ToolSpec } from "../ports/index.ts";
 import { refusedSpawn } from "../session/decide/spawning.ts";
 import type { Step } from "../session/decide/steps.ts";
 import { callIdOf, type RunningSession } from "../session/state/session.ts";
 import { clip } from "../text/format.ts";
 import { UNKNOWN_OUTCOME, UNREADABLE_ARGUMENTS } from "../text/prompts.ts";
-import type { Equipment } from "./equipment.ts";
+import { currentTools, type Equipment } from "./equipment.ts";
 import { maxResultChars } from "./room.ts";
 import { sessionFiles } from "./session-files.ts";
 import type { SessionTool } from "./session-tools.ts";
@@ -32,7 +33,7 @@ export async function toolStep(
 ): Promise<void> {
   const { work } = session.turn;
   const callId = callIdOf(work);
-  const tool = equipment.tools.byName.get(call.name);
+  const tool = (await currentTools(turn, session, equipment)).byName.get(call.name);
   if (work.callStarted) return turn.commit(failure(UNKNOWN_OUTCOME));
   if (!tool) return turn.commit(failure(`The tool ${JSON.stringify(call.name)} is not available in this session.`));
   if (UNPARSED_ARGUMENTS in call.arguments) return turn.commit(failure(UNREADABLE_ARGUMENTS));
@@ -49,7 +50,7 @@ export async function toolStep(
     if (verdict) return turn.suspendFor({ for: "approval", id: callId, tool: call.name, arguments: call.arguments });
   }
   // sessions_spawn has nothing to run: the session decides it.
-  if (!("idempotent" in tool)) return turn.commit(spawnStep(call));
+  if (!("idempotent" in tool)) return turn.commit(await spawnStep(turn, call));
 
   // Recorded first, so that after a crash the call is never run again. One approval is good for one call.
   if (!tool.idempotent || decided) await turn.commit({ type: "toolStarted" });
@@ -107,13 +108,14 @@ function failure(content: string): Step {
   return { type: "toolFinished", content, isError: true, durationMs: 0 };
 }
 
-function spawnStep(call: ToolCall): Step {
+async function spawnStep(turn: Turn, call: ToolCall): Promise<Step> {
   try {
     // Models fill in the parameters that they mean to leave out with null or 0.
     const given = Object.fromEntries(
       Object.entries(call.arguments).filter(([, value]) => value !== null && value !== 0),
     );
     const params = parseInput(ModelSpawnParams, given, "arguments");
+    await assertUnderstood(turn.host, params);
     return { type: "toolSpawn", params };
   } catch (error) {
     return failure(JSON.stringify(refusedSpawn(error)));

@@ -63,11 +63,11 @@ export async function* followApprovals(
       if (isDue) readAt = clock.now() + READ_AGAIN_MS;
       for (const event of events.concat(unread.splice(0))) {
         if (signal?.aborted) return;
-        const isNews =
-          event.type === "closed"
-            ? shown.delete(event.approvalId)
-            : shown.size < shown.add(event.approval.approvalId).size;
-        if (isNews) yield event;
+        const approvalId = event.type === "closed" ? event.approvalId : event.approval.approvalId;
+        // The list and the notices overlap, and each change is told once.
+        if (shown.has(approvalId) !== (event.type === "closed")) continue;
+        if (!shown.delete(approvalId)) shown.add(approvalId);
+        yield event;
       }
     }
   } finally {

@@ -14,6 +14,7 @@ import {
   type SessionKey,
 } from "@herdcall/protocol";
 import { z } from "zod";
+import { inGroups } from "../common/concurrency.ts";
 import { schemaFault } from "../common/typed-result.ts";
 import type { Store } from "../ports/index.ts";
 import { paramsOf } from "../session/decide/batch.ts";
@@ -86,12 +87,9 @@ async function checkSchemasAndFiles({ files }: Store, request: BatchRequest): Pr
     if (fault) throw badTask(where, `Invalid outputSchema: ${fault}`);
   }
   const attached = distinct(request, ({ attachments }) => attachments);
-  for (let at = 0; at < attached.length; at += FILES_AT_ONCE) {
-    const group = attached.slice(at, at + FILES_AT_ONCE);
-    const opened = await Promise.all(group.map(({ value }) => files.open(value)));
-    const missing = group.find((_, i) => !opened[i]);
-    if (missing) throw badTask(missing.where, noSuchFile(missing.value).message);
-  }
+  const opened = await inGroups(attached, FILES_AT_ONCE, ({ value }) => files.open(value));
+  const missing = attached.find((_, i) => !opened[i]);
+  if (missing) throw badTask(missing.where, noSuchFile(missing.value).message);
 }
 
 /** Policy judges a task by these few parameters, so one of each kind stands for them all. */

@@ -32,6 +32,7 @@ import {
   type TurnResult,
 } from "@herdcall/protocol";
 import { z } from "zod";
+import { assertUnderstood, assertUpgraded } from "../common/upgraded.ts";
 import { storeFile } from "../common/uploads.ts";
 import { Bell } from "../common/waiting.ts";
 import type { OpenFile, Store, System, Upload } from "../ports/index.ts";
@@ -108,6 +109,7 @@ export class SessionService implements Sessions {
       if (route) await this.#send(key, { type: "post", id, text: reply, route });
       return { reply };
     }
+    await assertUnderstood(this.#deps, { attachments });
     if (!isSubagentKey(checked(key)))
       return this.#send(key, { type: "message", id, text, route, metadata, attachments });
     const { newRun, runId } = await this.steer(await this.#parentOf(key), key, text, { id, route, attachments });
@@ -134,6 +136,7 @@ export class SessionService implements Sessions {
     this.#checkRoute(route);
     try {
       const command = parseInput(PublicCommand, { type: "spawn", id, params, route, byModel }, "spawn");
+      await assertUnderstood(this.#deps, params);
       if (isSubagentKey(checked(key))) await this.#parentOf(key);
       const send = (): Promise<SpawnResult> => this.#router.send(key, command) as Promise<SpawnResult>;
       // Under the caller's own id it may be a repeat, whose run was announced long ago.
@@ -162,6 +165,7 @@ export class SessionService implements Sessions {
     { id = this.#newId(), route, attachments }: SteerOptions = {},
   ): Promise<Steered> {
     this.#checkRoute(route);
+    await assertUnderstood(this.#deps, { attachments });
     return this.#send(key, { type: "steer", id, target, text, route, attachments });
   }
 
@@ -266,6 +270,7 @@ export class SessionService implements Sessions {
       route: route && parseInput(Route, route, "route"),
     };
     this.#checkRoute(route);
+    await assertUpgraded(this.#deps, "Batches");
     const accepted = await submitBatch(this.#deps, this.#router, { ...sender, ...readBatch(params) });
     this.#runs.remember(accepted.runId, key);
     return accepted;

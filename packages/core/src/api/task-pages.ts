@@ -10,6 +10,7 @@ import {
   type TaskPage,
 } from "@herdcall/protocol";
 import { z } from "zod";
+import { inGroups } from "../common/concurrency.ts";
 import { storeFile } from "../common/uploads.ts";
 import type { Files } from "../ports/index.ts";
 
@@ -47,8 +48,6 @@ function paginate(tasks: readonly IndexedTask[]): Draft[] {
 
 /** A page's id follows from its text and the `salt`, so a repeated request stores no second copy. */
 export async function storePages(files: Files, tasks: readonly IndexedTask[], salt: string): Promise<TaskPage[]> {
-  const drafts = paginate(tasks);
-  const pages: TaskPage[] = [];
   async function store({ lines, namesFiles }: Draft): Promise<TaskPage> {
     const json = `[${lines.join()}]`;
     const file = {
@@ -59,10 +58,7 @@ export async function storePages(files: Files, tasks: readonly IndexedTask[], sa
     const { size } = await storeFile(files, file, Buffer.from(json));
     return { ...file, size, count: lines.length, namesFiles };
   }
-  for (let at = 0; at < drafts.length; at += PAGES_AT_ONCE) {
-    pages.push(...(await Promise.all(drafts.slice(at, at + PAGES_AT_ONCE).map(store))));
-  }
-  return pages;
+  return inGroups(paginate(tasks), PAGES_AT_ONCE, store);
 }
 
 /** Empty once the page is gone. */

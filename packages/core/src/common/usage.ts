@@ -1,4 +1,5 @@
 import type { Subtree, Totals, Usage, UsageByModel } from "@herdcall/protocol";
+import type { Prices } from "./settings.ts";
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 export const NO_RUNS: Subtree = { runs: 0, inputTokens: 0, outputTokens: 0, totalTokens: 0 };
@@ -53,4 +54,11 @@ export function addSubtree(a: Subtree, b: Subtree): Subtree {
     costUsd: addCost(a.costUsd, b.costUsd),
     ...estimatedIfAny(a, b),
   };
+}
+
+export const TOKENS_PER_PRICE = 1_000_000;
+
+export function costOf(usage: Usage, prices: Prices): number {
+  const kinds = ["input", "output", "cacheRead", "cacheWrite"] as const;
+  return kinds.reduce((sum, kind) => sum + usage[kind] * prices[kind], 0) / TOKENS_PER_PRICE;
 }

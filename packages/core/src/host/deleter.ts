@@ -2,6 +2,7 @@ import { type Effect, HerdcallError, type SessionKey, type Transcript, type User
 import type { Router } from "../api/router.ts";
 import { extendTranscript } from "../api/transcripts.ts";
 import { backoffMs } from "../common/backoff.ts";
+import { inGroups } from "../common/concurrency.ts";
 import { sleep } from "../common/waiting.ts";
 import { entryOf, type Revision } from "../ports/index.ts";
 import { holdFiles } from "./file-holds.ts";
@@ -14,14 +15,7 @@ const LOOKS_AT_CHILDREN = 12;
 const LOOK_BACKOFF = { firstMs: 4, maxMs: 500 };
 
 /** The effects that must happen even though the entries that order them are about to be erased. */
-const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set([
-  "announce",
-  "usage",
-  "archive",
-  "approval",
-  "pause",
-  "listRoot",
-]);
+const OUTLIVES_LOG: ReadonlySet<Effect["type"]> = new Set(["announce", "usage", "archive", "approval", "pause"]);
 
 type Ports = Pick<HostOptions, "journal" | "archive" | "announces" | "files" | "clock" | "ids" | "settings" | "tenant">;
 
@@ -125,15 +119,12 @@ export class Deleter {
 
   async #closeChildren(children: readonly SessionKey[], purge: boolean): Promise<void> {
     const { clock, ids } = this.#ports;
-    for (let from = 0; from < children.length; from += CHILDREN_AT_ONCE) {
-      const closings = children.slice(from, from + CHILDREN_AT_ONCE).map(async (child) => {
-        for (let looks = 0; !(await this.#router.send(child, { type: "close", purge })).gone; looks++) {
-          if (looks === LOOKS_AT_CHILDREN) throw notYet(`${child} is still being deleted.`);
-          await sleep(clock, backoffMs(LOOK_BACKOFF, looks, ids.random()));
-        }
-      });
-      await Promise.all(closings);
-    }
+    await inGroups(children, CHILDREN_AT_ONCE, async (child) => {
+      for (let looks = 0; !(await this.#router.send(child, { type: "close", purge })).gone; looks++) {
+        if (looks === LOOKS_AT_CHILDREN) throw notYet(`${child} is still being deleted.`);
+        await sleep(clock, backoffMs(LOOK_BACKOFF, looks, ids.random()));
+      }
+    });
   }
 
   async #read(key: SessionKey, sessionId: string, after: Revision = 0): Promise<ClosedLog> {

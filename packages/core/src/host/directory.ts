@@ -16,6 +16,7 @@ import { ASK_TIMEOUT_MS, readAnswer, type Router } from "../api/router.ts";
 import { schemaFault } from "../common/typed-result.ts";
 import type { Cancel, Stored } from "../ports/index.ts";
 import type { Question } from "../session/state/questions.ts";
+import { listRoot } from "../tenants/records.ts";
 import { storeWithin } from "../tenants/scope.ts";
 import { Actor, type ActorHooks } from "./actor.ts";
 import { NewerSettings } from "./newer-settings.ts";
@@ -163,6 +164,8 @@ export class Directory implements Router {
         return (await bus.request(addresses.offer(question.agentId), {}, ASK_TIMEOUT_MS)).type === "reply";
       case "storedAnswer":
         return journal.loadAnswer(key, `${question.sessionId} ${question.commandId}`);
+      case "rootListed":
+        return listRoot(this.#host.values, key, question.tenantCreatedAt);
       case "files": {
         const { files } = storeWithin(this.#host, tenant);
         return (await Promise.all(question.fileIds.map((fileId) => files.open(fileId)))).flatMap(

@@ -1,5 +1,6 @@
 import type { BatchPlan, FileId } from "@herdcall/protocol";
 import { attachmentsIn } from "../api/task-pages.ts";
+import { inGroups } from "../common/concurrency.ts";
 import type { Files } from "../ports/index.ts";
 
 const HOLDS_AT_ONCE = 64;
@@ -19,8 +20,6 @@ export async function holdFiles(
 ): Promise<void> {
   // The pages go last, since a repeat needs them to find the attachments.
   for (const list of [batch ? await attachmentsIn(files, batch) : [], [...new Set(fileIds)]]) {
-    for (let at = 0; at < list.length; at += HOLDS_AT_ONCE) {
-      await Promise.all(list.slice(at, at + HOLDS_AT_ONCE).map((fileId) => files.hold(fileId, sessionId, until)));
-    }
+    await inGroups(list, HOLDS_AT_ONCE, (fileId) => files.hold(fileId, sessionId, until));
   }
 }

@@ -44,7 +44,7 @@ export function startHost(given: HostOptions): Host {
   const directory = new Directory(options, tenancy);
   const scopes = new Scopes(options, directory);
   const eraser = new TenantEraser(options, scopes, tenancy.standings);
-  const relay = new Relay(options, directory, scopes, eraser);
+  const relay = new Relay(options, directory, scopes);
   const turns = new Turns(options, directory, scopes, tenancy);
   const finished = new Bell(clock);
   const failures = new Failures(clock);

@@ -1,4 +1,4 @@
-import type { AgentId, Entry, RunSpec, SessionKey } from "@herdcall/protocol";
+import type { AgentId, Entry, RunSpec, SessionKey, TenantId } from "@herdcall/protocol";
 import type { GatePorts } from "../agent/gates.ts";
 import type { AgentPorts } from "../agent/turn.ts";
 import type { SessionPorts } from "../api/service.ts";
@@ -36,7 +36,7 @@ export interface HostOptions extends SessionPorts, AgentPorts, GatePorts {
   /** The chat services that this node can post to, by `route.channel`. */
   readonly channels: ReadonlyMap<string, Channel>;
   readonly observers: readonly Observer[];
-  readonly transcriptPath: (agentId: AgentId, sessionId: string) => string;
+  readonly transcriptPath: (agentId: AgentId, sessionId: string, tenant?: TenantId) => string;
 }
 
 /** A running node's share of the cluster: its actors, its turns and its part of the relay. */

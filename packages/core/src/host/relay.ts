@@ -12,7 +12,6 @@ import { askHolder } from "../api/holders.ts";
 import { readPage } from "../api/task-pages.ts";
 import { entryOf, type Revision, TOMBSTONE_MS, type QueuedEntry } from "../ports/index.ts";
 import { withLateUsage } from "../session/decide/report.ts";
-import type { TenantEraser } from "../tenants/erasure.ts";
 import type { Scopes } from "../tenants/scopes.ts";
 import { Deleter } from "./deleter.ts";
 import type { Directory } from "./directory.ts";
@@ -30,15 +29,13 @@ export class Relay {
   readonly #host: HostOptions;
   readonly #directory: Directory;
   readonly #scopes: Scopes<HostOptions>;
-  readonly #eraser: TenantEraser;
   /** A batch takes a few tasks at a time from the same page. */
   readonly #pages = new LRUCache<string, IndexedTask[]>({ max: CACHED_PAGES });
 
-  constructor(host: HostOptions, directory: Directory, scopes: Scopes<HostOptions>, eraser: TenantEraser) {
+  constructor(host: HostOptions, directory: Directory, scopes: Scopes<HostOptions>) {
     this.#host = host;
     this.#directory = directory;
     this.#scopes = scopes;
-    this.#eraser = eraser;
   }
 
   async carryOut(entry: Entry, revision: Revision): Promise<void> {
@@ -135,8 +132,6 @@ export class Relay {
           tasks: page.slice(from - first, from - first + count),
         });
       }
-      case "listRoot":
-        return tenant && this.#eraser.listRoot(tenant, key, effect.tenantCreatedAt);
       case "archive":
         return deleter().closeChild(effect);
       case "finishDeletion":

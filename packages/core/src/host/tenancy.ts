@@ -13,7 +13,7 @@ type Duties = Pick<LeadershipPorts, "letIn" | "setAside"> & { readonly eraser: T
 interface Unsent {
   readonly lanes: Set<Lane>;
   readonly held: SeatList;
-  readonly freed: string[];
+  readonly freed: NonNullable<Notice["freed"]>;
 }
 
 /** A node's part in having tenants. Until the cluster has one, it only looks now and then whether it does. */
@@ -63,12 +63,12 @@ export class Tenancy implements Observer {
   }
 
   /** The function that it returns is for when this node is done with the ticket, and says whether the turn is too. */
-  holdSeat(seat: string, address: SessionAddress): (isFree: boolean) => void {
+  holdSeat(seat: string, address: SessionAddress): (isFree: boolean, backAt?: number) => void {
     this.#held.set(seat, address);
     this.#notice().held[seat] = address;
-    return (isFree) => {
+    return (isFree, backAt) => {
       this.#held.delete(seat);
-      if (isFree) this.#notice().freed.push(seat);
+      if (isFree) this.#notice().freed.push({ id: seat, backAt });
     };
   }
 

@@ -12,7 +12,7 @@ import { sleep } from "../common/waiting.ts";
 import type { Cancel, Stored, Ticket, QueuedEntry } from "../ports/index.ts";
 import { reportOf } from "../session/decide/report.ts";
 import { hasAgentAndModel } from "../session/policy/models.ts";
-import { awaitsTicket, type Fence, isHeldBy, type OpenSession } from "../session/state/session.ts";
+import { awaitsTicket, type Fence, isHeldBy, type OpenSession, type Session } from "../session/state/session.ts";
 import type { Scopes } from "../tenants/scopes.ts";
 import type { Actor } from "./actor.ts";
 import type { Directory } from "./directory.ts";
@@ -130,7 +130,7 @@ export class Turns {
       await actor.include(stored);
       return (disposal = await this.#work(ticket, stored, held));
     } finally {
-      leaveSeat?.(disposal === "ack");
+      leaveSeat?.(disposal === "ack", placeInQueue(actor.session));
       this.#held.delete(entry.id);
       this.#counts[lane]--;
       unpin();
@@ -253,6 +253,12 @@ export class Turns {
     const response = await this.#host.bus.request(addresses.offer(agentIdOf(entry.key)), offer, ASK_TIMEOUT_MS);
     return response.type === "reply" && OfferAnswer.safeParse(response.body).data?.taken === true;
   }
+}
+
+/** When a turn that was suspended in its provider's queue is due back. */
+function placeInQueue(session: Session): number | undefined {
+  if (session.phase !== "open" || session.turn.phase !== "suspended") return undefined;
+  return session.turn.work.waits.filter((wait) => wait.for === "provider").find(({ isQueued }) => isQueued)?.until;
 }
 
 function laneOf(entry: Entry): Lane {

@@ -1,4 +1,4 @@
-import type { AgentId, Lane, LogId, SessionKey } from "@herdcall/protocol";
+import type { AgentId, Lane, LogId, SessionKey, TenantId } from "@herdcall/protocol";
 import type { Revision, Stored } from "./journal.ts";
 import type { Cancel } from "./system.ts";
 
@@ -82,8 +82,8 @@ export interface Tickets {
   relay(taker: EntryTaker): Cancel;
   /** This agent's turns in this lane that found no host, including those that were parked before the call. */
   parked(agentId: AgentId, lane: Lane, taker: EntryTaker): Cancel;
-  /** Yields the entries of the lane's backlog that are later than `after`, oldest first. They are read, not delivered. */
-  backlog(lane: Lane, after: Revision): AsyncIterable<QueuedEntry>;
+  /** Lists the entries of the lane's backlog that are later than `after`, oldest first. None is ever delivered. */
+  backlog(lane: Lane, after: Revision): AsyncIterable<{ readonly revision: Revision; readonly tenant?: TenantId }>;
   /** Absent once it has been erased. */
   backlogEntry(lane: Lane, revision: Revision): Promise<QueuedEntry | undefined>;
   quota(lane: Lane): Promise<number>;

@@ -81,9 +81,6 @@ export function propose(before: Session, prev: number, commands: readonly AnyCom
     const fileIds = fileIdsOf(events);
     if (fileIds.length > 0)
       draft.order({ type: "holdFiles", sessionId: session.sessionId, fileIds, batch: session.run?.spec.batch });
-    const tenantCreatedAt = env.standing?.tenant?.createdAt;
-    const isNewRoot = !session.run && !session.closing && events.some(({ type }) => type === "opened");
-    if (isNewRoot && tenantCreatedAt !== undefined) draft.order({ type: "listRoot", tenantCreatedAt });
     // An entry is one ticket. If the relay must have this one, the turn gets the next, and `queueTurn` makes sure of it.
     if (queue && effects.length + draft.effects.length > 0) draft.order({ type: "queueTurn" });
     else if (queue) draft.emit(ticketEvent(session, queue, id));

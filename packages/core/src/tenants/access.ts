@@ -73,6 +73,7 @@ const TENANTS: Kinds<Tenants> = {
   tokens: "read",
 };
 
+/** It throws to refuse. A stream ends if its answer changes, as when a tenant is deleted and created again. */
 type Check = (kind: "read" | "stream" | "write", name: string, args: readonly unknown[]) => Promise<unknown> | void;
 
 /** The same operations, each of which first passes the check. */
@@ -88,7 +89,11 @@ function guarded<Operations extends object>(
       return (operations[name] as (...args: unknown[]) => unknown)(...args);
     };
     async function* stream(...args: unknown[]): AsyncGenerator {
-      yield* (await call(...args)) as AsyncIterable<unknown>;
+      const first = await check(kind, name, args);
+      for await (const item of (await call(...args)) as AsyncIterable<unknown>) {
+        if ((await check(kind, name, args)) !== first) return;
+        yield item;
+      }
     }
     return [name, kind === "stream" ? stream : call];
   });
@@ -121,7 +126,7 @@ export function accessTo(ports: SessionPorts, whole: Whole, scopes: AnyScopes, s
     };
     const checkCaller: Check = (kind) => {
       if (readOnly && kind === "write") throw forbidden("This token is read-only. Use one that may make changes.");
-      return tenant === undefined ? undefined : standings.tenant(tenant);
+      return tenant === undefined ? undefined : standings.tenant(tenant).then(({ createdAt }) => createdAt);
     };
     const checkAdmin: Check = (kind, name, args) => {
       if (tenant === undefined || name !== "get") assertSeesAll();

@@ -1,5 +1,4 @@
 import {
-  FORMAT_VERSION,
   HerdcallError,
   type NewToken,
   nextReset,
@@ -13,6 +12,7 @@ import {
   type TokenView,
 } from "@herdcall/protocol";
 import { unknownTenant } from "../common/standing.ts";
+import { assertUpgraded } from "../common/upgraded.ts";
 import { updateValue } from "../common/values.ts";
 import { sleep } from "../common/waiting.ts";
 import type { Store, System } from "../ports/index.ts";
@@ -75,12 +75,7 @@ export function tenantAdmin(ports: Store & System, standings: Standings, tokens:
   async function beginSharing(): Promise<void> {
     if ((await values.get(keys.hasTenants)).value) return;
     // An older node would take a tenant's work for its own, or not run it at all.
-    if ((await values.get("format")).value !== FORMAT_VERSION) {
-      throw new HerdcallError(
-        "conflict",
-        "Tenants need every node to be upgraded. Try again five minutes after the last old one has gone.",
-      );
-    }
+    await assertUpgraded(ports, "Tenants");
     await updateValue(values, keys.hasTenants, () => true);
   }
 

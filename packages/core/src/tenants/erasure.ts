@@ -1,5 +1,6 @@
-import { addressOf, type SessionKey, type TenantId } from "@herdcall/protocol";
+import { type SessionKey, type TenantId } from "@herdcall/protocol";
 import type { SessionPorts } from "../api/service.ts";
+import { inGroups } from "../common/concurrency.ts";
 import { updateValue } from "../common/values.ts";
 import { sleep } from "../common/waiting.ts";
 import type { Workspaces } from "../ports/index.ts";
@@ -24,17 +25,6 @@ export class TenantEraser {
     this.#standings = standings;
   }
 
-  /** Lists a root session. If its tenant's deletion has begun meanwhile, that may have missed it, so it is purged here. */
-  async listRoot(tenant: TenantId, key: SessionKey, tenantCreatedAt: number): Promise<void> {
-    const { values } = this.#ports;
-    const isCurrent = async (): Promise<boolean> => {
-      const record = await readRecord(values, tenant);
-      return record?.state === "active" && record.tenant.createdAt === tenantCreatedAt;
-    };
-    await updateValue(values, keys.root(tenant, addressOf({ key, tenant })), () => key);
-    if (!(await isCurrent())) await this.#scopes.of(tenant).router.send(key, { type: "close", purge: true });
-  }
-
   /** Does nothing unless the tenant is being deleted. It stops early if the signal aborts. */
   async erase(id: TenantId, signal: AbortSignal): Promise<void> {
     const { values, files, clock } = this.#ports;
@@ -46,7 +36,7 @@ export class TenantEraser {
       if (signal.aborted) return;
     }
     await files.eraseTenant(id);
-    await Promise.all([values.erase(keys.roots(id)), values.erase(keys.tokens(id))]);
+    await Promise.all([keys.roots(id), keys.tokens(id), keys.seats(id)].map((prefix) => values.erase(prefix)));
 
     const { createdAt } = record.tenant;
     const mark = (state: TenantRecord["state"]): Promise<unknown> =>
@@ -75,13 +65,7 @@ export class TenantEraser {
   /** Has each root purged, and returns those that are not gone yet. */
   async #purge(id: TenantId, roots: readonly SessionKey[]): Promise<SessionKey[]> {
     const { router } = this.#scopes.of(id);
-    const left: SessionKey[] = [];
-    for (let at = 0; at < roots.length; at += ROOTS_AT_ONCE) {
-      const purges = roots.slice(at, at + ROOTS_AT_ONCE).map(async (key) => {
-        if (!(await router.send(key, { type: "close", purge: true })).gone) left.push(key);
-      });
-      await Promise.all(purges);
-    }
-    return left;
+    const answers = await inGroups(roots, ROOTS_AT_ONCE, (key) => router.send(key, { type: "close", purge: true }));
+    return roots.filter((_, i) => !answers[i]?.gone);
   }
 }

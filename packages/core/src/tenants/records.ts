@@ -1,5 +1,5 @@
 // Where tenants are kept among the shared values.
-import { logIdOf, nextReset, type SessionAddress, Tenant, type TenantId } from "@herdcall/protocol";
+import { logIdOf, nextReset, type SessionAddress, splitAddress, Tenant, type TenantId } from "@herdcall/protocol";
 import { z } from "zod";
 import type { SharedValues } from "../ports/index.ts";
 
@@ -29,12 +29,26 @@ export const keys = {
   /** The root sessions that the tenant has ever had, for its deletion to find. */
   roots: (id: TenantId): string => `root.${id}`,
   root: (id: TenantId, address: SessionAddress): string => `${keys.roots(id)}.${logIdOf(address)}`,
+  seats: (id: TenantId): string => `seats.${id}`,
   spends: (now: number): string => `spend.${nextReset(now)}`,
   spend: ({ id, createdAt }: Tenant, now: number): string => `${keys.spends(now)}.${id}.${createdAt}`,
 } as const;
 
 export async function readRecord(values: SharedValues, id: TenantId): Promise<TenantRecord | undefined> {
   return TenantRecord.optional().parse((await values.get(keys.tenant(id))).value);
+}
+
+/** Says whether the tenant is still there afterwards. If it is, its deletion will find the root. */
+export async function listRoot(
+  values: SharedValues,
+  address: SessionAddress,
+  tenantCreatedAt: number,
+): Promise<boolean> {
+  const { key, tenant = "" } = splitAddress(address);
+  // A root that was listed before makes this a conflict, which is as good.
+  await values.set(keys.root(tenant, address), key, 0);
+  const record = await readRecord(values, tenant);
+  return record?.state === "active" && record.tenant.createdAt === tenantCreatedAt;
 }
 
 export async function* listRecords(values: SharedValues): AsyncGenerator<TenantRecord> {

@@ -2,7 +2,8 @@
 // outcome is unknown can simply be made again.
 import { addresses, errorMessage, nextReset, type Tenant } from "@herdcall/protocol";
 import { ASK_TIMEOUT_MS } from "../api/router.ts";
-import { inTurns, updateValue } from "../common/values.ts";
+import { oneAtATime } from "../common/concurrency.ts";
+import { updateValue } from "../common/values.ts";
 import type { Cancel, Store, System } from "../ports/index.ts";
 import { keys, readSpend, Spend, totalOf } from "./records.ts";
 import type { Standings } from "./standings.ts";
@@ -103,7 +104,7 @@ export class Spending {
       resetsAt: nextReset(clock.now()),
       usd: 0,
       storedUsd: 0,
-      store: inTurns(store),
+      store: oneAtATime(store),
     };
     this.#totals.set(key, total);
     return total;

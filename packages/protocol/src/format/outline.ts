@@ -87,7 +87,7 @@ function standInApproval(approvalId: string): Wait {
     approvalId,
     tool: "",
     arguments: {},
-    requestedAt: Number.MAX_SAFE_INTEGER,
+    requestedAt: 0,
     until: Number.MAX_SAFE_INTEGER,
   };
 }

@@ -4,7 +4,6 @@ import {
   type Approval,
   type ClosedApproval,
   makeRunId,
-  type PeerCommand,
   RUN_ID_RANDOM_CHARS,
   type Wait,
 } from "@herdcall/protocol";
@@ -13,6 +12,7 @@ import { type OpenSession, workOf } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { rootOf } from "./files.ts";
 import { queuePost } from "./outbox.ts";
+import { resumeClocks } from "./pauses.ts";
 
 export type ApprovalWait = Extract<Wait, { for: "approval" }>;
 export type ApprovalQuestion = Pick<ApprovalWait, "for" | "id" | "tool" | "arguments">;
@@ -45,7 +45,6 @@ export function requestApproval(draft: Draft, question: ApprovalQuestion): void 
   const wait = { ...question, approvalId, requestedAt: now, until };
   draft.emit({ type: "waitBegan", wait });
   draft.order({ type: "approval", approvalId });
-  pauseClocks(draft, wait, until);
   postRequest(draft, wait, approvalId);
 }
 
@@ -55,32 +54,8 @@ export function postRequest(draft: Draft, wait: ApprovalWait, id: string): void 
 }
 
 export function closeApproval(draft: Draft, wait: ApprovalWait, how: Omit<ClosedApproval, "approvalId">): void {
-  const { id, approvalId, until } = wait;
+  const { id, approvalId } = wait;
+  resumeClocks(draft, wait);
   draft.emit({ type: "recorded", result: { kind: "approval", id, closed: { approvalId, ...how } } });
   draft.order({ type: "approval", approvalId, outcome: how.outcome });
-  pauseClocks(draft, wait, Math.min(until, draft.env.now));
-}
-
-/** The runs above this one are waiting for the same person, so their time limits pause too. */
-function pauseClocks(draft: Draft, { approvalId, requestedAt: from }: ApprovalWait, to: number): void {
-  const spec = draft.session.run?.spec;
-  if (!spec) return;
-  pause(draft, { runId: spec.runId, approvalId, from, to });
-  for (const [i, { key, isBatch }] of spec.ancestors.entries()) {
-    const runId = spec.ancestors[i - 1]?.branch;
-    if (runId && !isBatch) draft.order({ type: "pause", key, runId, approvalId, from, to });
-  }
-}
-
-/** A pause first lasts until its approval expires, and a decision shortens it. So the earliest times stand, in any order. */
-export function pause(
-  draft: Draft,
-  { runId, approvalId, from, to }: Omit<Extract<PeerCommand, { type: "pause" }>, "type">,
-): void {
-  const { run } = draft.session;
-  if (run?.spec.runId !== runId || run.spec.limits.timeoutMs === 0) return;
-  const known = run.pauses[approvalId] ?? { from: Infinity, to: Infinity };
-  if (from < known.from || to < known.to) {
-    draft.emit({ type: "paused", approvalId, from: Math.min(from, known.from), to: Math.min(to, known.to) });
-  }
 }

@@ -14,10 +14,10 @@ import {
 import { agentOf, assertRoomForChild, labelOf, planSpawn } from "../policy/spawn.ts";
 import { ask } from "../state/questions.ts";
 import { isLive } from "../state/session.ts";
-import { assertTenantMayUse } from "./admission.ts";
 import type { Draft } from "./draft.ts";
 import { endRun } from "./ending.ts";
-import { refOf } from "./files.ts";
+import { refsOf } from "./files.ts";
+import { assertTenantMayUse } from "./grants.ts";
 import { budgetLeft } from "./ledger.ts";
 import { newSession, startRun } from "./spawning.ts";
 
@@ -142,9 +142,7 @@ export function admit(draft: Draft, { from, tasks }: Extract<PeerCommand, { type
         warning: _,
         ...settled
       } = blaming(index, () => planSpawn(draft.env.settings, draft.session, params));
-      const files = params.attachments?.length
-        ? known.filter(({ fileId }) => params.attachments?.includes(fileId)).map(refOf)
-        : undefined;
+      const files = blaming(index, () => refsOf(params.attachments ?? [], known));
       // One item's failure is no reason to stop another.
       const supervision = { ...settled.supervision, onFailure: UNSUPERVISED.onFailure };
       startRun(draft, {

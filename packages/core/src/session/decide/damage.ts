@@ -18,6 +18,8 @@ export function setAside(draft: Draft): void {
   // An entry of format 1 has no outline, so a sub-agent can lose all record of its run. It must not go on as a root.
   if (isSubagentKey(draft.session.key) && !draft.session.run) halt(draft, UNREADABLE, "the loss of its parent's run");
   for (const { spec } of draft.session.children.active) sendAssignment(draft, spec.runId, { again: true });
+  for (const { approvalId, outcome } of draft.session.closedApprovals)
+    draft.order({ type: "approval", approvalId, outcome });
   resendPosts(draft);
   archiveDue(draft, draft.env.now);
   draft.emit({ type: "setAside", revisions: [...draft.session.damaged] });

@@ -1,4 +1,5 @@
 import { agentIdOf } from "@herdcall/protocol";
+import { capReason, isOverCap } from "../../common/standing.ts";
 import { ask } from "../state/questions.ts";
 import { isLive, type OpenSession } from "../state/session.ts";
 import { archiveDue } from "./deletion.ts";
@@ -46,6 +47,7 @@ export function expireRun(draft: Draft, now: number): void {
   if (runDeadline(draft.session) <= now) {
     const notes = [`Timed out after ${timeoutMs / 1000}s (runTimeoutSeconds).`];
     if (turn.phase === "suspended") notes.push(`It was ${turn.reason}`);
+    else if (turn.phase === "backlogged" && isOverCap(draft.env.standing, now)) notes.push(`It was ${capReason(now)}`);
     endRun(draft, { status: "timeout", notes });
   } else if (hostDeadline(draft.session) <= now) {
     // A host that is merely busy will get to the run, so the wait begins anew.

@@ -36,7 +36,16 @@ export function filesToGive({ session, env }: Draft, { text, attachments = [], g
   if (attachments.length + named.length === 0) return undefined;
   const found = ask(env, { type: "files", fileIds: [...new Set([...attachments, ...named])] });
   const files = found.filter((file) => !giver || mayReach(session, file) || (giver === "otherModel" && !file.root));
-  const missing = attachments.find((id) => !files.some(({ fileId }) => fileId === id));
-  if (missing) throw noSuchFile(missing);
-  return files.length > 0 ? files.map(refOf) : undefined;
+  const readable = named.filter((id) => files.some(({ fileId }) => fileId === id));
+  return refsOf([...attachments, ...readable], files);
+}
+
+/** The files with these ids, in that order. Throws if one is not among those found. */
+export function refsOf(fileIds: readonly FileId[], found: readonly FileRef[]): FileRef[] | undefined {
+  if (fileIds.length === 0) return undefined;
+  return [...new Set(fileIds)].map((id) => {
+    const file = found.find(({ fileId }) => fileId === id);
+    if (!file) throw noSuchFile(id);
+    return refOf(file);
+  });
 }

@@ -12,16 +12,18 @@ import { hasAgentAndModel } from "../policy/models.ts";
 import { ask } from "../state/questions.ts";
 import { blankSession, type OpenSession, type Session, type AbsentSession } from "../state/session.ts";
 import { findChild, selectChildren } from "../state/targets.ts";
-import { assertTenantMayStart, letIn } from "./admission.ts";
-import { approvalOf, openApprovals, pause } from "./approvals.ts";
+import { letIn } from "./admission.ts";
+import { approvalOf, openApprovals } from "./approvals.ts";
 import { admit, checkTasks, paramsOf, startBatch } from "./batch.ts";
 import type { AnyCommand } from "./commands.ts";
 import { tick } from "./deadlines.ts";
 import { archiveChild, close, mayBeBuried } from "./deletion.ts";
 import { Draft, type Env } from "./draft.ts";
+import { assertRootIsListed, assertTenantMayStart } from "./grants.ts";
 import { assign, message } from "./inputs.ts";
 import { charge, reserve } from "./ledger.ts";
 import { claimPost, posted, queuePost } from "./outbox.ts";
+import { pause } from "./pauses.ts";
 import { firstAnswer, rememberedAs } from "./repeated.ts";
 import { reportAgain } from "./report.ts";
 import { spawn, steer } from "./spawning.ts";
@@ -124,8 +126,9 @@ function decideAbsent(session: AbsentSession, command: AnyCommand, env: Env): De
     default:
       if (!STARTS_WORK.has(command.type))
         return unchanged(session, decide(blankSession(session, ""), command, env).reply);
-      if (!isSubagentKey(key)) return open(env.ids.uuid());
-      throw noSuchSubagent(key);
+      if (isSubagentKey(key)) throw noSuchSubagent(key);
+      assertRootIsListed(env);
+      return open(env.ids.uuid());
   }
 }
 

@@ -23,6 +23,7 @@ import { findChild } from "../state/targets.ts";
 import type { Draft } from "./draft.ts";
 import { sendAssignment } from "./ending.ts";
 import { filesToGive } from "./files.ts";
+import { assertTenantMayRerun } from "./grants.ts";
 import { reserve } from "./ledger.ts";
 import { UNREADABLE } from "./report.ts";
 
@@ -139,6 +140,7 @@ export function rerun(
   // A root's runner may be long done, so nobody would be waiting for the new run.
   const awaited = draft.session.run && child.spec.awaited;
   const blueprint = { ...child.spec, task, origin: undefined, rootTurnId: undefined, awaited, ...change };
+  assertTenantMayRerun(draft, blueprint);
   return startRun(draft, blueprint, child.generation + 1);
 }
 

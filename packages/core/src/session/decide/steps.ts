@@ -1,10 +1,12 @@
 import type { FileRef, Result, SpawnParams, Usage, UserMessage } from "@herdcall/protocol";
 import { awaitsTicket, type Fence, isHeldBy, isLive, workOf } from "../state/session.ts";
 import { waitForBudget } from "./admission.ts";
+import { openApprovals } from "./approvals.ts";
 import { expireRun } from "./deadlines.ts";
 import type { Draft } from "./draft.ts";
 import { billTurn, endRun, interruptTurn, stopAwaitedChildren, stopRun, type ToolOutcome } from "./ending.ts";
 import { drainInbox } from "./inputs.ts";
+import { resumeClocks } from "./pauses.ts";
 import { failed, postFailure, replied, type Replied } from "./replies.ts";
 import { finishTool, spawnByRunner, spawnByTool } from "./tool-results.ts";
 import { beginWait, type NewWait, suspend } from "./waits.ts";
@@ -60,6 +62,7 @@ export function start(draft: Draft, { fence, node, announceTokens, isRunner }: S
     return false;
   }
   const waitedMs = turn.phase === "queued" ? Math.max(0, draft.env.now - turn.since) : 0;
+  for (const approval of openApprovals(draft.session)) resumeClocks(draft, approval);
   draft.emit({ type: "turnStarted", node, resumed: turn.phase === "running", waitedMs });
   const work = workOf(turn);
   if (!work) drainInbox(draft, "turnStart", announceTokens);

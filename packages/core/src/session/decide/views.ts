@@ -32,7 +32,7 @@ function stateOf(session: OpenSession, { standing, now }: Env): Pick<RunProgress
   if (turn.phase === "unhosted" || turn.phase === "parked") {
     return { state: "queued", reason: `no live host with room for agent ${agentIdOf(key)}` };
   }
-  if (turn.phase === "backlogged" && isOverCap(standing, now)) {
+  if ((turn.phase === "backlogged" || run?.spec.batch) && isOverCap(standing, now)) {
     return { state: "waiting", waitingFor: "budget", reason: capReason(now) };
   }
   if (turn.phase === "suspended") return { state: "waiting", waitingFor: turn.waitingFor, reason: turn.reason };

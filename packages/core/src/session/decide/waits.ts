@@ -6,6 +6,7 @@ import { type OpenSession, type Work, workOf } from "../state/session.ts";
 import { type ApprovalQuestion, closeApproval, openApprovals, requestApproval } from "./approvals.ts";
 import type { Draft } from "./draft.ts";
 import { stopChildren } from "./ending.ts";
+import { pauseClocks } from "./pauses.ts";
 
 /** The session gives an approval its id and its deadline. */
 export type NewWait = Exclude<Wait, { for: "approval" }> | ApprovalQuestion;
@@ -22,6 +23,7 @@ export function suspend(draft: Draft, resultsSeen: number): void {
   if (work?.results.length !== resultsSeen) return;
   const [wait] = WaitingFor.options.flatMap((kind) => work.waits.find((each) => each.for === kind) ?? []);
   if (wait) draft.emit({ type: "turnSuspended", waitingFor: wait.for, reason: describeWait(wait) });
+  for (const approval of openApprovals(draft.session)) pauseClocks(draft, approval);
 }
 
 export function waitDeadline({ turn }: OpenSession): number {

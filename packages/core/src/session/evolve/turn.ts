@@ -95,6 +95,10 @@ export const turn: Evolvers<
     const ended = session.turn;
     const result = { reply: replyAt ? session.run?.lastText : reply, error };
     const messageIds = messageIdsOf(workOf(ended)?.inputs ?? []);
+    // An approval is still open here only if the entry that closed it is lost.
+    const unclosed = (workOf(ended)?.waits ?? []).flatMap((wait) =>
+      wait.for === "approval" ? { approvalId: wait.approvalId, outcome: "withdrawn" as const } : [],
+    );
     const interruption = cutShort &&
       ended.phase === "running" && {
         interrupted: { node: ended.node, ticket: ended.ticket },
@@ -104,6 +108,7 @@ export const turn: Evolvers<
       ...session,
       ...interruption,
       turn: { phase: "idle" },
+      closedApprovals: unclosed.length > 0 ? session.closedApprovals.concat(unclosed) : session.closedApprovals,
       replies:
         messageIds.length > 0
           ? keepLast(session.replies, [{ messageIds, result }], LIMITS.rememberedReplies)

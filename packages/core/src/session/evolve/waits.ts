@@ -35,6 +35,6 @@ export const waits: Evolvers<"waitBegan" | "recorded" | "turnSuspended" | "pause
       ? { ...session, turn: { phase: "suspended", waitingFor, reason, work: session.turn.work } }
       : session,
 
-  paused: (session, { approvalId, from, to }) =>
-    withRun(session, ({ pauses }) => ({ pauses: { ...pauses, [approvalId]: { from, to } } })),
+  paused: (session, { id, from, to }) =>
+    withRun(session, ({ pauses }) => ({ pauses: { ...pauses, [id]: { from, to } } })),
 };

@@ -34,7 +34,7 @@ export function agentOf(settings: Settings, session: { readonly key: string }): 
   const id = agentIdOf(session.key);
   const agent = settings.agents.get(id);
   if (agent) return agent;
-  const known = [...settings.agents.keys()].join(", ");
+  const known = [...settings.agents.keys()].filter((other) => grantsAgent(settings, other)).join(", ");
   throw new HerdcallError("not_found", `No agent "${id}" is configured. Use one of: ${known}.`);
 }
 

@@ -12,6 +12,8 @@ interface Questions {
   isHosted: { asks: { agentId: AgentId }; gets: boolean };
   /** Was this command answered so long ago that only the store remembers? */
   storedAnswer: { asks: { sessionId: string; commandId: string; storedThrough: number }; gets: Answer | undefined };
+  /** Lists this root among those of its tenant, for a deletion to find. Is the tenant still there after that? */
+  rootListed: { asks: { tenantCreatedAt: number }; gets: boolean };
   /** Which of these files exist? */
   files: { asks: { fileIds: readonly FileId[] }; gets: StoredFile[] };
   /** What is wrong with this schema, if anything is? */

@@ -165,7 +165,7 @@ export interface RunRecord {
   /** As a ledger: the spawns of its subtree, and what each turn of the subtree has spent. */
   readonly reserved: readonly string[];
   readonly charges: Charges;
-  /** The times, by approval, in which it or a descendant waited for a person. Kept only under a time limit. */
+  /** The times in which it or a descendant waited for a person. Kept only under a time limit. */
   readonly pauses: Readonly<Record<string, { readonly from: number; readonly to: number }>>;
   readonly attached: readonly FileRef[];
   /** The files that its children's announces named. */

@@ -12,8 +12,9 @@ import type {
 } from "@herdcall/core";
 import { type AgentId, errorMessage, HerdcallError, type Lane, type LogId } from "@herdcall/protocol";
 import type { Msg } from "@nats-io/transport-node";
+import { LRUCache } from "lru-cache";
 import { blobOf, type Blobs } from "../store/blobs.ts";
-import { decodeEntry } from "../store/entries.ts";
+import { decodeEntry, TENANT_HEADER } from "../store/entries.ts";
 import type { NatsJournal } from "../store/journal.ts";
 import { type StoredMessage, streamOf } from "../store/stream.ts";
 import type { Api } from "../wire/api.ts";
@@ -48,6 +49,7 @@ export interface TicketParts {
  */
 type Decode<Work> = (message: Msg, lease: Lease, leases: Leases) => Work | Promise<Work | undefined> | undefined;
 
+const LISTED_BYTES = 8 * 1024 * 1024;
 const RETRY_MS = 1000;
 
 function logIdIn({ subject }: { readonly subject: string }): LogId {
@@ -69,6 +71,11 @@ export class NatsTickets implements Tickets {
   readonly #pullers = new Set<Puller>();
   readonly #stopping = new Set<Promise<void>>();
   readonly #withdrawing = new Set<Promise<void>>();
+  /** The scheduler soon asks for most of the entries that it has listed. */
+  readonly #listed = new LRUCache<string, StoredMessage>({
+    maxSize: LISTED_BYTES,
+    sizeCalculation: ({ data }) => data.length + 500,
+  });
   #stopShowingFailures: Cancel | undefined;
 
   constructor(parts: TicketParts, observer: LeaseObserver) {
@@ -95,19 +102,21 @@ export class NatsTickets implements Tickets {
     return this.#pull(queues, taker, this.#decodeEntry);
   }
 
-  async *backlog(lane: Lane, after: Revision): AsyncGenerator<QueuedEntry> {
+  async *backlog(lane: Lane, after: Revision): ReturnType<Tickets["backlog"]> {
     const kind = logKindFor(lane);
     for await (const message of streamOf(this.#parts.api, kind).scan(
       logSubject(this.#namespace, kind, "backlog", "*"),
       after,
     )) {
-      const work = await this.#decode(message, message.seq);
-      if (work) yield work;
+      this.#listed.set(`${lane} ${message.seq}`, message);
+      yield { revision: message.seq, tenant: message.headers?.get(TENANT_HEADER) || undefined };
     }
   }
 
   async backlogEntry(lane: Lane, revision: Revision): Promise<QueuedEntry | undefined> {
-    const message = await streamOf(this.#parts.api, logKindFor(lane)).at(revision);
+    const listed = this.#listed.peek(`${lane} ${revision}`);
+    this.#listed.delete(`${lane} ${revision}`);
+    const message = listed ?? (await streamOf(this.#parts.api, logKindFor(lane)).at(revision));
     return message && this.#decode(message, revision);
   }
 

@@ -5,6 +5,9 @@ import type { Payload } from "./stream.ts";
 /** Holds the entry's outline, which outlasts damage to the body. */
 export const OUTLINE_HEADER = "Herdcall-Run";
 
+/** On an entry in the backlog, so that the scheduler need not decode it before it is due. */
+export const TENANT_HEADER = "Herdcall-Tenant";
+
 /** `body` is the message's own, or its blob's. It is absent if that blob is lost. */
 export function decodeEntry(
   message: Payload,

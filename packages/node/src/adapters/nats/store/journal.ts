@@ -21,6 +21,7 @@ import {
   logIdOf,
   outlineOf,
   type SessionKey,
+  splitAddress,
 } from "@herdcall/protocol";
 import type { ConsumerInfo } from "@nats-io/jetstream";
 import type { Api } from "../wire/api.ts";
@@ -29,7 +30,7 @@ import { decodeJson, encodeJson } from "../wire/json.ts";
 import { isToken, type LogKind, logKindOf, logSubject, PARKED_PREFIX, parkedQueues } from "../wire/names.ts";
 import { Topics } from "../wire/topics.ts";
 import { blobOf, type Blobs } from "./blobs.ts";
-import { decodeEntry, OUTLINE_HEADER, RecentEntries } from "./entries.ts";
+import { decodeEntry, OUTLINE_HEADER, RecentEntries, TENANT_HEADER } from "./entries.ts";
 import { EXPECTED_FILTER, EXPECTED_SEQUENCE, type Write } from "./publishing.ts";
 import { type Stream, streamOf } from "./stream.ts";
 
@@ -66,6 +67,8 @@ export class NatsJournal implements Journal {
     const headers: Record<string, string> = { [EXPECTED_SEQUENCE]: String(entry.prev), [EXPECTED_FILTER]: log.filter };
     const outline = outlineOf(entry);
     if (outline) headers[OUTLINE_HEADER] = outline;
+    const tenant = entry.queue === "backlog" && splitAddress(entry.key).tenant;
+    if (tenant) headers[TENANT_HEADER] = tenant;
     if (isTombstone(entry)) headers["Nats-TTL"] = String(TOMBSTONE_MS / 1000);
 
     const queue = entry.queue === "parked" ? PARKED_PREFIX + agentIdOf(entry.key) : entry.queue;
