@@ -1,7 +1,7 @@
 // A lane is first in, first out, so fairness has to come before it. Once a cluster has tenants, every turn goes into a
 // backlog, and one node lets turns into the lanes, never many more than can run. The lane's quota still decides how
 // many do run, so a scheduler that is wrong about anything can only be unfair or slow.
-import { errorMessage, Lane, type Replies, type SessionAddress, splitAddress, type TenantId } from "@herdcall/protocol";
+import { errorMessage, Lane, type Replies, type SessionAddress, type TenantId } from "@herdcall/protocol";
 import { z } from "zod";
 import { askHolder } from "../api/holders.ts";
 import { backoffMs } from "../common/backoff.ts";

@@ -10,6 +10,7 @@ import {
   RunId,
   type SessionKey,
 } from "@herdcall/protocol";
+import { assertUpgraded } from "../common/upgraded.ts";
 import { Bell } from "../common/waiting.ts";
 import type { Store, System } from "../ports/index.ts";
 import type { Router } from "./router.ts";
@@ -94,13 +95,18 @@ export async function decide(
   const { approvals, clock } = ports;
   const decision = parseInput(Decision, given, "decision");
   if (!RunId.safeParse(approvalId).success) throw unknownApproval(approvalId);
+  const explain = async (error: unknown): Promise<never> => {
+    // The decision is valid, so this came from a node that knows of none.
+    if (error instanceof HerdcallError && error.code === "invalid") await assertUpgraded(ports, "Approvals");
+    throw error;
+  };
   const bell = new Bell(clock);
   const stopWatching = approvals.watch(
     (event) => event.type === "closed" && event.approvalId === approvalId && bell.ring(),
   );
   try {
     const key = await sessionOf(ports, approvalId);
-    const { closed } = key ? await router.send(key, { type: "decide", approvalId, decision }) : {};
+    const { closed } = key ? await router.send(key, { type: "decide", approvalId, decision }).catch(explain) : {};
     // The list remembers an outcome for longer than a busy or archived session does.
     const listed = await approvals.outcomeOf(approvalId);
     const standing = closed ?? (listed && { approvalId, outcome: listed });

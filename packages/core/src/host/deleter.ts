@@ -141,6 +141,8 @@ export class Deleter {
       for (const event of entry.events) {
         if (event.type === "buried" && event.sessionId === sessionId) return { ...log, tombstone: revision };
         if (event.type === "closing") Object.assign(log, { purge: event.purge, closedAt: entry.at });
+        // A stand-in has no time, and so the time is that of the entry which sets it aside.
+        if (event.type === "setAside") log.closedAt ||= entry.at;
         if (event.type === "buried") log.damaged = [];
         if (event.type !== "setAside") continue;
         log.damaged = log.damaged.filter((each) => event.revisions?.includes(each) === false);

@@ -33,11 +33,12 @@ function withEnded(session: OpenSession, ended: readonly EndedChild[]): OpenSess
   return withChildren(session, { ended, nextArchiveAt: next === Infinity ? undefined : next });
 }
 
-function withOneMoreEnded({ active, ended, nextArchiveAt }: Children, child: EndedChild): Partial<Children> {
+function withOneMoreEnded({ active, ended, archived, nextArchiveAt }: Children, child: EndedChild): Partial<Children> {
   const { index, spec, endedAt } = child;
   // After a lost entry a run can be accepted later than its session's next run, which alone sets the archive time.
   const isLater = (other: ActiveChild | EndedChild): boolean =>
     other.index > index && other.spec.sessionKey === spec.sessionKey;
+  if (archived.some(isLater)) return { archived: keepLast(archived, [child], LIMITS.archivedRuns) };
   const delayMs = spec.cleanup === "delete" ? 0 : spec.archiveAfterMs;
   const archiveAt = active.some(isLater) || ended.some(isLater) ? undefined : endedAt + delayMs;
   return {

@@ -1,6 +1,5 @@
 import {
   type AssistantMessage,
-  type Input,
   LIMITS,
   type Message,
   textOf,
@@ -12,11 +11,12 @@ import { addModelUsage, tokensOf } from "../../common/usage.ts";
 import { CORRECTION_HEADING } from "../../text/prompts.ts";
 import { readReply } from "../../text/reply.ts";
 import { estimateTokens } from "../state/estimate.ts";
-import { inboxOf, withInput } from "../state/inbox.ts";
+import { inboxOf, messageIdsOf, withInput } from "../state/inbox.ts";
 import { NO_REPEATS, withResult } from "../state/repeats.ts";
 import { type OpenSession, workOf } from "../state/session.ts";
 import { originOfTurn, withTally } from "../state/tallies.ts";
 import { type Evolvers, keepLast, withFiles, withRun, withWork } from "./common.ts";
+import { working } from "./turn.ts";
 
 function withMessages(session: OpenSession, messages: readonly Message[], reportedTokens = 0): OpenSession {
   const contextTokens = Math.max(session.contextTokens + estimateTokens(messages), reportedTokens);
@@ -72,10 +72,6 @@ export function withCallsPaired(context: readonly Message[]): Message[] {
   });
 }
 
-export function messageIdsOf(inputs: readonly Input[]): string[] {
-  return inputs.filter((input) => input.wakes && input.message.kind !== "announce").map((input) => input.id);
-}
-
 export const conversation: Evolvers<"received" | "drained" | "silenced" | "messageAdded" | "spent" | "compacted"> = {
   received: (session, { input }) => {
     const next = withFiles({ ...session, inbox: withInput(session.inbox, input) }, input.message.files);
@@ -112,14 +108,15 @@ export const conversation: Evolvers<"received" | "drained" | "silenced" | "messa
     ),
   }),
 
-  messageAdded: (session, { message }) => {
+  messageAdded: (session, { message }, at) => {
     if (message.role === "user") {
       const isCorrection = message.content.startsWith(CORRECTION_HEADING);
       return withWork(withMessages(session, [message]), (work) => ({
         corrections: work.corrections + Number(isCorrection),
       }));
     }
-    if (message.role === "assistant") return withReply(session, message);
+    if (message.role === "assistant")
+      return withReply(toolCallsOf(message).length > 0 ? working(session, at) : session, message);
     return withWork(withMessages(session, [message]), ({ calls, repeats }) => ({
       calls: calls.slice(calls.findIndex(({ id }) => id === message.toolCallId) + 1),
       callStarted: false,

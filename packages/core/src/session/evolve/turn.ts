@@ -1,9 +1,9 @@
 import { LIMITS, NO_REPLY } from "@herdcall/protocol";
+import { messageIdsOf } from "../state/inbox.ts";
 import { NO_REPEATS } from "../state/repeats.ts";
-import { type Work, workOf } from "../state/session.ts";
+import { type OpenSession, type Work, workOf } from "../state/session.ts";
 import { withoutSpentTallies } from "../state/tallies.ts";
 import { type Evolvers, keepLast, withFiles, withRun, withWork } from "./common.ts";
-import { messageIdsOf } from "./conversation.ts";
 
 function freshWork(id: string): Work {
   const unset = { route: undefined, metadata: undefined, origin: undefined, checkpoint: undefined };
@@ -124,3 +124,9 @@ export const turn: Evolvers<
   fileAttached: (session, { file }) =>
     withRun(withFiles(session, [file]), ({ attached }) => ({ attached: [...attached, file] })),
 };
+
+/** If the entries that began a turn are lost, its calls and waits must still be known, so that they can be closed. */
+export function working(session: OpenSession, at: number): OpenSession {
+  if (workOf(session.turn)) return session;
+  return turn.turnStarted(session, { type: "turnStarted", node: "unknown", resumed: false, waitedMs: 0 }, at);
+}

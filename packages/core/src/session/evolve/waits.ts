@@ -1,6 +1,6 @@
-import { type OpenSession, workOf } from "../state/session.ts";
+import type { OpenSession } from "../state/session.ts";
 import { type Evolvers, keepLast, withRun, withWork } from "./common.ts";
-import { turn } from "./turn.ts";
+import { working } from "./turn.ts";
 
 const REMEMBERED_APPROVALS = 100;
 
@@ -9,13 +9,7 @@ function resumed(session: OpenSession): OpenSession {
 }
 
 export const waits: Evolvers<"waitBegan" | "recorded" | "turnSuspended" | "paused"> = {
-  waitBegan: (session, { wait }, at) => {
-    // If the entries that began the turn are lost, its approval must still be known, so that it can be withdrawn.
-    const working = workOf(session.turn)
-      ? session
-      : turn.turnStarted(session, { type: "turnStarted", node: "unknown", resumed: false, waitedMs: 0 }, at);
-    return withWork(working, (work) => ({ waits: work.waits.concat(wait) }));
-  },
+  waitBegan: (session, { wait }, at) => withWork(working(session, at), (work) => ({ waits: work.waits.concat(wait) })),
 
   recorded: (session, { result }) => {
     let endsWait = false;

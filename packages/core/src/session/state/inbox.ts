@@ -26,3 +26,8 @@ export function withInput({ inputs, waking, quietAnnounces }: Inbox, input: Inpu
   all.splice(all.findIndex(isQuietAnnounce), 1);
   return { inputs: all, waking, quietAnnounces };
 }
+
+export function messageIdsOf(inputs: readonly Input[]): string[] {
+  return inputs.filter((input) => input.wakes && input.message.kind !== "announce").map((input) => input.id);
+}
+
