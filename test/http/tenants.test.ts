@@ -9,8 +9,8 @@ import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/cli
 import { pino } from "pino";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { CONFIG, newSession, startCluster, take, TOKEN, TOOLS } from "../sdk/harness.ts";
+import { storedText } from "../support/stored-text.ts";
 import { httpClient, sessionPath } from "./client.ts";
-import { storedText } from "./stored-text.ts";
 import { furnish, KEY, SECRET, type Step, stepsFor, toolCallsFor, type Victim } from "./tenant-walk.ts";
 
 const PATIENCE = { timeout: 20_000 };
@@ -341,6 +341,7 @@ test("a tenant's transcript file is archived with its session", async () => {
   await newTenant("archived");
   const own = herd.tenant("archived");
   const { stats } = await (await own.spawn("say filed")).result();
+  expect(stats.transcriptPath).toBe(`agents/main/sessions/${stats.sessionId}.jsonl`);
   await own.sessions.delete(KEY);
   await expect.poll(transcriptFiles, PATIENCE).toContain(`${stats.sessionId}.jsonl.deleted.`);
 });

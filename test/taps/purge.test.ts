@@ -1,14 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { inflateSync } from "node:zlib";
 import { type Runner, startNode } from "@herdcall/node";
 import { createLogger } from "@herdcall/node/system/system";
-import { decodeEntry } from "@herdcall/protocol";
-import { connect } from "nats";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { cleanUpCli, type NodeProcess, runCli, startNodeProcess, tempDir } from "../support/cli.ts";
 import { type ModelScript, startModelServer } from "../support/model-server.ts";
 import { startNats } from "../support/nats.ts";
+import { storedText } from "../support/stored-text.ts";
 
 const SECRET = "customers-own-words";
 const ROOT = "agent:main:customer";
@@ -27,10 +25,9 @@ const script: ModelScript = ({ firstUserText: task, messages }) => {
 };
 
 const [nats, model] = await Promise.all([startNats(), startModelServer(script)]);
-const plain = await connect({ servers: nats.url });
 afterAll(async () => {
   await cleanUpCli();
-  await Promise.all([plain.close(), model.close()]);
+  await model.close();
   await nats.close();
 });
 
@@ -43,29 +40,10 @@ const config = {
 const start = (agents: string, stateDir?: string) =>
   startNodeProcess({ config, nats: nats.url, stateDir, args: ["--agents", agents] });
 
-/** Log entries and snapshots are compressed. */
-function textOf(subject: string, body: Uint8Array): string {
-  if (subject.includes(".log.") && body.length > 0) return JSON.stringify(decodeEntry(body));
-  try {
-    return inflateSync(body).toString();
-  } catch {
-    return Buffer.from(body).toString();
-  }
-}
-
 /** The subjects of the stored messages that hold the text. */
 async function messagesWithSecret(): Promise<string[]> {
-  const { streams } = await plain.jetstreamManager();
-  const subjects: string[] = [];
-  for await (const { config: stream, state } of streams.list()) {
-    for (let seq = Math.max(1, state.first_seq); seq <= state.last_seq; seq++) {
-      const message = await streams.getMessage(stream.name, { seq }).catch((error) => {
-        if (error.api_error?.code !== 404) throw error;
-      });
-      if (message && textOf(message.subject, message.data).includes(SECRET)) subjects.push(message.subject);
-    }
-  }
-  return subjects;
+  const lines = (await storedText(nats.url)).split("\n");
+  return lines.filter((line) => line.includes(SECRET)).map((line) => line.split(" ")[0]!);
 }
 
 function filesWith(text: string, { stateDir }: NodeProcess): string[] {

@@ -1,6 +1,7 @@
 import { mentionedFiles } from "@herdcall/protocol";
 import { expect, test } from "vitest";
-import { delegate, type HerdOptions, startHerd, tool, use } from "./herd.ts";
+import type { Runner } from "../src/index.ts";
+import { createHerd, delegate, type HerdOptions, startHerd, tool, use } from "./herd.ts";
 import { ROOT } from "./stage.ts";
 
 const DAY_MS = 86_400_000;
@@ -129,4 +130,24 @@ test.each([
   const herd = setUp();
   await expect(herd.upload(upload)).rejects.toThrow(message);
   expect(herd.cluster.files()).toEqual([]);
+});
+
+test("each item of a batch gets its attachments in its own order", async () => {
+  const herd = createHerd({ announceStep: false, agents: { lead: {} }, script: () => "unused" });
+  const lead: Runner = async (run) => run.attachments.map(({ name }) => name).join();
+  herd.addNode("n1", { runners: new Map([["lead", lead]]) });
+  const wait = <Value>(promise: Promise<Value>) => herd.clock.resolve(promise);
+  const upload = async (name: string) =>
+    (await wait(herd.sessions.upload({ name, type: "text/plain", bytes: Buffer.from(name) }))).fileId;
+  const [a, b] = [await upload("A"), await upload("B")];
+  const tasks = [
+    [a, b],
+    [b, a],
+  ].map((attachments) => ({ task: "list", attachments }));
+  const batch = await wait(herd.sessions.batch("agent:lead:main", { tasks }));
+  await herd.announceOf(batch);
+  expect((await wait(herd.sessions.items(batch.runId))).items.map(({ result }) => result).sort()).toEqual([
+    "A,B",
+    "B,A",
+  ]);
 });

@@ -105,6 +105,34 @@ describe("children", () => {
 });
 
 describe("steps", () => {
+  test("one that a shutdown aborts is not recorded with what it had so far", async () => {
+    let calls = 0;
+    const work = (signal: AbortSignal) =>
+      calls++ > 0 ? "whole" : new Promise<string>((resolve) => signal.addEventListener("abort", () => resolve("part")));
+    const herd = setUp((run) => run.step("s", () => work(run.signal), { idempotent: true }));
+    const run = await herd.start();
+    await herd.clock.advance(100);
+    await herd.clock.resolve(herd.node.host.drain(1000));
+    herd.addNode("n2");
+    expect((await herd.announceOf(run)).result).toBe("whole");
+  });
+
+  test("a child that was spawned inside one can be awaited", async () => {
+    const herd = setUp(async (run) => (await run.wait([await run.step("fan", () => child(run, "x"))]))[0]!.result);
+    expect((await herd.run()).result).toBe("did x");
+  });
+
+  test("a file is attached once, though the runner is called again after each wait", async () => {
+    const herd = setUp(async (run) => {
+      for (const id of ["a", "b"]) {
+        await run.files.attach({ name: "notes", type: "text/plain", bytes: Buffer.from(id) });
+        await run.sleep(id, 10);
+      }
+      return "done";
+    });
+    expect([(await herd.run()).files?.length, herd.cluster.files().length]).toEqual([2, 2]);
+  });
+
   test.each([
     [false, 1, "outcome is unknown"],
     [true, 2, "second try"],
@@ -194,6 +222,28 @@ describe("steps", () => {
 });
 
 describe("waits", () => {
+  test("an approval that has lost a race does not stop the run's clock", async () => {
+    const herd = setUp(async (run) => {
+      await Promise.race([run.approval("ok"), run.sleep("deadline", 1000)]);
+      return run.step("hang", forever);
+    });
+    const { status, startedAt, endedAt } = await herd.run({ runTimeoutSeconds: 10 });
+    expect([status, endedAt - startedAt!]).toEqual(["timeout", 11_000]);
+  });
+
+  test("a file that is on its way wins a race against a sleep", async () => {
+    const upload = { name: "notes", type: "text/plain", bytes: Buffer.from("x") };
+    const herd = setUp(
+      async (run) => {
+        const read = async () => Array.fromAsync((await run.files.open(run.attachments[0]!.fileId)).bytes);
+        return Promise.race([read().then(() => "read"), run.sleep("deadline", 3_600_000).then(() => "late")]);
+      },
+      { maxLatencyMs: 3 },
+    );
+    const { fileId } = await herd.clock.resolve(herd.sessions.upload(upload));
+    expect((await herd.run({ attachments: [fileId] })).result).toBe("read");
+  });
+
   test("a sleep of a month holds no slot and no memory, and no catch or finally sees it", async () => {
     const seen: string[] = [];
     const herd = setUp(async (run) => {

@@ -1,4 +1,4 @@
-import { nextReset, splitAddress, type TenantChange, textOf } from "@herdcall/protocol";
+import { nextReset, splitAddress, type Tenant, type TenantChange, textOf } from "@herdcall/protocol";
 import { describe, expect, test } from "vitest";
 import { type Api, type Caller, createAccess, type HostOptions, type Runner } from "../src/index.ts";
 import { createSeededIds } from "../testkit/index.ts";
@@ -148,9 +148,51 @@ describe("each tenant is on its own", () => {
     for (const attempt of tries) await attempt();
     expect((await herd.spawn("a", "a", { model: "mock/costly" })).warning).toBeUndefined();
   });
+
+  test("a grant that is taken back binds a further run in an old session, and the next call of a running turn", async () => {
+    const [ran, look] = [[] as string[], tool("look", async () => (ran.push("look"), "seen"))];
+    const workspaces = {
+      tools: async (_: string, tenant?: Tenant) => (tenant?.mcpServers?.length ? [look] : []),
+      contextFiles: async () => [],
+    };
+    const script: HerdOptions["script"] = async ({ step }) => (
+      await herd.sleep(ROUND_MS),
+      step < 2 ? [use("look")] : "done"
+    );
+    const options = { agents: { other: {} }, allowAgents: ["*"], script };
+    const herd = await setUp({ a: { agents: ["*"], mcpServers: ["x"] } }, options, { workspaces } as never);
+    const run = await herd.spawn("a", "a", { agentId: "other" });
+    await herd.clock.advance(1.5 * ROUND_MS);
+    await herd.wait(herd.operator.tenants.put("a", { mcpServers: null }));
+    expect([(await herd.announceOf(run)).status, ran]).toEqual(["success", ["look"]]);
+
+    await herd.wait(herd.operator.tenants.put("a", { agents: null }));
+    await herd.clock.advance(10);
+    await expect(herd.wait(herd.as("a").steer(ROOT, run.runId, "again"))).rejects.toThrow(
+      "may not use the agent other",
+    );
+  });
+
+  test("its root is shown none of the files that tell of the operator", async () => {
+    const herd = await setUp({ a: {} });
+    for (const tenant of ["a", undefined]) {
+      await herd.wait(herd.as(tenant).message(ROOT, "hello"));
+      await herd.clock.advance(5000);
+    }
+    expect(herd.calls.map(({ system }) => /for a (\w+)/.exec(system)?.[1])).toEqual(["subagent", "root"]);
+  });
 });
 
 describe("lanes", () => {
+  test("a tenant's backlog does not keep another from a provider that has few places", async () => {
+    const herd = await setUp({ a: {}, b: {} }, { maxConcurrent: 2 });
+    await herd.backlog("a", 100);
+    await herd.clock.advance(5 * ROUND_MS);
+    const spawnedAt = herd.clock.now();
+    const { endedAt } = await herd.announceOf(await herd.spawn("b"));
+    expect(endedAt - spawnedAt).toBeLessThanOrEqual(5 * ROUND_MS);
+  });
+
   test.each([
     ["a", "b"],
     [undefined, "b"],
@@ -294,6 +336,19 @@ describe("a day's cap", () => {
     expect([herd.calls.length, steps]).toEqual([2, [1, 2]]);
   });
 
+  test("ends a runner that has no step to go on from", async () => {
+    const lead: Runner = async (run) => {
+      for (;;) await run.reportUsage("mock/default", { costUsd: 0.25 });
+    };
+    const herd = await setUp(
+      { a: { maxCostUsdPerDay: 1, agents: ["*"] } },
+      { agents: { lead: {} } },
+      { runners: new Map([["lead", lead]]) },
+    );
+    const { status, notes, stats } = await herd.announceOf(await herd.spawn("a", "go", {}, "agent:lead:main"));
+    expect([status, notes, stats.costUsd]).toEqual(["error", expect.stringContaining("Make each call a step"), 1.25]);
+  });
+
   test("refuses a model that has no price", async () => {
     const herd = await setUp({ a: { maxCostUsdPerDay: 1 } }, { agents: { main: { model: only("mock/unpriced") } } });
     await expect(herd.spawn("a")).rejects.toThrow("has no price");
@@ -402,5 +457,15 @@ describe("managing tenants", () => {
     ]);
     expect((await herd.announceOf(await herd.spawn("a"))).status).toBe("success");
     expect((await wait(herd.sessions.run(kept.runId))).state).toBe("running");
+  });
+
+  test("a stream of a deleted tenant shows nothing of a later tenant of that id", async () => {
+    const herd = await setUp({ a: {} });
+    const following = Array.fromAsync(herd.as("a").events(ROOT));
+    await herd.clock.advance(100);
+    await herd.wait(herd.operator.tenants.delete("a"));
+    await herd.wait(herd.operator.tenants.put("a"));
+    await herd.wait(herd.as("a").message(ROOT, "secret"));
+    expect(await herd.wait(following)).toEqual([]);
   });
 });

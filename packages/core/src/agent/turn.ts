@@ -13,7 +13,18 @@ import type { Sessions } from "../api/sessions.ts";
 import type { Settings } from "../common/settings.ts";
 import { addUsage, NO_USAGE, tokensOf } from "../common/usage.ts";
 import { unlessAborted } from "../common/waiting.ts";
-import type { Bus, Cancel, Files, Models, Revision, Runner, System, ToolContext, Workspaces } from "../ports/index.ts";
+import type {
+  Bus,
+  Cancel,
+  Files,
+  Models,
+  Revision,
+  Runner,
+  SharedValues,
+  System,
+  ToolContext,
+  Workspaces,
+} from "../ports/index.ts";
 import type { Step, TurnCommand } from "../session/decide/steps.ts";
 import type { NewWait } from "../session/decide/waits.ts";
 import { messageLedgers } from "../session/policy/message-caps.ts";
@@ -40,6 +51,7 @@ export interface AgentPorts extends System {
   readonly settings: Settings;
   readonly bus: Bus;
   readonly files: Files;
+  readonly values: SharedValues;
   readonly models: Models;
   readonly workspaces: Workspaces;
   readonly runners: ReadonlyMap<AgentId, Runner>;

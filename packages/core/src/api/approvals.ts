@@ -21,7 +21,7 @@ const LIST_LAG_MS = 2000;
 /** Live notices can be lost, so a follower also reads the list this often. */
 const READ_AGAIN_MS = 30_000;
 
-type Ports = Pick<Store, "approvals" | "journal"> & Pick<System, "clock">;
+type Ports = Pick<Store, "approvals" | "journal" | "values"> & Pick<System, "clock">;
 
 function matches(approval: Approval, { sessionKey }: ApprovalFilter): boolean {
   return sessionKey === undefined || approval.sessionKey === sessionKey || approval.rootSessionKey === sessionKey;

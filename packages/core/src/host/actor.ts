@@ -185,7 +185,7 @@ export class Actor {
         format: this.#format,
         isSharing: tenancy.isSharing,
         standing,
-        transcriptPath: (agentId: string, sessionId: string): string => transcriptPath(agentId, sessionId, tenant),
+        transcriptPath,
       };
       const before = replica.session;
       this.#pending = { before, proposal: propose(before, replica.revision, commands, env), letters, inDoubt: false };

@@ -36,7 +36,7 @@ export interface HostOptions extends SessionPorts, AgentPorts, GatePorts {
   /** The chat services that this node can post to, by `route.channel`. */
   readonly channels: ReadonlyMap<string, Channel>;
   readonly observers: readonly Observer[];
-  readonly transcriptPath: (agentId: AgentId, sessionId: string, tenant?: TenantId) => string;
+  readonly transcriptPath: (agentId: AgentId, sessionId: string, tenant: TenantId | undefined) => string;
 }
 
 /** A running node's share of the cluster: its actors, its turns and its part of the relay. */

@@ -1,4 +1,4 @@
-import type { AgentId, Effect, Entry, SessionEvent } from "@herdcall/protocol";
+import type { AgentId, Effect, Entry, SessionEvent, TenantId } from "@herdcall/protocol";
 import type { Settings } from "../../common/settings.ts";
 import type { Standing } from "../../common/standing.ts";
 import type { Ids } from "../../ports/index.ts";
@@ -18,7 +18,7 @@ export interface Env {
   /** How the session's tenant stands, if it has one. */
   readonly standing?: Standing;
   readonly facts?: Facts;
-  transcriptPath(agentId: AgentId, sessionId: string): string;
+  transcriptPath(agentId: AgentId, sessionId: string, tenant: TenantId | undefined): string;
 }
 
 /** A decision being made. `session` always reflects the events so far; nothing outside the draft changes. */

@@ -35,7 +35,7 @@ function filesOf({ attached, filesBelow, lastText }: Run, result = ""): Report["
 
 /** What an ended run tells its parent. It follows from the state alone, so any node can send it again. */
 export function reportOf(
-  { key, sessionId, run }: OpenSession,
+  { key, sessionId, tenant, run }: OpenSession,
   env: Pick<Env, "transcriptPath">,
 ): Extract<Effect, { type: "report" }> | undefined {
   if (run?.phase !== "ended") return undefined;
@@ -56,7 +56,7 @@ export function reportOf(
     node,
     byModel,
     subtree: addSubtree(run.descendants, { runs: 1, ...totalsOf(byModel) }),
-    transcriptPath: env.transcriptPath(agentIdOf(key), sessionId),
+    transcriptPath: env.transcriptPath(agentIdOf(key), sessionId, tenant),
     files: filesOf(run, outcome.result),
   };
   return { type: "report", to: lineageOf(spec).requester, report };

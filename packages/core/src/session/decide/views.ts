@@ -63,7 +63,7 @@ export function sessionView(session: OpenSession, env: Env): SessionView {
       startedAt: run?.startedAt,
       totals: run && (run.spec.batch ? run.descendants : totalsOf(run.byModel)),
       batch: run && countsOf(run),
-      transcriptPath: env.transcriptPath(agentIdOf(key), sessionId),
+      transcriptPath: env.transcriptPath(agentIdOf(key), sessionId, session.tenant),
     },
     lastTurn: session.lastTurn,
     pendingPosts: session.outbox.length,

@@ -30,4 +30,3 @@ export function withInput({ inputs, waking, quietAnnounces }: Inbox, input: Inpu
 export function messageIdsOf(inputs: readonly Input[]): string[] {
   return inputs.filter((input) => input.wakes && input.message.kind !== "announce").map((input) => input.id);
 }
-

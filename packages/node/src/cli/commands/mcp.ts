@@ -7,6 +7,12 @@ import { interrupted } from "../common/process.ts";
 export async function mcp(flags: AttachFlags): Promise<void> {
   const signal = interrupted();
   await using(await attach(flags), ({ sessions, agentId }) =>
-    serveMcpStdio({ sessions, sessionKey: sessionKeyOf(flags, agentId), signal, log: quietLogger() }),
+    serveMcpStdio({
+      sessions,
+      tenant: flags.tenant,
+      sessionKey: sessionKeyOf(flags, agentId),
+      signal,
+      log: quietLogger(),
+    }),
   );
 }

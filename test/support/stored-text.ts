@@ -26,7 +26,7 @@ export async function storedText(url: string): Promise<string> {
     for (const message of await Promise.all(seqs.map(read))) {
       if (message)
         lines.push(
-          `${message.subject} ${JSON.stringify([...message.header])} ${textOf(message.subject, message.data)}`,
+          `${message.subject} ${JSON.stringify([...message.header])} ${textOf(message.subject, message.data).replaceAll("\n", " ")}`,
         );
     }
   }
