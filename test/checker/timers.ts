@@ -12,19 +12,25 @@ interface Pause {
   readonly isLost: boolean;
 }
 
-/** The times in which the run, or one below it, waited for a person. */
+/** The times in which the run, or one below it, was suspended for a person: until it was decided or the turn went on. */
 function pausesOf(history: History, run: Run): Pause[] {
   const events = new Set(history.subtree(run).flatMap((each) => each.events));
-  return history
-    .waitsFor("approval")
-    .filter(({ began }) => events.has(began))
-    .map(({ wait, began, ended }) => ({
-      from: began.entry.at,
-      to: Math.min(wait.until, ended?.entry.at ?? Infinity),
-      expiresAt: wait.until,
-      isOwn: began.key === run.spec.sessionKey,
-      isLost: [began, ended].some((event) => event && history.isLost(event.entry)),
-    }));
+  const approvals = history.waitsFor("approval").filter(({ began }) => events.has(began));
+  return approvals.flatMap(({ wait, began, ended }) => {
+    const log = history.log(began.key);
+    const open = log.slice(log.indexOf(began), ended && log.indexOf(ended));
+    return open.flatMap((event, i) => {
+      if (event.type !== "turnSuspended") return [];
+      const resumed = open.slice(i).find(({ type }) => type === "turnStarted") ?? ended;
+      return {
+        from: event.entry.at,
+        to: Math.min(wait.until, resumed?.entry.at ?? Infinity),
+        expiresAt: wait.until,
+        isOwn: began.key === run.spec.sessionKey,
+        isLost: [began, event, resumed].some((each) => each && history.isLost(each.entry)),
+      };
+    });
+  });
 }
 
 /** When a stopwatch that stands still during the pauses shows `ms`. */
@@ -55,7 +61,7 @@ function deadlineOf(history: History, run: Run, at: number): { earliest: number;
   };
 }
 
-/** Time spent waiting for a person, in the run or below it, does not count. */
+/** Time spent suspended for a person, in the run or below it, does not count. */
 export function* timeoutsFire(history: History): Iterable<string> {
   for (const run of history.runs.values()) {
     const { id, spec, events, announce } = run;

@@ -11,7 +11,7 @@ import type { SimOptions } from "./world.ts";
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 
 const NOTES =
-  /no answer|Ended a loop|callTimeoutSeconds|cannot be made to fit|summary failed|were summarised|model refused|Gave up after waiting|enough successes|Hit maxTokens/;
+  /no answer|Ended a loop|callTimeoutSeconds|cannot be made to fit|were summarised|model refused|Gave up after waiting|enough successes|Hit maxTokens/;
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -39,6 +39,16 @@ test("every promise holds for 400 seeds, which between them meet every fault and
     NOTES.source.split("|"),
   ].flat();
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);
+});
+
+test("every promise holds when a summary fails, which chance seldom brings about", async () => {
+  const scenario = { habits: ["floods"], window: { tokens: 2000, known: "always" }, modelFailureRate: 0.2 } as const;
+  for (const seed of seeds(500)) {
+    const { violations, observations } = await simulate(seed, { scenario: { ...NO_EXTRAS, ...scenario } });
+    expect(violations.map(formatViolation)).toEqual([]);
+    if (observations.announces.some(({ announce }) => announce.notes.includes("summary failed"))) return;
+  }
+  expect.unreachable("no summary failed");
 });
 
 test("a seed replays exactly, whatever ran before it and whether or not it is traced", async () => {
