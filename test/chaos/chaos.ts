@@ -4,7 +4,7 @@ import { check, type Fault, formatViolation, type Observations } from "../checke
 import { Dice } from "../sim/dice.ts";
 import { type Cluster, startCluster, until } from "./cluster.ts";
 import { type FaultKind, type FaultName, FAULTS, type Strike } from "./faults.ts";
-import { MAX_CHILDREN, NARROW } from "./plan.ts";
+import { MAX_CHILDREN, NARROW, TENANTS } from "./plan.ts";
 import { brokenLogs, settle, survey } from "./survey.ts";
 import { Workload } from "./workload.ts";
 
@@ -105,6 +105,8 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   }, 1000);
   stack.defer(() => clearInterval(sampler));
 
+  for (const { id, ...settings } of TENANTS)
+    await cluster.client.access.as({}).tenants.put(id, { ...settings, agents: ["*"], models: [NARROW.model] });
   const workload = new Workload(cluster, options.seed, users);
   stack.defer(() => void workload.finish());
   const { faults, complaints } = await inflict(cluster, workload, options);
@@ -132,6 +134,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     faults: faults.map(named),
     calls: ledgers.flatMap(({ calls }) => calls).map(named),
     sightings: ledgers.flatMap(({ sightings }) => sightings),
+    tenants: TENANTS,
     posts: [],
     deliveries: [],
     slots,

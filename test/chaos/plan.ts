@@ -6,6 +6,11 @@ export const MAX_DEPTH = 3;
 export const MAX_CHILDREN = 5;
 /** A second provider, which only some runs use. */
 export const NARROW = { model: "narrow/model", maxConcurrent: 2 };
+/** Users are spread evenly over these and no tenant, and use the same keys in each. */
+export const TENANTS = [
+  { id: "acme", weight: 3 },
+  { id: "bolt", weight: 1, maxConcurrent: 3 },
+];
 
 /** What the model is to do with a task. It travels as the task's text, so that any node can carry it on. */
 export interface Plan {

@@ -1,3 +1,4 @@
+import { backlogLengths } from "@herdcall/core";
 import { streamName } from "@herdcall/node/adapters/nats/wire/names";
 import {
   type Announce,
@@ -6,8 +7,10 @@ import {
   type ErasureNotice,
   type FileId,
   type SessionKey,
+  splitAddress,
   type Transcript,
 } from "@herdcall/protocol";
+import { sum } from "../checker/history.ts";
 import type { Observations } from "../checker/index.ts";
 import { type Cluster, until } from "./cluster.ts";
 import { type Recorded, Recorder } from "./recorder.ts";
@@ -76,6 +79,12 @@ export async function survey(
   // The timers of runs that ended in time go on firing, each as a ticket for a moment. One that has leaked stays.
   let tickets = 0;
   await until(async () => (tickets = await ticketsLeft(cluster)) === 0, TIMER_TICKET_MS);
+  // The scheduler stores its count once a second.
+  let backlog = 0;
+  await until(
+    async () => (backlog = sum(Object.values(await backlogLengths(client.backend.values)))) === 0,
+    TIMER_TICKET_MS,
+  );
   const at = Date.now();
   const stored = await new Recorder<Announce | ErasureNotice>(manager, "announces").readAll();
   const readableRunIds = stored.flatMap(({ value }) => ("erasure" in value ? [] : value.runId));
@@ -95,10 +104,12 @@ export async function survey(
   const transcripts = new Map(kept.map((transcript) => [transcript.sessionId, transcript]));
 
   const busySessions: SessionKey[] = [];
-  for (const [key, { events }] of new Map(records.map(({ value }) => [value.key, value]))) {
+  for (const [address, { events }] of new Map(records.map(({ value }) => [value.key, value]))) {
     if (events.some(({ type }) => type === "buried")) continue;
-    const [view, transcript] = await Promise.all([client.sessions.inspect(key), client.sessions.history(key)]);
-    if (view?.busy || view?.activeRunIds.length) busySessions.push(key);
+    const { key, tenant } = splitAddress(address);
+    const { sessions } = client.access.as({ tenant });
+    const [view, transcript] = await Promise.all([sessions.inspect(key), sessions.history(key)]);
+    if (view?.busy || view?.activeRunIds.length) busySessions.push(address);
     if (transcript) transcripts.set(transcript.sessionId, transcript);
   }
   return {
@@ -107,6 +118,8 @@ export async function survey(
     end: {
       at,
       tickets,
+      backlog,
+      belongings: [],
       approvalIds,
       fileIds,
       readableRunIds,

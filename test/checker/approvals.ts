@@ -65,10 +65,10 @@ export function* onlyOpenApprovalsAreListed(history: History): Iterable<string> 
     if ([began, ended].some((event) => event && history.isLost(event.entry))) continue;
     const closedAt = Math.min(until, ended?.storedAt ?? Infinity);
     const [listedBy, goneBy] = [history.dueBy(began.storedAt), history.dueBy(closedAt)];
-    for (const { from, to, approvalIds } of approvalLists) {
-      if (from > goneBy && approvalIds.includes(approvalId)) yield `${approvalId} was listed after it had closed`;
-      if (from > listedBy && to < closedAt && !approvalIds.includes(approvalId))
-        yield `${approvalId} was open and not listed`;
+    for (const { from, to, approvals } of approvalLists) {
+      const isListed = approvals.some((each) => each.approvalId === approvalId);
+      if (from > goneBy && isListed) yield `${approvalId} was listed after it had closed`;
+      if (from > listedBy && to < closedAt && !isListed) yield `${approvalId} was open and not listed`;
     }
   }
 }

@@ -1,3 +1,4 @@
+import { splitAddress } from "@herdcall/protocol";
 import { expect, test } from "vitest";
 import { NO_EXTRAS } from "../sim/scenario.ts";
 import { simulate } from "../sim/simulate.ts";
@@ -6,7 +7,7 @@ import { check, type Observations } from "./index.ts";
 const MAX_SEEDS = 400;
 const sound = new Map<number, Observations>();
 
-/** Half of them have waits and batches. Each is simulated only once a forgery has found nothing to doctor before it. */
+/** Half of them have waits and batches, and some of those have tenants. Each is simulated only once a forgery has found nothing to doctor before it. */
 async function soundHistory(seed: number): Promise<Observations> {
   if (!sound.has(seed)) {
     const extras = seed % 2 ? NO_EXTRAS : { guardedTools: true, programs: true, batches: 1, outages: seed % 4 };
@@ -107,7 +108,7 @@ const forgeries: Record<string, (seen: any) => unknown> = {
   firstDecisionStands: (seen) =>
     seen.decisions.forEach((sent: any) => (sent.answer = sent.approve ? "approved" : "denied")),
   "onlyOpenApprovalsAreListed, at the end": (seen) => (seen.end.approvalIds = ["left"]),
-  "onlyOpenApprovalsAreListed, while open": (seen) => each(seen.approvalLists, { approvalIds: [] }),
+  "onlyOpenApprovalsAreListed, while open": (seen) => each(seen.approvalLists, { approvals: [] }),
   "onlyOpenApprovalsAreListed, once closed": (seen) => each(seen.approvalLists, { from: seen.end.at }),
   replaysSeeTheSame: (seen) => seen.sightings.forEach((each: any, i: number) => (each.got &&= each.expected ?? `${i}`)),
   sleepsLast: (seen) => seen.sightings.forEach((sighting: any) => (sighting.sleepsMs &&= sighting.sleepsMs + 1000)),
@@ -128,6 +129,16 @@ const forgeries: Record<string, (seen: any) => unknown> = {
   },
   "filesLastAsLongAsTheirSessions, no shorter": (seen) => (seen.end.fileIds = []),
   "filesLastAsLongAsTheirSessions, no longer": (seen) => (seen.end.transcripts = []),
+  "recordsNameTheirTenant, in an announce": (seen) => each(announces(seen), { tenant: undefined }),
+  "recordsNameTheirTenant, in a usage record": (seen) => {
+    for (const { usage } of seen.entries.flatMap(({ entry }: any) => entry.effects)) delete usage?.tenant;
+  },
+  "recordsNameTheirTenant, in an approval": (seen) => {
+    for (const approval of seen.approvalLists.flatMap(({ approvals }: any) => approvals))
+      approval.address = splitAddress(approval.address).key;
+  },
+  "recordsNameTheirTenant, for a shared key": (seen) => each(seen.accepted, { tenant: undefined }),
+  "noSeatLeaks, in the backlog": (seen) => (seen.end.backlog = 1),
   purgesEraseAnnounces: (seen) => (seen.end.readableRunIds = specs(seen).map(({ runId }) => runId)),
 };
 

@@ -36,7 +36,7 @@ export function* oneTranscriptEntry(history: History): Iterable<string> {
   );
   // A batch that has lost its assignment no longer knows that it is one.
   const lostIn = (key: string): boolean => history.runAt(key, Infinity)?.lostItsSettings === true;
-  const transcripts = Map.groupBy(seen.end.transcripts, ({ sessionKey }) => sessionKey);
+  const transcripts = Map.groupBy(history.transcripts, ({ sessionKey }) => sessionKey);
   for (const { id, requester, parent } of runs.values()) {
     const copies = byRun.get(id) ?? [];
     if (parent?.spec.batch) {
@@ -115,8 +115,8 @@ export function* postsArrive(history: History): Iterable<string> {
 }
 
 export function* purgesEraseAnnounces(history: History): Iterable<string> {
-  const { readableRunIds, transcripts } = history.seen.end;
-  const kept = new Set(transcripts.map(({ sessionKey }) => sessionKey));
+  const { readableRunIds } = history.seen.end;
+  const kept = new Set(history.transcripts.map(({ sessionKey }) => sessionKey));
   for (const runId of readableRunIds) {
     const run = history.runs.get(runId);
     if (run && !kept.has(run.spec.sessionKey)) yield `the announce of ${runId} outlived the purge of its session`;

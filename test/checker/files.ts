@@ -33,8 +33,8 @@ function followsPurge(history: History, key: SessionKey, purged: ReadonlySet<Ses
 }
 
 export function* filesLastAsLongAsTheirSessions(history: History): Iterable<string> {
-  const { transcripts, fileIds } = history.seen.end;
-  const [kept, stored] = [new Set(transcripts.map(({ sessionKey }) => sessionKey)), new Set(fileIds)];
+  const { fileIds } = history.seen.end;
+  const [kept, stored] = [new Set(history.transcripts.map(({ sessionKey }) => sessionKey)), new Set(fileIds)];
   const lostKeys = new Set(history.runs.values().flatMap((run) => (run.lostItsSettings ? [run.spec.sessionKey] : [])));
   for (const [fileId, holders] of holdersOf(history)) {
     // With its assignment unreadable, a session no longer knows which files it was given.

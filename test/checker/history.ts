@@ -1,4 +1,5 @@
 import {
+  addressOf,
   type Announce,
   type AssistantMessage,
   type Entry,
@@ -7,7 +8,10 @@ import {
   type RunSpec,
   type SessionEvent,
   type SessionKey,
+  splitAddress,
+  type TenantId,
   textOf,
+  type Transcript,
   type Wait,
 } from "@herdcall/protocol";
 import type { Call, Deletion, Fault, ModelCall, Observations } from "./observations.ts";
@@ -42,7 +46,14 @@ export interface Waiting<For extends Wait["for"] = Wait["for"]> {
   readonly ended: Logged | undefined;
 }
 
-/** The observations, indexed. It reads events and never folds them with the code under test. */
+/** The keys in an event are plain, and belong to the tenant of its log. */
+export function withAddresses(spec: RunSpec, tenant: TenantId | undefined): RunSpec {
+  if (tenant === undefined) return spec;
+  const ancestors = spec.ancestors.map((ancestor) => ({ ...ancestor, key: addressOf({ key: ancestor.key, tenant }) }));
+  return { ...spec, sessionKey: addressOf({ key: spec.sessionKey, tenant }), ancestors };
+}
+
+/** The observations, indexed, with each session's address for its key. It reads events and never folds them with the code under test. */
 export class History {
   readonly seen: Observations;
   readonly runs = new Map<RunId, Run>();
@@ -50,6 +61,7 @@ export class History {
   /** When each model reply, checkpoint, step and tool result was stored, by the id of its call. */
   readonly committedAt = new Map<string, number>();
   readonly waits: readonly Waiting[];
+  readonly transcripts: readonly Transcript[];
   readonly #lost: ReadonlySet<string>;
   readonly #byType: Map<string, Logged[]>;
   readonly #byKey: Map<SessionKey, Logged[]>;
@@ -57,6 +69,10 @@ export class History {
 
   constructor(seen: Observations) {
     this.seen = seen;
+    this.transcripts = seen.end.transcripts.map((each) => ({
+      ...each,
+      sessionKey: addressOf({ key: each.sessionKey, tenant: each.tenant }),
+    }));
     this.#lost = new Set(seen.faults.flatMap(({ entryId }) => entryId ?? []));
     this.modelCalls = new Map(seen.calls.filter((call) => call.kind === "model").map((call) => [call.id, call]));
     const events = seen.entries.flatMap(({ entry, storedAt }) =>
@@ -116,8 +132,8 @@ export class History {
     );
   }
 
-  isCalm(at: number): boolean {
-    return this.#faultsDuring(at - this.seen.recoveryMs, at).length === 0;
+  isCalm(at: number, since = at): boolean {
+    return this.#faultsDuring(since - this.seen.recoveryMs, at).length === 0;
   }
 
   /** The time by which something due at `at` must have happened, given the faults. */
@@ -128,10 +144,12 @@ export class History {
     return this.dueBy(Math.max(...faults.map(({ to }) => to)) + this.seen.recoveryMs + 1);
   }
 
-  /** The deletions asked of this session or of one above it. */
+  /** The deletions asked of this session, of one above it, or of its tenant. */
   deletionsOf(key: SessionKey): Deletion[] {
     const ancestors = this.runAt(key, Infinity)?.spec.ancestors.map((ancestor) => ancestor.key) ?? [];
-    return this.seen.deletes.filter((deletion) => deletion.key === key || ancestors.includes(deletion.key));
+    const asked = this.seen.deletes.filter((deletion) => deletion.key === key || ancestors.includes(deletion.key));
+    const { deletion } = this.seen.tenants.find(({ id }) => id === tenantOf(key)) ?? {};
+    return deletion ? [...asked, { key, purge: true, sentAt: deletion.sentAt, acknowledged: true }] : asked;
   }
 
   /** Counts the sessions that a key has had. What a session remembers of commands ends with it. */
@@ -174,7 +192,7 @@ export class History {
       owner?.events.push(event);
       if (owner && event.type === "runAssigned" && this.isLost(event.entry)) owner.lostItsSettings = true;
       if (event.type !== "childSpawned") continue;
-      const { spec } = event;
+      const spec = withAddresses(event.spec, tenantOf(event.key));
       const run: Run = {
         id: spec.runId,
         spec,
@@ -213,6 +231,10 @@ export class History {
 /** Whether the fault leaves the cluster itself whole. */
 export function isOutside({ kind }: Fault): boolean {
   return kind === "chat" || kind === "outage";
+}
+
+export function tenantOf(address: SessionKey): TenantId | undefined {
+  return splitAddress(address).tenant;
 }
 
 export function firstWord(text: string): string {

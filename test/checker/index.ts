@@ -12,9 +12,11 @@ import * as providers from "./providers.ts";
 import * as quota from "./quota.ts";
 import * as runaways from "./runaways.ts";
 import * as runners from "./runners.ts";
+import * as shares from "./shares.ts";
 import * as steps from "./steps.ts";
 import * as stops from "./stops.ts";
 import * as supervision from "./supervision.ts";
+import * as tenants from "./tenants.ts";
 import * as timers from "./timers.ts";
 import * as waits from "./waits.ts";
 
@@ -39,6 +41,8 @@ const PROMISES = {
   runners,
   batches,
   files,
+  tenants,
+  shares,
 };
 
 export interface Violation {

@@ -9,7 +9,8 @@ import type {
   Message,
   Route,
   RunId,
-  SessionKey,
+  SessionAddress,
+  TenantId,
   Transcript,
 } from "@herdcall/protocol";
 
@@ -17,16 +18,26 @@ import type {
 export interface AcceptedRun {
   readonly label: string;
   readonly runId: RunId;
+  readonly tenant?: TenantId;
+}
+
+/** A tenant that the operator has created. */
+export interface SeenTenant {
+  readonly id: TenantId;
+  readonly maxConcurrent?: number;
+  /** Its day's cap, and when the request to raise that out of reach was sent and answered. */
+  cap?: { readonly usd: number; readonly raisedFrom: number; readonly raisedBy: number };
+  deletion?: { readonly sentAt: number; acknowledgedAt: number };
 }
 
 /** A message or steer that a client saw accepted. No two have the same text. */
 export interface AcceptedText {
-  readonly key: SessionKey;
+  readonly key: SessionAddress;
   readonly text: string;
 }
 
 export interface AcknowledgedStop {
-  readonly key: SessionKey;
+  readonly key: SessionAddress;
   /** `session`: its turn, its own run and its children. `children`: all of those. Otherwise, that one child. */
   readonly target: "session" | "children" | { readonly runId: RunId };
   readonly sentAt: number;
@@ -34,7 +45,7 @@ export interface AcknowledgedStop {
 }
 
 export interface Deletion {
-  readonly key: SessionKey;
+  readonly key: SessionAddress;
   readonly purge: boolean;
   readonly sentAt: number;
   acknowledged: boolean;
@@ -127,7 +138,7 @@ export interface Fault {
   /** Absent when it touches every node, as the loss of a NATS leader does. */
   readonly node?: string;
   /** The session whose log was damaged, and the entry. */
-  readonly key?: SessionKey;
+  readonly key?: SessionAddress;
   readonly entryId?: string;
   readonly from: number;
   to: number;
@@ -149,6 +160,7 @@ export interface Observations {
   readonly recoveryMs: number;
   readonly hosts: Map<string, readonly AgentId[]>;
   readonly faults: Fault[];
+  readonly tenants: SeenTenant[];
 
   /** No two spawns, by clients or by models, have the same label. */
   readonly accepted: AcceptedRun[];
@@ -157,7 +169,11 @@ export interface Observations {
   readonly deletes: Deletion[];
   readonly decisions: SentDecision[];
   /** Each look at the list of open approvals, from its request to its answer. */
-  readonly approvalLists: { readonly from: number; readonly to: number; readonly approvalIds: readonly string[] }[];
+  readonly approvalLists: {
+    readonly from: number;
+    readonly to: number;
+    readonly approvals: readonly { readonly approvalId: string; readonly address: SessionAddress }[];
+  }[];
   readonly batches: AcceptedBatch[];
   readonly sightings: Sighting[];
   readonly calls: Call[];
@@ -177,6 +193,10 @@ export interface Observations {
     readonly at: number;
     /** Tickets out or waiting, in any queue. */
     readonly tickets: number;
+    /** The turns that the scheduler counts as waiting for a seat. */
+    readonly backlog: number;
+    /** What is stored besides transcripts and announces, and whose it is. Only needed where a tenant is deleted. */
+    readonly belongings: readonly { readonly tenant?: TenantId; readonly name: string }[];
     /** Those that are still listed as open. */
     readonly approvalIds: readonly string[];
     /** The runs whose announces still have their text. */
@@ -184,7 +204,7 @@ export interface Observations {
     /** Those that are still stored. */
     readonly fileIds: readonly FileId[];
     /** What the sessions themselves say. */
-    readonly busySessions: readonly SessionKey[];
+    readonly busySessions: readonly SessionAddress[];
     /** Of live and archived sessions. */
     readonly transcripts: readonly Transcript[];
   };

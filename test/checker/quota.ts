@@ -1,6 +1,6 @@
-// Running sub-agent turns never exceed the cluster's quota, nor calls their provider's cap, and no slot or child count leaks.
+// Running sub-agent turns never exceed the cluster's quota, nor turns and calls their tenant's or provider's, and no slot or child count leaks.
 import { isSubagentKey, type SessionKey } from "@herdcall/protocol";
-import { type History, sum } from "./history.ts";
+import { type History, sum, tenantOf } from "./history.ts";
 import type { Call } from "./observations.ts";
 
 /** The one exception: a call already open on a frozen or cut-off node may overlap its replacement. */
@@ -33,6 +33,13 @@ export function callsWithinQuota(history: History): Iterable<string> {
 export function callsWithinProviderCap(history: History): Iterable<string> {
   const calls = [...history.modelCalls.values()].filter(({ isCapped }) => isCapped);
   return overlaps(history, calls, history.seen.provider.maxConcurrent ?? Infinity);
+}
+
+export function* callsWithinTenantLimit(history: History): Iterable<string> {
+  for (const { id, maxConcurrent } of history.seen.tenants) {
+    const calls = history.seen.calls.filter((call) => tenantOf(history.keyOf(call)) === id);
+    yield* overlaps(history, calls, maxConcurrent ?? Infinity);
+  }
 }
 
 /** A runner's child may be held back, and then does nothing until it is released. A batch has a limit of its own. */

@@ -1,7 +1,7 @@
 import type { Sessions } from "@herdcall/core";
 import { type BatchParams, type FileId, HerdcallError, type Route } from "@herdcall/protocol";
 import type { AcceptedBatch, Observations } from "../checker/index.ts";
-import type { Caller } from "./caller.ts";
+import type { User } from "./caller.ts";
 import type { Script } from "./script.ts";
 import type { World } from "./world.ts";
 
@@ -42,13 +42,13 @@ export async function readPage(
 }
 
 /** A user who starts a batch and pages through its items, and who may stop it, retry it or delete it. */
-export async function runBatch(world: World, script: Script, caller: Caller, id: string, route?: Route): Promise<void> {
+export async function runBatch(world: World, script: Script, user: User, id: string, route?: Route): Promise<void> {
   const { dice, clock, seen, scenario } = world;
   const { root } = scenario;
 
   async function upload(): Promise<FileId[]> {
     const file = { name: `${id}.txt`, type: "text/plain", bytes: Buffer.from(id) };
-    const stored = await caller.call(`${id} upload`, (sessions) => sessions.upload(file));
+    const stored = await user.call(`${id} upload`, (sessions) => sessions.upload(file));
     return stored ? [stored.fileId] : [];
   }
 
@@ -59,7 +59,7 @@ export async function runBatch(world: World, script: Script, caller: Caller, id:
     for (let pages = 0; batch.reading === "open" && pages < MAX_PAGES; pages++) {
       await world.sleep(dice.ms(pauseMs) + pages ** 2 * 10);
       const options = { after, limit: dice.pick([1, 2, 1000]), waitMs: dice.pick([0, 20_000]) };
-      const page = await caller.call(`${id} items after ${after}`, (sessions) => readPage(sessions, batch, options));
+      const page = await user.call(`${id} items after ${after}`, (sessions) => readPage(sessions, batch, options));
       if (!page) continue;
       batch.read.push(...page.read);
       [batch.reading, after] = [page.reading, page.cursor];
@@ -69,15 +69,15 @@ export async function runBatch(world: World, script: Script, caller: Caller, id:
   async function stop(runId: string): Promise<void> {
     await world.sleep(dice.ms(200 + scenario.callMs * 4));
     const sentAt = clock.now();
-    const stopped = await caller.call(`${id} kill`, (sessions) => sessions.kill(root, runId, { id: `${id}-kill` }));
-    if (stopped) seen.stops.push({ key: root, target: { runId }, sentAt, acknowledgedAt: clock.now() });
+    const stopped = await user.call(`${id} kill`, (sessions) => sessions.kill(root, runId, { id: `${id}-kill` }));
+    if (stopped) seen.stops.push({ key: user.at(root), target: { runId }, sentAt, acknowledgedAt: clock.now() });
   }
 
   async function erase(key: string): Promise<void> {
     await world.sleep(dice.ms(dice.pick([200, 60_000])));
-    const deletion = { key, purge: dice.chance(0.7), sentAt: clock.now(), acknowledged: false };
+    const deletion = { key: user.at(key), purge: dice.chance(0.7), sentAt: clock.now(), acknowledged: false };
     seen.deletes.push(deletion);
-    await caller.call(`${id} ${deletion.purge ? "purge" : "delete"} ${key}`, async (sessions) => {
+    await user.call(`${id} ${deletion.purge ? "purge" : "delete"} ${key}`, async (sessions) => {
       await sessions.delete(key, { purge: deletion.purge });
       deletion.acknowledged = true;
     });
@@ -99,10 +99,10 @@ export async function runBatch(world: World, script: Script, caller: Caller, id:
   };
   const submit = async (sessions: Sessions) => {
     const accepted = await sessions.batch(root, params, { id, route });
-    seen.accepted.push({ label: id, runId: accepted.runId });
+    seen.accepted.push({ label: id, runId: accepted.runId, tenant: user.tenant });
     return accepted;
   };
-  const submissions = Array.from({ length: dice.pick([1, 1, 2]) }, () => caller.call(`${id} batch`, submit));
+  const submissions = Array.from({ length: dice.pick([1, 1, 2]) }, () => user.call(`${id} batch`, submit));
   const [accepted] = await Promise.all(submissions);
   if (!accepted) return;
 
@@ -115,6 +115,6 @@ export async function runBatch(world: World, script: Script, caller: Caller, id:
   ]);
 
   if (!dice.chance(0.6)) return;
-  const retried = await caller.call(`${id} retry`, (sessions) => sessions.retry(runId, { id: `${id}-retry` }));
+  const retried = await user.call(`${id} retry`, (sessions) => sessions.retry(runId, { id: `${id}-retry` }));
   if (retried) await read(recordRetry(seen, batch, retried.runId));
 }

@@ -1,8 +1,9 @@
 import type { Sessions } from "@herdcall/core";
-import type { RunSpec, SessionKey } from "@herdcall/protocol";
+import { type RunSpec, type SessionKey, splitAddress, type TenantId } from "@herdcall/protocol";
+import { tenantOf } from "../checker/history.ts";
 import type { AcknowledgedStop } from "../checker/index.ts";
 import { runBatch } from "./batches.ts";
-import type { Caller } from "./caller.ts";
+import type { Caller, User } from "./caller.ts";
 import type { ActionKind } from "./scenario.ts";
 import type { Script } from "./script.ts";
 import type { World } from "./world.ts";
@@ -23,7 +24,7 @@ export class Clients {
 
   start(): void {
     const { dice, scenario } = this.#world;
-    this.#begin(dice.pick(["spawn", "spawn", "message"]), 0);
+    this.#beginWork(undefined);
     const spanMs = dice.pick([100, 500, 500 + scenario.callMs * 4]);
     for (const action of scenario.actions) this.#begin(action, dice.int(0, spanMs));
     for (let count = 0; count < scenario.batches; count++) this.#begin("batch", dice.ms(spanMs));
@@ -31,17 +32,38 @@ export class Clients {
     for (const action of scenario.lateActions) this.#begin(action, dice.ms(30_000));
   }
 
-  #begin(action: ActionKind | "batch", delayMs: number): void {
-    const world = this.#world;
-    world.later(delayMs, () => world.attend(action, this.#act(action, world.name("c"))));
+  /** A new tenant gets work at once, and its part of the actions that are still to come. */
+  welcome(tenant: TenantId): void {
+    const { dice, scenario } = this.#world;
+    const floods = tenant === scenario.tenants[0]!.id;
+    for (let index = 0; floods && index < scenario.flood; index++)
+      this.#start("spawn", tenant, `agent:main:flood${index >> 1}`);
+    this.#beginWork(tenant, dice.ms(200));
   }
 
-  async #act(action: ActionKind | "batch", id: string): Promise<void> {
-    const { dice, seen, specs, scenario } = this.#world;
-    const { root } = scenario;
-    const run: RunSpec | undefined = dice.pick([...specs.values()]);
-    const requester = run?.ancestors.at(-1)!.key ?? root;
-    const session = run && dice.chance(0.3) ? run.sessionKey : root;
+  #beginWork(tenant: TenantId | undefined, delayMs = 0): void {
+    const action = this.#world.dice.pick(["spawn", "spawn", "message"] as const);
+    this.#world.later(delayMs, () => this.#start(action, tenant));
+  }
+
+  #begin(action: ActionKind | "batch", delayMs: number): void {
+    const { dice, seen } = this.#world;
+    const pickTenant = (): TenantId | undefined =>
+      seen.tenants.length > 0 ? dice.pick([undefined, ...seen.tenants])?.id : undefined;
+    this.#world.later(delayMs, () => this.#start(action, pickTenant()));
+  }
+
+  #start(action: ActionKind | "batch", tenant: TenantId | undefined, root = this.#world.scenario.root): void {
+    this.#world.attend(action, this.#act(action, this.#world.name("c"), this.#caller.within(tenant), root));
+  }
+
+  async #act(action: ActionKind | "batch", id: string, user: User, root: SessionKey): Promise<void> {
+    const { dice, seen, specs } = this.#world;
+    const { tenant } = user;
+    const ownRuns = [...specs.values()].filter(({ sessionKey }) => tenantOf(sessionKey) === tenant);
+    const run: RunSpec | undefined = dice.pick(ownRuns);
+    const requester = splitAddress(run?.ancestors.at(-1)!.key ?? root).key;
+    const session = run && dice.chance(0.3) ? splitAddress(run.sessionKey).key : root;
     const route = dice.chance(0.5) ? ROUTE : undefined;
     const metadata = dice.pick([undefined, undefined, { customer: 1 }, { customer: 2 }]);
     const text = `Mind ${id}.`;
@@ -53,27 +75,28 @@ export class Clients {
           metadata,
           notify: dice.pick(["turn", "post", "none"] as const),
         };
-        await this.#caller.call(`${id} spawn`, async (sessions) => {
+        await user.call(`${id} spawn`, async (sessions) => {
           const result = await sessions.spawn(root, params, { id, route });
-          if (result.status === "accepted") seen.accepted.push({ label: id, runId: result.runId });
+          if (result.status === "accepted") seen.accepted.push({ label: id, runId: result.runId, tenant });
           return result;
         });
         return;
       }
       case "batch":
-        return runBatch(this.#world, this.#script, this.#caller, id, route);
+        return runBatch(this.#world, this.#script, user, id, route);
       case "message":
-        if (
-          await this.#caller.call(`${id} message`, (sessions) => sessions.message(root, text, { id, route, metadata }))
-        ) {
-          seen.texts.push({ key: root, text });
+        if (await user.call(`${id} message`, (sessions) => sessions.message(root, text, { id, route, metadata }))) {
+          seen.texts.push({ key: user.at(root), text });
         }
         return;
       case "stop":
-        return this.#stop(`${id} stop ${session}`, session, "session", (sessions) => sessions.stop(session, { id }));
+        return this.#stop(user, `${id} stop ${session}`, session, "session", (sessions) =>
+          sessions.stop(session, { id }),
+        );
       case "kill": {
         const target = run && dice.chance(0.7) ? run.runId : "all";
         return this.#stop(
+          user,
           `${id} kill ${target}`,
           requester,
           target === "all" ? "children" : { runId: target },
@@ -82,17 +105,17 @@ export class Clients {
       }
       case "steer": {
         const target = run?.runId ?? "last";
-        const steered = await this.#caller.call(`${id} steer ${target}`, (sessions) =>
+        const steered = await user.call(`${id} steer ${target}`, (sessions) =>
           sessions.steer(requester, target, text, { id, route }),
         );
-        if (steered?.newRun) seen.accepted.push({ label: steered.label, runId: steered.runId });
+        if (steered?.newRun) seen.accepted.push({ label: steered.label, runId: steered.runId, tenant });
         return;
       }
       case "delete": {
         const purge = dice.chance(0.3);
-        const deletion = { key: session, purge, sentAt: this.#world.clock.now(), acknowledged: false };
+        const deletion = { key: user.at(session), purge, sentAt: this.#world.clock.now(), acknowledged: false };
         seen.deletes.push(deletion);
-        await this.#caller.call(`${id} ${purge ? "purge" : "delete"} ${session}`, async (sessions) => {
+        await user.call(`${id} ${purge ? "purge" : "delete"} ${session}`, async (sessions) => {
           await sessions.delete(session, { purge });
           deletion.acknowledged = true;
         });
@@ -101,6 +124,7 @@ export class Clients {
   }
 
   async #stop(
+    user: User,
     name: string,
     key: SessionKey,
     target: AcknowledgedStop["target"],
@@ -108,6 +132,7 @@ export class Clients {
   ): Promise<void> {
     const { clock, seen } = this.#world;
     const sentAt = clock.now();
-    if (await this.#caller.call(name, send)) seen.stops.push({ key, target, sentAt, acknowledgedAt: clock.now() });
+    if (await user.call(name, send))
+      seen.stops.push({ key: user.at(key), target, sentAt, acknowledgedAt: clock.now() });
   }
 }

@@ -1,5 +1,5 @@
 import type { Sessions } from "@herdcall/core";
-import { type Approval, HerdcallError } from "@herdcall/protocol";
+import { addressOf, type Approval, HerdcallError } from "@herdcall/protocol";
 import type { Observations, SentDecision } from "../checker/index.ts";
 import type { Caller } from "./caller.ts";
 import type { World } from "./world.ts";
@@ -14,7 +14,11 @@ export async function listApprovals(
 ): Promise<Approval[]> {
   const from = now();
   const approvals = await sessions.approvals();
-  approvalLists.push({ from, to: now(), approvalIds: approvals.map(({ approvalId }) => approvalId) });
+  const listed = approvals.map(({ approvalId, sessionKey: key, tenant }) => ({
+    approvalId,
+    address: addressOf({ key, tenant }),
+  }));
+  approvalLists.push({ from, to: now(), approvals: listed });
   return approvals;
 }
 
@@ -52,11 +56,11 @@ export function answerApprovals(world: World, caller: Caller): void {
     await caller.call(name, (sessions) => sendDecision(sessions, decision));
   }
 
-  async function stop({ sessionKey: key }: Approval): Promise<void> {
+  async function stop({ sessionKey: key, tenant }: Approval): Promise<void> {
     await world.sleep(dice.ms(20));
     const [id, sentAt] = [world.name("c"), now()];
-    const stopped = await caller.call(`${id} stop ${key}`, (sessions) => sessions.stop(key, { id }));
-    if (stopped) seen.stops.push({ key, target: "session", sentAt, acknowledgedAt: now() });
+    const stopped = await caller.call(`${id} stop ${key}`, (sessions) => sessions.stop(key, { id }), tenant);
+    if (stopped) seen.stops.push({ key: addressOf({ key, tenant }), target: "session", sentAt, acknowledgedAt: now() });
   }
 
   async function answer(approvalId: string): Promise<void> {

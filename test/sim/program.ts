@@ -50,8 +50,8 @@ export interface Stage {
 }
 
 /** Tells the turns of a session apart, and is the same in every call for one turn. */
-export function turnOf({ sessionKey, messages }: RunnerContext): string {
-  return `${sessionKey}/${messages.length}/${messages.at(-1)?.timestamp}`;
+export function turnOf({ tenant, sessionKey, messages }: RunnerContext): string {
+  return `${tenant}/${sessionKey}/${messages.length}/${messages.at(-1)?.timestamp}`;
 }
 
 export function replyOf({ outputSchema }: RunnerContext, name: string): string {

@@ -1,5 +1,5 @@
 import { type AgentSettings, type Settings, SUBAGENT_DEFAULTS, type SubagentSettings } from "@herdcall/core";
-import type { SessionKey } from "@herdcall/protocol";
+import type { SessionKey, TenantId } from "@herdcall/protocol";
 import { DEFAULT_PATIENCE_SECONDS, type Patience } from "../../packages/core/src/common/settings.ts";
 import type { Dice } from "./dice.ts";
 
@@ -44,8 +44,43 @@ export const CALL_TIMEOUT_MS = 60_000;
 export const MODEL = "sim/model";
 const PRICES = { input: 1000, output: 1000, cacheRead: 1000, cacheWrite: 1000 };
 
-/** Waits and batches. They have dice of their own, so a seed with `NO_EXTRAS` is as it would be if they did not exist. */
-interface Extras {
+export interface TenantPlan {
+  readonly id: TenantId;
+  readonly weight: number;
+  readonly maxConcurrent?: number;
+  readonly cap?: { readonly usd: number; readonly raisedAfterMs: number };
+  readonly deletedAfterMs?: number;
+}
+
+interface Tenants {
+  /** Their work goes on beside work with no tenant, under the same keys. */
+  readonly tenants: readonly TenantPlan[];
+  /** When they are created. Work with no tenant has begun by then. */
+  readonly tenantsAfterMs: number;
+  /** How many runs the first of them spawns at once, for the others to get past. */
+  readonly flood: number;
+}
+
+export const NO_TENANTS: Tenants = { tenants: [], tenantsAfterMs: 0, flood: 0 };
+
+export function makeTenants(dice: Dice): Tenants {
+  if (!dice.chance(1 / 3)) return NO_TENANTS;
+  const plan = (id: TenantId): TenantPlan => ({
+    id,
+    weight: dice.pick([0.2, 1, 1, 5]),
+    maxConcurrent: dice.pick([undefined, undefined, 1, 1, 2, 3]),
+    ...(dice.chance(0.25) && { cap: { usd: dice.int(20, 300) / 1000, raisedAfterMs: dice.pick([300, 5000, 60_000]) } }),
+    ...(dice.chance(0.15) && { deletedAfterMs: dice.ms(dice.pick([500, 30_000])) }),
+  });
+  return {
+    tenants: ["acme", "bolt", "core"].slice(0, dice.pick([2, 2, 3])).map(plan),
+    tenantsAfterMs: dice.chance(0.5) ? 0 : dice.ms(3000),
+    flood: dice.chance(0.25) ? dice.int(4, 7) : 0,
+  };
+}
+
+/** Waits, batches and tenants. They have dice of their own, so a seed with `NO_EXTRAS` is as it would be if they did not exist. */
+interface Extras extends Tenants {
   /** Whether the model calls tools that need approval. */
   readonly guardedTools: boolean;
   readonly approvalTimeoutSeconds: number;
@@ -62,6 +97,7 @@ interface Extras {
 }
 
 export const NO_EXTRAS: Extras = {
+  ...NO_TENANTS,
   guardedTools: false,
   approvalTimeoutSeconds: 600,
   programs: false,
@@ -78,6 +114,7 @@ export function makeExtras(dice: Dice): Extras {
   const features = ["guardedTools", "programs", "batches", "outages", "cap"] as const;
   const enabled = new Set([dice.pick(features), ...dice.some(features, 0.2)]);
   return {
+    ...NO_TENANTS,
     guardedTools: enabled.has("guardedTools"),
     approvalTimeoutSeconds: dice.pick([0.1, 3, 30, 600]),
     programs: enabled.has("programs"),

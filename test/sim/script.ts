@@ -1,5 +1,5 @@
 import type { Channel, ModelRequest, Models, Runner, Tool, Workspaces } from "@herdcall/core";
-import { type Block, type Message, type SpawnParams, type Usage } from "@herdcall/protocol";
+import { addressOf, type Block, type Message, type SpawnParams, type Usage } from "@herdcall/protocol";
 import { replyId } from "../checker/history.ts";
 import type { Call, ModelCall } from "../checker/index.ts";
 import { Exchange } from "./model.ts";
@@ -7,6 +7,9 @@ import type { Process } from "./processes.ts";
 import { makeProgram, type Program, replyOf, runProgram, type Stage, turnOf } from "./program.ts";
 import { type Misdeed, MODEL } from "./scenario.ts";
 import type { World } from "./world.ts";
+
+/** Longer than the checker lets a turn wait for a seat that is free. */
+const PROBE_MS = 8000;
 
 function lastReplyOf(messages: readonly Message[]): string | undefined {
   const last = messages.findLast((message) => message.role === "assistant");
@@ -104,7 +107,9 @@ export class Script {
   runner(node: Process): Runner {
     const { dice, clock, specs } = this.#world;
     return async (context) => {
-      const { sessionId } = specs.values().find(({ sessionKey }) => sessionKey === context.sessionKey)!;
+      if (this.#world.isProbing) return node.sleep(PROBE_MS).then(() => `${this.#world.name("r")} is done.`);
+      const address = addressOf({ key: context.sessionKey, tenant: context.tenant });
+      const { sessionId } = specs.values().find(({ sessionKey }) => sessionKey === address)!;
       let follows = (context.checkpoint as string | undefined) ?? lastReplyOf(context.messages);
       while (dice.chance(0.6)) {
         const id = this.#world.name("m");
@@ -124,7 +129,7 @@ export class Script {
       const { name, program } = this.#programFor(turnOf(run));
       const stage: Stage = {
         perform: async (step) => {
-          const sessionId = sessionIds.get(run.sessionKey)!;
+          const sessionId = sessionIds.get(addressOf({ key: run.sessionKey, tenant: run.tenant }))!;
           const call: Call = { kind: "tool", ...step, node: node.id, sessionId, startedAt: clock.now() };
           if (!(await this.#perform(node, call, run.signal))) throw new Error("Aborted.");
           return this.#world.name("v");

@@ -1,10 +1,13 @@
 import type { HostOptions } from "@herdcall/core";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { FairQueue } from "../../packages/core/src/admission/fair-queue.ts";
+import { Seats } from "../../packages/core/src/admission/seats.ts";
 import { Replay } from "../../packages/core/src/agent/replay.ts";
 import { Turn } from "../../packages/core/src/agent/turn.ts";
 import { Directory } from "../../packages/core/src/host/directory.ts";
+import { Spending } from "../../packages/core/src/tenants/spending.ts";
 import { formatViolation } from "../checker/index.ts";
-import { NO_EXTRAS } from "./scenario.ts";
+import { NO_EXTRAS, type TenantPlan } from "./scenario.ts";
 import { simulate } from "./simulate.ts";
 import type { SimOptions } from "./world.ts";
 
@@ -34,8 +37,8 @@ test("every promise holds for 400 seeds, which between them meet every fault and
     ["success", "error", "timeout", "unknown", "depth 5"],
     ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
     ["charged", "reserved", "checkpointed", "compacted", "setAside", "buried"],
-    ["approved", "denied", "expired", "withdrawn", "conflict", "paused", "childReleased", "itemEnded"],
-    ["approval", "children", "provider", "time"].map((kind) => `suspended for ${kind}`),
+    ["approved", "denied", "expired", "withdrawn", "conflict", "paused", "childReleased", "itemEnded", "turnLetIn"],
+    ["approval", "children", "budget", "provider", "time"].map((kind) => `suspended for ${kind}`),
     NOTES.source.split("|"),
   ].flat();
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);
@@ -250,6 +253,55 @@ describe("the simulator notices", () => {
       files: { ...files, hold: (fileId, holder) => files.hold(fileId, holder, Infinity) },
     });
     await expectCaught("filesLastAsLongAsTheirSessions", { sabotage, scenario: { batches: 2, faults: [] } });
+  });
+
+  const withTenant = (plan: Partial<TenantPlan>) => ({
+    tenants: [
+      { id: "acme", weight: 1, ...plan },
+      { id: "bolt", weight: 1 },
+    ],
+    flood: 7,
+    faults: [],
+  });
+
+  test("a tenant that gets more seats than its limit", async () => {
+    vi.spyOn(Seats.prototype, "countOf").mockReturnValue(0);
+    vi.spyOn(Seats.prototype, "claim").mockResolvedValue(true);
+    await expectCaught("callsWithinTenantLimit", { scenario: withTenant({ maxConcurrent: 1 }) });
+  });
+
+  test("a seat that stays taken, though the tenant's work all ends", async () => {
+    const countOf = Seats.prototype.countOf;
+    const sabotage: SimOptions["sabotage"] = (ports, world) => {
+      vi.restoreAllMocks();
+      vi.spyOn(Seats.prototype, "countOf").mockImplementation(function (this: Seats, owner) {
+        return countOf.call(this, owner) + Number(world.isProbing);
+      });
+      return ports;
+    };
+    await expectCaught("noSeatLeaks", { sabotage, scenario: withTenant({ maxConcurrent: 2 }) });
+  });
+
+  test("a scheduler that serves one tenant first", async () => {
+    const take = FairQueue.prototype.take;
+    vi.spyOn(FairQueue.prototype, "take").mockImplementation(function (this: FairQueue, now, weightOf) {
+      const first = take.call(this, now, (owner) => (owner === "acme" ? weightOf(owner) : undefined));
+      return first ?? take.call(this, now, weightOf);
+    });
+    await expectCaught("noTenantStarves", { scenario: { ...withTenant({}), quota: 1 } });
+  });
+
+  test("a turn that does not look at its tenant's spend", async () => {
+    vi.spyOn(Spending.prototype, "isOverCap").mockResolvedValue(false);
+    await expectCaught("spendingWithinDaysCap", { scenario: withTenant({ cap: { usd: 0.1, raisedAfterMs: 5000 } }) });
+  });
+
+  test("a deleted tenant whose roots are not found", async () => {
+    const sabotage = ({ values, ...ports }: HostOptions): HostOptions => ({
+      ...ports,
+      values: { ...values, list: (prefix) => values.list(prefix.replace("root.", "none.")) },
+    });
+    await expectCaught("deletedTenantsLeaveNothing", { sabotage, scenario: withTenant({ deletedAfterMs: 5000 }) });
   });
 
   test("a node that runs an agent that it does not host", async () => {

@@ -1,5 +1,5 @@
-import type { Sessions } from "@herdcall/core";
-import type { SessionKey, Transcript } from "@herdcall/protocol";
+import type { Access } from "@herdcall/core";
+import { type SessionKey, splitAddress, type Transcript } from "@herdcall/protocol";
 import { check, type Observations, type Violation } from "../checker/index.ts";
 import { Caller } from "./caller.ts";
 import { Clients } from "./clients.ts";
@@ -7,6 +7,7 @@ import { Fleet } from "./fleet.ts";
 import { answerApprovals } from "./people.ts";
 import type { Scenario } from "./scenario.ts";
 import { Script } from "./script.ts";
+import { runTenants, surveyTenants, useEveryShare } from "./tenants.ts";
 import { type SimOptions, World } from "./world.ts";
 
 export interface SimResult {
@@ -32,16 +33,16 @@ function isQuiet(world: World): boolean {
   const { pending, seen } = world;
   if (pending > 0 || ticketsLeft(world) > 0) return false;
   let open = 0;
-  const suspended = new Set<SessionKey>();
+  const waiting = new Set<SessionKey>();
   for (const { entry } of seen.entries) {
     for (const { type } of entry.events) {
       if (type === "childSpawned" || type === "postQueued") open++;
       if (type === "childEnded" || type === "postSettled") open--;
-      if (type === "turnSuspended") suspended.add(entry.key);
-      else if (type.startsWith("turn") || type === "setAside") suspended.delete(entry.key);
+      if (type === "turnSuspended" || type === "turnBacklogged") waiting.add(entry.key);
+      else if (type.startsWith("turn") || type === "setAside") waiting.delete(entry.key);
     }
   }
-  return open <= 0 && suspended.size === 0;
+  return open <= 0 && waiting.size === 0;
 }
 
 /** Runs until the cluster is quiet, looking at it less often the longer that takes. */
@@ -56,7 +57,7 @@ async function runOut(world: World): Promise<void> {
 }
 
 /** Asks the sessions themselves, as a user would. */
-async function survey(world: World, sessions: Sessions): Promise<Observations["end"]> {
+async function survey(world: World, access: Access): Promise<Observations["end"]> {
   const { clock, cluster } = world;
   const [at, tickets] = [clock.now(), ticketsLeft(world)];
   const approvalIds = [...cluster.approvals.keys()];
@@ -64,16 +65,29 @@ async function survey(world: World, sessions: Sessions): Promise<Observations["e
   const fileIds = cluster.files().map(({ fileId }) => fileId);
   const busySessions: SessionKey[] = [];
   const transcripts = new Map<string, Transcript>();
-  const ask = async (key: SessionKey): Promise<void> => {
+  const ask = async (address: SessionKey): Promise<void> => {
+    const { key, tenant } = splitAddress(address);
+    if (world.seen.tenants.some(({ id, deletion }) => id === tenant && deletion)) return;
+    const { sessions } = access.as({ tenant });
     const [view, transcript] = await Promise.all([sessions.inspect(key), sessions.history(key)]);
-    if (view?.busy || view?.activeRunIds.length) busySessions.push(key);
+    if (view?.busy || view?.activeRunIds.length) busySessions.push(address);
     if (transcript) transcripts.set(transcript.sessionId, transcript);
   };
   await clock
     .resolve(Promise.all(cluster.keys().map(ask)), LIMIT_MS)
     .catch((error: Error) => world.errors.push(`A session could not be read at the end: ${error.message}`));
   for (const transcript of [...cluster.archive.values()].flat()) transcripts.set(transcript.sessionId, transcript);
-  return { at, tickets, approvalIds, readableRunIds, fileIds, busySessions, transcripts: [...transcripts.values()] };
+  const ofTenants = await clock.resolve(surveyTenants(world), LIMIT_MS);
+  return {
+    ...ofTenants,
+    at,
+    tickets,
+    approvalIds,
+    readableRunIds,
+    fileIds,
+    busySessions,
+    transcripts: [...transcripts.values()],
+  };
 }
 
 /** Runs the real hosts over the in-memory ports. All that happens follows from the seed. */
@@ -86,7 +100,9 @@ export async function simulate(seed: number, options: SimOptions = {}): Promise<
     const script = new Script(world);
     const fleet = new Fleet(world, script);
     const caller = new Caller(world, fleet);
-    new Clients(world, script, caller).start();
+    const clients = new Clients(world, script, caller);
+    clients.start();
+    runTenants(world, caller, (id) => clients.welcome(id));
     answerApprovals(world, caller);
     await runOut(world);
 
@@ -100,6 +116,11 @@ export async function simulate(seed: number, options: SimOptions = {}): Promise<
     // An entry that went bad after it had been acted on is noticed only now, when its log is read again.
     if (world.seen.faults.some(({ kind }) => kind === "damage")) {
       await survey(world, caller.direct);
+      await clock.advance(5000);
+      await runOut(world);
+    }
+    if (scenario.tenants.length > 0) {
+      await useEveryShare(world, caller, () => runOut(world));
       await clock.advance(5000);
       await runOut(world);
     }

@@ -1,9 +1,10 @@
 import { type HostOptions, SUBAGENT_DEFAULTS } from "@herdcall/core";
 import { createMemoryCluster, createSeededIds, type MemoryCluster, VirtualClock } from "@herdcall/core/testkit";
 import type { Entry, RunSpec, SessionKey, Wait } from "@herdcall/protocol";
+import { tenantOf, withAddresses } from "../checker/history.ts";
 import type { Fault, Observations } from "../checker/index.ts";
 import { Dice } from "./dice.ts";
-import { CALL_TIMEOUT_MS, makeExtras, makeScenario, type Scenario } from "./scenario.ts";
+import { CALL_TIMEOUT_MS, makeExtras, makeScenario, makeTenants, type Scenario } from "./scenario.ts";
 import { describeEntry, Trace } from "./trace.ts";
 
 export interface StoredEntry {
@@ -30,9 +31,9 @@ export class World {
   readonly cluster: MemoryCluster;
   readonly trace: Trace | undefined;
   readonly seen: Omit<Observations, "end">;
-  /** The latest run of each sub-agent session, by session id. */
+  /** The latest run of each sub-agent session, by session id, with addresses for keys. */
   readonly specs = new Map<string, RunSpec>();
-  /** The latest session of each key. */
+  /** The latest session at each address. */
   readonly sessionIds = new Map<SessionKey, string>();
   readonly stored: StoredEntry[] = [];
   /** What no fault excuses: a bug that the product logged, or a failure that it did not expect. */
@@ -41,6 +42,8 @@ export class World {
   pending = 0;
   /** The provider's outages that are going on. */
   outages = 0;
+  /** While this is set, the agent `runner` does nothing but hold its slot for a while. */
+  isProbing = false;
   /** Told of each wait as it is stored. */
   onWait: ((wait: Wait) => void) | undefined;
   #names = 0;
@@ -49,7 +52,12 @@ export class World {
   constructor(seed: number, options: SimOptions) {
     this.options = options;
     this.dice = new Dice(seed);
-    this.scenario = { ...makeScenario(this.dice), ...makeExtras(new Dice(-seed)), ...options.scenario };
+    this.scenario = {
+      ...makeScenario(this.dice),
+      ...makeExtras(new Dice(-seed)),
+      ...makeTenants(new Dice(seed + 2 ** 30)),
+      ...options.scenario,
+    };
     this.trace = options.trace ? new Trace(this.clock) : undefined;
     const quotas = { main: 4, subagent: this.scenario.quota };
     this.cluster = createMemoryCluster({
@@ -76,6 +84,7 @@ export class World {
       recoveryMs: 60_000,
       hosts: new Map(),
       faults: [],
+      tenants: [],
       accepted: [],
       texts: [],
       stops: [],
@@ -108,7 +117,7 @@ export class World {
   }
 
   /** Keeps the simulation going until a user's work is done. */
-  attend(name: string, work: Promise<void>): void {
+  attend(name: string, work: Promise<unknown>): void {
     this.pending++;
     work.catch((error: Error) => this.errors.push(`${name} failed with ${error.stack}`)).finally(() => this.pending--);
   }
@@ -139,7 +148,8 @@ export class World {
     this.seen.entries.push({ entry, storedAt: this.clock.now() });
     this.stored.push({ entry, revision });
     for (const event of entry.events) {
-      if (event.type === "childSpawned") this.specs.set(event.spec.sessionId, event.spec);
+      if (event.type === "childSpawned")
+        this.specs.set(event.spec.sessionId, withAddresses(event.spec, tenantOf(entry.key)));
       if (event.type === "opened") this.sessionIds.set(entry.key, event.sessionId);
       if (event.type === "waitBegan") this.onWait?.(event.wait);
     }

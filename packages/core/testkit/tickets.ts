@@ -18,18 +18,15 @@ export type EntryQueue = Pick<TicketQueue<QueuedEntry>, "put" | "remove">;
 type Listed = { readonly revision: number; readonly tenant?: string };
 
 /** Its entries stay until their log is erased. A handle is a revision. */
-class Backlog implements EntryQueue {
+class Backlog {
   readonly #entries = new Map<number, { tenant?: string; read: () => QueuedEntry }>();
 
-  put(handle: string, read: () => QueuedEntry): void {
-    // It is put here again only by a test that repeats its ticket, when it may have become unreadable.
-    const { stored } = read();
-    if (stored.type === "entry")
-      this.#entries.set(Number(handle), { tenant: splitAddress(stored.entry.key).tenant, read });
-  }
-
-  remove(handle: string): void {
-    this.#entries.delete(Number(handle));
+  /** As on NATS, whose entry it is can be told without reading it. */
+  of(tenant: string | undefined): EntryQueue {
+    return {
+      put: (handle, read) => void this.#entries.set(Number(handle), { tenant, read }),
+      remove: (handle) => void this.#entries.delete(Number(handle)),
+    };
   }
 
   at(revision: number): QueuedEntry | undefined {
@@ -71,7 +68,7 @@ export class MemoryTickets {
     if (queue === "none") return undefined;
     const lane = isSubagentKey(key) ? "subagent" : "main";
     if (queue === "parked") return this.#parkedFor(agentIdOf(key), lane);
-    if (queue === "backlog") return this.backlogs[lane];
+    if (queue === "backlog") return this.backlogs[lane].of(splitAddress(key).tenant);
     return queue === "relay" ? this.relay : this.lanes[queue];
   }
 
