@@ -32,17 +32,21 @@ function ticketsLeft({ cluster }: World): number {
 function isQuiet(world: World): boolean {
   const { pending, seen } = world;
   if (pending > 0 || ticketsLeft(world) > 0) return false;
-  let open = 0;
-  const waiting = new Set<SessionKey>();
+  const lost = new Set(seen.faults.map(({ entryId }) => entryId));
+  /** Runs, posts, and the sessions whose turns wait. After an unreadable entry, one may begin or end twice. */
+  const open = new Set<string>();
   for (const { entry } of seen.entries) {
-    for (const { type } of entry.events) {
-      if (type === "childSpawned" || type === "postQueued") open++;
-      if (type === "childEnded" || type === "postSettled") open--;
-      if (type === "turnSuspended" || type === "turnBacklogged") waiting.add(entry.key);
-      else if (type.startsWith("turn") || type === "setAside") waiting.delete(entry.key);
+    for (const event of entry.events) {
+      const { type } = event;
+      if (type === "childSpawned") open.add(event.spec.runId);
+      else if (type === "childEnded") open.delete(event.runId);
+      else if (type === "postQueued" && !lost.has(entry.id)) open.add(`post ${event.post.id}`);
+      else if (type === "postSettled") open.delete(`post ${event.id}`);
+      else if (type === "turnSuspended" || type === "turnBacklogged") open.add(entry.key);
+      else if (type.startsWith("turn") || type === "setAside") open.delete(entry.key);
     }
   }
-  return open <= 0 && waiting.size === 0;
+  return open.size === 0;
 }
 
 /** Runs until the cluster is quiet, looking at it less often the longer that takes. */
