@@ -75,5 +75,5 @@ describe.concurrent("with two tenants", () => {
 test("delete needs --yes without a terminal, and leaves no tenant to act in", async () => {
   expect(await herdcall("tenants delete acme")).toMatchObject({ code: 1, stderr: expect.stringContaining("--yes") });
   expect((await herdcall("tenants delete acme --yes")).stdout).toBe("Deleted tenant acme.\n");
-  expect((await herdcall("mcp --tenant acme")).stderr).toContain('error: There is no tenant "acme"');
+  expect((await herdcall("mcp --tenant acme")).stderr).toMatch(/^error: There is no tenant "acme"/);
 });

@@ -236,7 +236,7 @@ describe("bad requests", () => {
   ])("a 400 names %s (%#)", async (field, call) => {
     expect(await call()).toMatchObject({
       status: 400,
-      body: { status: "error", error: expect.stringContaining(field) },
+      body: { status: "error", code: "invalid", error: expect.stringContaining(field) },
     });
   });
 

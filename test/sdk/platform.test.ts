@@ -35,6 +35,12 @@ test("approvals are followed with for await, listed with await, and decided once
   expect(await herd.approvals()).toEqual([]);
 });
 
+test.each([undefined, { fileId: "a" }])("%o in place of an id is refused by its name", async (id: any) => {
+  await expect(herd.attach(id)).rejects.toMatchObject(invalid("runId"));
+  await expect(herd.decide(id, { approve: true })).rejects.toMatchObject(invalid("approvalId"));
+  await expect(herd.download(id)).rejects.toMatchObject(invalid("fileId"));
+});
+
 describe("typed results", () => {
   const spawn = (json: string, outputSchema: any) =>
     herd.spawn({ task: `say ${json}`, outputSchema }, { sessionKey: newSession() });

@@ -28,6 +28,7 @@ import {
   type TurnResult,
   type TurnUsage,
 } from "@herdcall/protocol";
+import { z } from "zod";
 import type { Cluster } from "../app/open-cluster.ts";
 import { type ApprovalOptions, type OpenApprovals, openApprovals } from "./approvals.ts";
 import { type Batch, batchHandle, type MapOptions, planBatch, type Task } from "./batch.ts";
@@ -36,6 +37,9 @@ import { subscribe, type SubscribeOptions, type Subscription } from "./subscript
 import { type ResultSchema, toJsonSchema, type WithSchema } from "./typed.ts";
 import { type FileContent, upload } from "./upload.ts";
 import { Waits } from "./waits.ts";
+
+/** Any text passes, so that an id of the wrong form is `not_found` like any other unknown one. */
+const Id = z.string();
 
 export interface InSession {
   /** Default: the default agent's main session. */
@@ -137,7 +141,7 @@ function clientOf(connection: Connection, caller: Caller, waits: Waits, disconne
       return batchHandle(sessions, waits, { ...accepted, requesterSessionKey: key }, schemaAt);
     },
     async attach<Data>(runId: RunId, options?: { readonly outputSchema: ResultSchema<Data> }) {
-      const run = await sessions.run(runId);
+      const run = await sessions.run(parseInput(Id, runId, "runId"));
       const owner = sessionsOf(run);
       return { ...batchHandle(owner, waits, run), ...runHandle(owner, waits, run, options?.outputSchema) };
     },
@@ -160,9 +164,9 @@ function clientOf(connection: Connection, caller: Caller, waits: Waits, disconne
       return sessions.stop(options?.sessionKey ?? (await defaultSession()), options);
     },
     approvals: (options) => openApprovals(sessions, waits, options),
-    decide: (approvalId, decision) => sessions.decide(approvalId, decision),
+    decide: async (approvalId, decision) => sessions.decide(parseInput(Id, approvalId, "approvalId"), decision),
     upload: (content, info) => upload(sessions, content, info),
-    download: (fileId) => sessions.download(fileId),
+    download: async (fileId) => sessions.download(parseInput(Id, fileId, "fileId")),
     announces: (options) => subscribe(api.announces, waits, options),
     usage: (options) => subscribe(api.usage, waits, options),
     status: () => api.status(),

@@ -67,12 +67,12 @@ export async function attach(flags: AttachFlags, { spawnsNameModel = false } = {
 
     const other = hostOf(nodes, agentId);
     if (other === undefined) await host(nodes);
-    else {
+    // Otherwise `chat` and `mcp` would start, and report an unknown tenant only when used.
+    if (flags.tenant !== undefined) await cluster.tenants.get(flags.tenant);
+    if (other !== undefined) {
       describeHost(other, agentId, spawnsNameModel ? { ...flags, model: undefined } : flags, config);
       if (!disputedAgent(claimFor(config, [agentId], false), other)) opened.defer(standBy(cluster, agentId, host));
     }
-    // Otherwise `chat` and `mcp` would start, and report an unknown tenant only when used.
-    if (flags.tenant !== undefined) await cluster.tenants.get(flags.tenant);
     return { ...cluster, agentId, config, isHost: () => isHost, close };
   } catch (error) {
     await close();

@@ -1,5 +1,6 @@
 import {
   Attachments,
+  HerdcallError,
   LIMITS,
   LiveEvent,
   Route,
@@ -18,8 +19,7 @@ import { numberEvents } from "../common/live-events.ts";
 import { resumePoint, streamEvents } from "../common/sse.ts";
 import { KeyParam, parseRunId, ResumeQuery, RunParam, StopBody, waitOptions, WaitQuery } from "./fields.ts";
 
-const SPAWN_STATUS = { accepted: 202, forbidden: 403, error: 400 } as const;
-const [Accepted, Forbidden, BadSpawn] = SpawnResult.options;
+const [Accepted, Forbidden] = SpawnResult.options;
 
 const TargetParams = KeyParam.extend({
   target: z.string().max(LIMITS.sessionKeyChars).describe("A run id or its prefix, list index, label, key, or last"),
@@ -35,7 +35,7 @@ export const runEndpoints = [
     body: SpawnParams.extend({ route: Route.optional() }),
     responses: {
       202: { description: "The spawn is durable", json: Accepted },
-      400: { description: "Bad arguments", json: BadSpawn },
+      400: { description: "Bad arguments", json: Failure },
       403: {
         description: "Refused by a limit or an allow-list, or the token is read-only",
         json: z.union([Forbidden, Failure]),
@@ -43,7 +43,8 @@ export const runEndpoints = [
     },
     async handle({ c, api, params, body: { route, ...spawn }, id }) {
       const result = await api.sessions.spawn(params.key, spawn, { route, id });
-      return c.json(result, SPAWN_STATUS[result.status]);
+      if (result.status === "error") throw new HerdcallError("invalid", result.error);
+      return c.json(result, result.status === "accepted" ? 202 : 403);
     },
   }),
   endpoint({
