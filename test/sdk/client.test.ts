@@ -110,9 +110,12 @@ test("closing a client ends its waits and loops, and another attaches to the run
   const run = await first.spawn("hold attach", { sessionKey: newSession() });
   const announces = first.announces({ requester: run.requesterSessionKey });
   await announces.ready;
-  const waits = Promise.all([run.result().catch((error) => error), Array.fromAsync(announces)]);
+  const events = run.events()[Symbol.asyncIterator]();
+  await events.next();
+  const rest = Array.fromAsync({ [Symbol.asyncIterator]: () => events });
+  const waits = Promise.all([run.result().catch((error) => error), Array.fromAsync(announces), rest]);
   await first.close();
-  expect(await waits).toMatchObject([{ code: "unavailable" }, []]);
+  expect(await waits).toMatchObject([{ code: "unavailable" }, [], expect.any(Array)]);
 
   const attached = await herd.attach(run.runId);
   await attached.stop({ by: "the test" });

@@ -1,3 +1,4 @@
+import { unlessAborted } from "@herdcall/core";
 import { HerdcallError } from "@herdcall/protocol";
 
 /** Tracks a client's open waits and loops, so that closing the client ends them. */
@@ -41,7 +42,8 @@ export class Waits {
   ): Promise<Found> {
     const waiting = this.begin(given);
     try {
-      const found = waiting.signal.aborted ? undefined : await wait(waiting.signal);
+      // An aborted `wait` may still ask a node what is known so far, which is slow if none can be reached.
+      const found = waiting.signal.aborted ? undefined : await unlessAborted(wait(waiting.signal), waiting.signal);
       if (found !== undefined) return found;
       throw new HerdcallError("not_found", "What was awaited has gone. Its session may have been deleted.");
     } catch (error) {
@@ -59,6 +61,9 @@ export class Waits {
     const waiting = this.begin(given);
     try {
       yield* source(waiting.signal);
+    } catch (error) {
+      // Closing also cuts the connection, which fails the source's last requests.
+      if (!waiting.signal.aborted) throw error;
     } finally {
       waiting.end();
     }
