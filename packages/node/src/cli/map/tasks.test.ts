@@ -26,3 +26,7 @@ test.each([
 ])("refuses %s", (_, text, message) => {
   expect(() => parseTasks(text, "f")).toThrow(message);
 });
+
+test.each(["reviews.csv", "EXPORT.TSV"])("refuses the table %s", (path) => {
+  expect(() => parseTasks('text\n"a\nb"\n', path)).toThrow(/is a table.*rename/);
+});

@@ -6,6 +6,8 @@ import { faultAt, nameOf, readText } from "../common/files.ts";
 const OPENS_JSON = /\s*(?:\{|\[\s*["{\]])/y;
 /** A comment, or the fence of a code block that was pasted along. */
 const MAYBE_NO_TASK = /^(?:#|\/\/|```)/;
+/** Read by the line, its header would become a task, and a cell with line breaks several. */
+const TABLE = /\.[ct]sv$/i;
 const AS_TEXT = "write it as a JSON string, in double quotes";
 
 export interface TaskFile {
@@ -26,6 +28,11 @@ export async function readTasks(path: string): Promise<TaskFile> {
 }
 
 export function parseTasks(text: string, path: string): TaskFile {
+  if (TABLE.test(path)) {
+    const remedy =
+      "Write a task on each line, as text or JSON. If each line is a task already, rename the file to .txt";
+    throw new HerdcallError("invalid", `${path} is a table, which may have a header and quoted cells. ${remedy}.`);
+  }
   const file: TaskFile = { tasks: [], lines: [] };
   const add = (task: unknown, line: number): void => {
     if (file.tasks.length === LIMITS.batchItems)
