@@ -63,6 +63,7 @@ export class Actor {
   #batch: Letter[] = [];
   #pending: Pending | undefined;
   #working: Promise<void> | undefined;
+  readonly #included: Extract<Stored, { type: "entry" }>[] = [];
   #behind = false;
   #closed = false;
   /** How many answers the session had given when this activation last looked for some to move to the store. */
@@ -107,10 +108,12 @@ export class Actor {
   }
 
   /** Resolves once the state includes this entry. If the ticket holds the very next entry, the log is not read. */
-  async include({ entry, revision }: Extract<Stored, { type: "entry" }>): Promise<void> {
+  async include(stored: Extract<Stored, { type: "entry" }>): Promise<void> {
+    const { entry, revision } = stored;
     if (this.#replica.revision >= revision) return;
     if (!this.busy && entry.prev === this.#replica.revision && !tellsOfDamage(entry)) {
       this.#behind = false;
+      this.#included.push(stored);
       return this.#replica.advance(applyEntry(this.session, entry), revision);
     }
     // The ticket may have overtaken the acknowledgement of this activation's own append.
@@ -239,9 +242,11 @@ export class Actor {
 
   #committed(pending: Pending, entry: Entry): void {
     const { session, revision } = this.#replica;
+    const included = this.#included.splice(0);
     this.#pending = undefined;
     if (session.phase === "open") {
-      const commit = { entry, revision, sessionId: session.sessionId, run: session.run?.spec, before: pending.before };
+      const { sessionId, run } = session;
+      const commit = { entry, revision, sessionId, run: run?.spec, before: pending.before, included };
       for (const observer of this.#host.observers) observer.committed?.(commit);
     }
     if (tellsOfDamage(entry)) this.#host.onSetAside?.(this.key);

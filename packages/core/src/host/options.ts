@@ -3,7 +3,7 @@ import type { GatePorts } from "../agent/gates.ts";
 import type { AgentPorts } from "../agent/turn.ts";
 import type { SessionPorts } from "../api/service.ts";
 import type { Sessions } from "../api/sessions.ts";
-import type { Backend, Channel, Revision, Tickets } from "../ports/index.ts";
+import type { Backend, Channel, Revision, Stored, Tickets } from "../ports/index.ts";
 import type { Session } from "../session/state/session.ts";
 import type { Access } from "../tenants/access.ts";
 
@@ -16,6 +16,8 @@ export interface Commit {
   readonly run?: RunSpec;
   /** The state that the entry was decided on. */
   readonly before?: Session;
+  /** The entries just before this one that came with a ticket, so that an observer need not read them from the log. */
+  readonly included?: readonly Extract<Stored, { type: "entry" }>[];
 }
 
 /** Told of each commit, for transcript files, metrics and traces. It must be quick, and must not throw. */

@@ -1,6 +1,14 @@
 import { existsSync } from "node:fs";
 import type { Commit, Journal, Logger, Revision } from "@herdcall/core";
-import { agentIdOf, type Entry, errorMessage, isSubagentKey, messagesOf, textOf } from "@herdcall/protocol";
+import {
+  agentIdOf,
+  type Entry,
+  errorMessage,
+  isSubagentKey,
+  type Message,
+  messagesOf,
+  textOf,
+} from "@herdcall/protocol";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { factsOf } from "../common/facts.ts";
@@ -41,6 +49,10 @@ function isUrgent(entry: Entry): boolean {
   );
 }
 
+function startsTurn(entry: Entry): boolean {
+  return factsOf(entry).some(({ type }) => type === "turnStarted");
+}
+
 /** Appends to the files of live sessions: one write at a time to each, and a limited number of files at once. */
 export class TranscriptWriter {
   readonly #stateDir: string;
@@ -62,21 +74,16 @@ export class TranscriptWriter {
     this.#log = log;
   }
 
-  committed({ entry, revision, sessionId }: Commit): void {
+  committed({ entry, revision, sessionId, included = [] }: Commit): void {
     const session = { key: entry.key, sessionId };
     const [messages, urgent] = [messagesOf(entry), isUrgent(entry)];
     // The entries that finish a deletion have no messages. They must not restore a file erased before a restart.
-    if (messages.length === 0 && !urgent && !this.has(session)) return;
+    if (messages.length === 0 && !urgent && !startsTurn(entry) && !this.has(session)) return;
     const job = this.#job(session);
     if (!job || revision <= job.upTo) return;
-    if (entry.prev !== job.upTo || this.#heldChars > MAX_HELD_CHARS) this.#release(job);
-    const chars = messages.reduce((sum, message) => sum + textOf(message).length, ENTRY_CHARS);
-    if (this.#heldChars <= MAX_HELD_CHARS) {
-      job.atHand.push({ type: "entry", entry, revision });
-      job.heldChars += chars;
-      this.#heldChars += chars;
-    }
-    job.upTo = revision;
+    for (const earlier of included)
+      if (earlier.revision > job.upTo) this.#hold(job, earlier, messagesOf(earlier.entry));
+    this.#hold(job, { type: "entry", entry, revision }, messages);
     this.#schedule(job, urgent ? 0 : LINGER_MS);
   }
 
@@ -124,6 +131,17 @@ export class TranscriptWriter {
     return this.#jobs.get(sessionId);
   }
 
+  #hold(job: Job, logged: Logged, messages: readonly Message[]): void {
+    if (logged.entry.prev !== job.upTo || this.#heldChars > MAX_HELD_CHARS) this.#release(job);
+    const chars = messages.reduce((sum, message) => sum + textOf(message).length, ENTRY_CHARS);
+    if (this.#heldChars <= MAX_HELD_CHARS) {
+      job.atHand.push(logged);
+      job.heldChars += chars;
+      this.#heldChars += chars;
+    }
+    job.upTo = logged.revision;
+  }
+
   #release(job: Job): Logged[] {
     this.#heldChars -= job.heldChars;
     job.heldChars = 0;
@@ -153,8 +171,8 @@ export class TranscriptWriter {
   }
 
   async #write(job: Job): Promise<void> {
-    const atHand = this.#release(job);
     const cursor = this.#cursors.get(job.sessionId) || undefined;
+    const atHand = this.#release(job).filter(({ revision }) => revision > (cursor?.revision ?? 0));
     this.#cursors.delete(job.sessionId);
     if (job.cancelled) return;
     const reached = await extendFile(
