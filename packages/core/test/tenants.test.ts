@@ -51,6 +51,24 @@ async function setUp(
 }
 
 describe("each tenant is on its own", () => {
+  test.each([
+    { reason: "fatal" },
+    { reason: "overflow" },
+    { reason: "transient" },
+    { reason: "transient", cause: "rateLimit", retryAfterMs: 50_000 },
+  ] as const)("only the operator reads a provider's words: %o", async (kind) => {
+    const herd = await setUp({ a: {} }, { script: () => ({ type: "failed", error: "at 10.0.0.7", ...kind }) });
+    const own = await herd.spawn(undefined);
+    await herd.clock.advance(100);
+    const theirs = await herd.spawn("a");
+    await herd.clock.advance(30_000);
+    const meanwhile = await herd.wait(herd.as("a").run(theirs.runId));
+    expect((await herd.announceOf(own)).notes).toContain("10.0.0.7");
+    const announce = await herd.announceOf(theirs);
+    expect(announce.notes).toContain("node's log");
+    expect(JSON.stringify([meanwhile, announce])).not.toContain("10.0.0.7");
+  });
+
   test("the same key names a session in each, and descendants, tools and records carry the tenant", async () => {
     const herd = await setUp(
       { a: {}, b: {} },

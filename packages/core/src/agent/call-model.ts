@@ -38,6 +38,12 @@ export type Completion = { readonly type: "reply"; readonly message: AssistantMe
 
 const ABORTED: Failure = { type: "failed", reason: "aborted", error: "The call was aborted." };
 
+const FOR_TENANTS = {
+  transient: "is unavailable or busy just now",
+  overflow: "has no room for the prompt in its context window",
+  fatal: "refused the request, or is set up wrongly",
+};
+
 const toolTokens = new WeakMap<Prompt["tools"], number>();
 
 export function estimatePrompt({ system, tools, messages }: Pick<Prompt, "system" | "tools" | "messages">): number {
@@ -92,7 +98,10 @@ async function callInOrder(turn: Turn, prompt: Prompt, keepsSlot: boolean): Prom
     try {
       const admission = await turn.call(() => pass.admission);
       if (admission?.type === "open") return await callWithinBudget(turn, session, prompt, pass);
-      if (admission?.type === "refused") return { ...admission, type: "failed", reason: "transient" };
+      if (admission?.type === "refused") {
+        const refusal: Failure = { ...admission, type: "failed", reason: "transient" };
+        return withoutHostDetails(turn, session, prompt.model, refusal);
+      }
       if (admission)
         await suspendForProvider(turn, session, admission.at, `calls to ${prompt.model} are queued.`, true);
     } finally {
@@ -134,7 +143,7 @@ async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Pro
   if (result?.note) await turn.commit({ type: "noted", note: clip(result.note, MAX_ERROR_CHARS) });
 
   let failure = cutOff ?? ABORTED;
-  if (result?.type === "failed") failure = cutOff ?? result;
+  if (result?.type === "failed") failure = cutOff ?? withoutHostDetails(turn, session, model, result);
   else if (result) {
     const { content, stopReason } = result;
     const durationMs = timestamp - began;
@@ -156,6 +165,28 @@ async function callWithinBudget(turn: Turn, session: RunningSession, prompt: Pro
   if (exhausted) throw new LimitReached(exhausted);
   const error = clip(failure.error, MAX_ERROR_CHARS);
   return { ...failure, error, tookMs: timestamp - began, isBilled: meter.outputChars > 0 };
+}
+
+/** A failure's text may name the operator's servers, files and accounts, so a tenant is told only its kind. */
+function withoutHostDetails(
+  turn: Turn,
+  { key, tenant, run }: RunningSession,
+  model: string,
+  failure: Failure,
+): Failure {
+  if (tenant === undefined || failure.reason === "aborted") return failure;
+  const fields = {
+    tenant,
+    sessionKey: key,
+    runId: run?.spec.runId,
+    model,
+    error: clip(failure.error, MAX_ERROR_CHARS),
+  };
+  turn.host.log.warn(fields, "a tenant's model call failed");
+  return {
+    ...failure,
+    error: `${model} ${FOR_TENANTS[failure.reason]}. The operator can find the cause in the node's log.`,
+  };
 }
 
 /** The most output that the budgets, if there are any, can still pay for once they have paid for the prompt. */

@@ -130,10 +130,12 @@ export async function restOfBatch(
   store: Store,
   { runId, childSessionKey, announce }: RunLookup,
 ): Promise<Omit<BatchRequest, "id">> {
-  if (!announce)
+  const transcript = await readTranscript(store, childSessionKey);
+  const batch = transcript?.batch;
+  // A run that was only just accepted has no transcript yet.
+  if (!announce && (batch || !transcript))
     throw new HerdcallError("conflict", `Run ${runId} has not ended. Wait for it or stop it, and then retry it.`);
-  const { batch } = (await readTranscript(store, childSessionKey)) ?? {};
-  if (!batch) throw notABatch(runId);
+  if (!batch || !announce) throw notABatch(runId);
   if (announce.status === "success")
     throw new HerdcallError("conflict", `The batch ${runId} succeeded, so there is nothing to retry.`);
   const succeeded = new Set(batch.items.filter(({ status }) => status === "success").map(({ index }) => index));

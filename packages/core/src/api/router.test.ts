@@ -18,3 +18,10 @@ test("a client whose requests time out at once pauses between tries, and gives u
   const sent = remoteRouter({ request } as Bus, clock).send("agent:main:main", { type: "inspect" });
   await expect(sent).rejects.toMatchObject({ code: "unavailable" });
 });
+
+test("a client whose connection is closed gives up at once", async () => {
+  const clock: Clock = { now: () => 0, after: () => expect.unreachable("It waits to try again.") };
+  const request: Bus["request"] = () => Promise.resolve({ type: "timeout", isClosed: true });
+  const sent = remoteRouter({ request } as Bus, clock).send("agent:main:main", { type: "inspect" });
+  await expect(sent).rejects.toMatchObject({ code: "unavailable" });
+});

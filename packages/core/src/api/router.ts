@@ -53,12 +53,12 @@ export function remoteRouter(bus: Bus, clock: Clock): Router {
             "No Herdcall node is running in this namespace. Run `herdcall start`.",
           );
         }
-        if (elapsedMs >= GIVE_UP_AFTER_MS) {
+        if (elapsedMs >= GIVE_UP_AFTER_MS || (response.type === "timeout" && response.isClosed)) {
           const message = "No node answered. The command may yet take effect; repeat it with the same id.";
           throw new HerdcallError("unavailable", message);
         }
         if (response.type === "timeout") timeoutMs = Math.min(timeoutMs * 1.5, 4 * ASK_TIMEOUT_MS);
-        // A closed connection times out at once, and trying again with no pause would block the whole process.
+        // A broken connection times out at once, and trying again with no pause would block the whole process.
         await sleep(clock, RETRY_MS);
       }
     },

@@ -1,12 +1,25 @@
-import { addresses, errorMessage, isSubagentKey, type Lane, type SessionAddress, TenantId } from "@herdcall/protocol";
+import {
+  addresses,
+  type Entry,
+  errorMessage,
+  isSubagentKey,
+  type Lane,
+  type SessionAddress,
+  TenantId,
+} from "@herdcall/protocol";
+import { LRUCache } from "lru-cache";
 import { Leadership, type LeadershipPorts, type Notice } from "../admission/leadership.ts";
 import type { SeatList } from "../admission/seats.ts";
-import type { Cancel } from "../ports/index.ts";
+import type { Cancel, Stored } from "../ports/index.ts";
 import type { TenantEraser } from "../tenants/erasure.ts";
 import { keys } from "../tenants/records.ts";
 import { Spending } from "../tenants/spending.ts";
 import { Standings } from "../tenants/standings.ts";
 import type { Commit, HostOptions, Observer } from "./options.ts";
+
+type Logged = Extract<Stored, { type: "entry" }>;
+
+const FIRST_ENTRIES = { maxChars: 8 * 1024 * 1024, charsBesideTask: 2000 };
 
 type Duties = Pick<LeadershipPorts, "letIn" | "setAside"> & { readonly eraser: TenantEraser };
 
@@ -25,6 +38,8 @@ export class Tenancy implements Observer {
   readonly #host: HostOptions;
   /** The seats of the turns whose tickets this node has. */
   readonly #held = new Map<string, SessionAddress>();
+  /** New sub-agents' backlog entries that this node wrote or let in, in case their turns come to it. By address. */
+  #firstEntries: LRUCache<SessionAddress, Logged> | undefined;
   readonly #cancels: Cancel[] = [];
   #duties: Duties | undefined;
   #leadership: Leadership | undefined;
@@ -56,10 +71,23 @@ export class Tenancy implements Observer {
     else this.#host.values.get(keys.hasTenants).then(({ value }) => value && this.#beginSharing(), this.#warn);
   }
 
-  committed({ entry }: Commit): void {
+  committed({ entry, revision, included = [], run }: Commit): void {
+    const first = entry.queue === "backlog" ? ({ type: "entry", entry, revision } as const) : included[0];
+    if (run && first?.entry.queue === "backlog" && first.entry.prev === 0 && entry.queue !== "none") {
+      this.#firstEntries ??= new LRUCache({ maxSize: FIRST_ENTRIES.maxChars });
+      this.#firstEntries.set(entry.key, first, { size: run.task.length + FIRST_ENTRIES.charsBesideTask });
+    }
     if (entry.queue !== "backlog") return;
     this.#beginSharing();
     this.#notice().lanes.add(isSubagentKey(entry.key) ? "subagent" : "main");
+  }
+
+  /** A new sub-agent's log is only its entry in the backlog. Fetching that takes one request, where reading a log takes three. */
+  async firstEntryBefore({ key, prev }: Entry, lane: Lane): Promise<Logged | undefined> {
+    const known = this.#firstEntries?.peek(key);
+    this.#firstEntries?.delete(key);
+    const first = known?.revision === prev ? known : (await this.#host.tickets.backlogEntry(lane, prev))?.stored;
+    return first?.type === "entry" && first.entry.prev === 0 ? first : undefined;
   }
 
   /** The function that it returns is for when this node is done with the ticket, and says whether the turn is too. */

@@ -126,7 +126,9 @@ export class Turns {
     const leaveSeat = seat === undefined ? undefined : this.#tenancy.holdSeat(seat, entry.key);
     let disposal: Disposal | undefined;
     try {
-      if (seat !== undefined && actor.session.phase === "absent") await this.#includeFirstEntry(actor, lane, entry);
+      const isUnread = seat !== undefined && actor.session.phase === "absent";
+      const first = isUnread && (await this.#tenancy.firstEntryBefore(entry, lane));
+      if (first) await actor.include(first);
       await actor.include(stored);
       return (disposal = await this.#work(ticket, stored, held));
     } finally {
@@ -135,12 +137,6 @@ export class Turns {
       this.#counts[lane]--;
       unpin();
     }
-  }
-
-  /** A new sub-agent's log is only its entry in the backlog. Fetching that takes one request, where reading a log takes three. */
-  async #includeFirstEntry(actor: Actor, lane: Lane, { prev }: Entry): Promise<void> {
-    const first = (await this.#host.tickets.backlogEntry(lane, prev))?.stored;
-    if (first?.type === "entry" && first.entry.prev === 0) await actor.include(first);
   }
 
   /** Looks at the session, acts, and looks again, until the ticket is over or is someone else's. */

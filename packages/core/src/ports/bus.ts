@@ -4,8 +4,8 @@ export type Response =
   | { readonly type: "reply"; readonly body: unknown }
   /** Nobody serves the address, so nobody got the request. */
   | { readonly type: "absent" }
-  /** The request may or may not have been handled. A broken connection counts as this. */
-  | { readonly type: "timeout" };
+  /** The request may or may not have been handled. A broken connection counts as this, and so does a closed one. */
+  | { readonly type: "timeout"; readonly isClosed?: boolean };
 
 /** Unstored messages between processes. Bodies are JSON values of any size; `addresses` names the addresses. */
 export interface Bus {

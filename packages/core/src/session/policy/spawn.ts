@@ -212,7 +212,8 @@ function planModel(
   const model = chooseModel(settings, target, defaults);
   if (!wanted) return { model };
   const barred = isGranted ? `is not in the allowModels of agent ${target.id}` : "is not among the tenant's models";
-  const problem = ref ? barred : "is unknown";
+  // A tenant is not told which models the cluster has.
+  const problem = ref || settings.tenant ? barred : "is unknown";
   return { model, warning: `Model ${JSON.stringify(wanted)} ${problem}; using ${model?.primary ?? "the default"}.` };
 }
 

@@ -40,7 +40,8 @@ export class NatsBus implements Bus {
       // The receiver's link may be slow, which cannot be seen from here. It takes the body in, and then stores it.
       const waitMs = timeoutMs + transferMs(2 * bytes.length);
       const reply = await this.#inbox.request(packed instanceof Promise ? await packed : packed, waitMs);
-      if (typeof reply === "string") return { type: reply === "timeout" ? "timeout" : "absent" };
+      if (reply === "timeout") return { type: "timeout", ...(this.#connection.closed && { isClosed: true }) };
+      if (typeof reply === "string") return { type: "absent" };
       return { type: "reply", body: blobOf(reply) ? await this.#fetch(reply) : decodeJson(reply.data) };
     } catch (error) {
       this.#warn(error);

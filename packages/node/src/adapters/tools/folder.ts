@@ -134,7 +134,7 @@ export class Folder {
   #admit(path: string | undefined, written: string): asserts path is string {
     if (path === undefined || !contains(this.root, path)) {
       const problem = "is outside the workspace, or behind a broken link";
-      throw new HerdcallError("forbidden", `${written} ${problem}. Use a path inside ${this.root}.`);
+      throw new HerdcallError("forbidden", `${written} ${problem}. Use a path relative to the workspace.`);
     }
     if (this.hides(path))
       throw new HerdcallError(
