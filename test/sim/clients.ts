@@ -41,6 +41,15 @@ export class Clients {
     this.#beginWork(tenant, dice.ms(200));
   }
 
+  /** Some of a tenant's users go on while it is deleted, in a session that is new. */
+  raceDeletion(tenant: TenantId): void {
+    const { dice } = this.#world;
+    for (const action of dice.some(["spawn", "message", "batch"] as const, 0.4))
+      this.#world.later(dice.ms(100), () =>
+        this.#start(action, tenant, action === "batch" ? undefined : "agent:main:late"),
+      );
+  }
+
   #beginWork(tenant: TenantId | undefined, delayMs = 0): void {
     const action = this.#world.dice.pick(["spawn", "spawn", "message"] as const);
     this.#world.later(delayMs, () => this.#start(action, tenant));

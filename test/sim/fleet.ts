@@ -59,7 +59,9 @@ export class Fleet {
   };
 
   #countdown(): number {
-    return this.#world.dice.int(1, this.#world.dice.pick([10, 60, 200]));
+    const { dice, scenario } = this.#world;
+    // Tenants bring several times the work.
+    return dice.int(1, dice.pick([10, 60, scenario.tenants.length > 0 ? 800 : 200]));
   }
 
   #start(agents: readonly AgentId[]): Node {

@@ -106,7 +106,7 @@ export async function simulate(seed: number, options: SimOptions = {}): Promise<
     const caller = new Caller(world, fleet);
     const clients = new Clients(world, script, caller);
     clients.start();
-    runTenants(world, caller, (id) => clients.welcome(id));
+    runTenants(world, caller, clients);
     answerApprovals(world, caller);
     await runOut(world);
 

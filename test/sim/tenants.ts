@@ -1,15 +1,16 @@
 // The operator, who creates tenants, raises their caps and deletes them.
 import { backlogLengths } from "@herdcall/core";
-import { HerdcallError, messagesOf, splitAddress, type TenantId } from "@herdcall/protocol";
+import { HerdcallError, messagesOf, splitAddress } from "@herdcall/protocol";
 import { keys } from "../../packages/core/src/tenants/records.ts";
 import type { Observations, SeenTenant } from "../checker/index.ts";
 import type { Caller } from "./caller.ts";
+import type { Clients } from "./clients.ts";
 import type { TenantPlan } from "./scenario.ts";
 import type { World } from "./world.ts";
 
 const TRIES = 100;
 
-export function runTenants(world: World, caller: Caller, onCreated: (id: TenantId) => void): void {
+export function runTenants(world: World, caller: Caller, clients: Clients): void {
   const { clock, scenario, seen, trace } = world;
   const { tenants } = caller.direct.as({});
 
@@ -35,7 +36,7 @@ export function runTenants(world: World, caller: Caller, onCreated: (id: TenantI
     await insist(`creates ${id}`, () => tenants.put(id, settings));
     const tenant: SeenTenant = { id, maxConcurrent };
     seen.tenants.push(tenant);
-    onCreated(id);
+    clients.welcome(id);
     if (cap) {
       await world.sleep(cap.raisedAfterMs);
       const raisedFrom = clock.now();
@@ -44,6 +45,8 @@ export function runTenants(world: World, caller: Caller, onCreated: (id: TenantI
     }
     if (deletedAfterMs === undefined) return;
     await world.sleep(deletedAfterMs);
+    clients.raceDeletion(id);
+    await world.sleep(world.dice.ms(50));
     tenant.deletion = { sentAt: clock.now(), acknowledgedAt: Infinity };
     tenant.deletion.acknowledgedAt = await insist(`deletes ${id}`, () => tenants.delete(id));
   }
