@@ -34,6 +34,24 @@ const repeat = ({ cluster }: World, { entry, revision }: StoredEntry) => cluster
 
 const races: Race[] = [
   {
+    name: "a tenant's writes land after its deletion",
+    pattern: /turnBacklogged[^]*buried/,
+    times: 12,
+    scenario: { tenants: [{ id: "acme", weight: 1, maxConcurrent: 2, deletedAfterMs: 500 }] },
+    sabotage({ values, files, ...ports }, world) {
+      async function late<Result>(isLate: boolean, write: () => Promise<Result>): Promise<Result> {
+        if (isLate) await world.sleep(2000);
+        return write();
+      }
+      const isListing = (key: string) => /^(root|seats)\./.test(key) && world.dice.chance(0.5);
+      return {
+        ...ports,
+        values: { ...values, set: (key, ...rest) => late(isListing(key), () => values.set(key, ...rest)) },
+        files: { ...files, put: (...args) => late(true, () => files.put(...args)) },
+      };
+    },
+  },
+  {
     name: "a report is lost twice",
     scenario: { actions: ["steer", "stop"] },
     onAppend(stored, world) {

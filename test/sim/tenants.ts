@@ -1,6 +1,7 @@
 // The operator, who creates tenants, raises their caps and deletes them.
 import { backlogLengths } from "@herdcall/core";
 import { HerdcallError, messagesOf, splitAddress } from "@herdcall/protocol";
+import { ERASE_AGAIN_MS } from "../../packages/core/src/tenants/erasure.ts";
 import { keys } from "../../packages/core/src/tenants/records.ts";
 import type { Observations, SeenTenant } from "../checker/index.ts";
 import type { Caller } from "./caller.ts";
@@ -49,6 +50,8 @@ export function runTenants(world: World, caller: Caller, clients: Clients): void
     await world.sleep(world.dice.ms(50));
     tenant.deletion = { sentAt: clock.now(), acknowledgedAt: Infinity };
     tenant.deletion.acknowledgedAt = await insist(`deletes ${id}`, () => tenants.delete(id));
+    // The scheduler looks about once a minute for a tenant to erase again.
+    await world.sleep(ERASE_AGAIN_MS + 70_000);
   }
 
   for (const plan of scenario.tenants) world.attend(`the tenant ${plan.id}`, run(plan));

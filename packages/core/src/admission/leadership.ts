@@ -4,14 +4,14 @@ import { addresses, errorMessage, Lane, TenantId } from "@herdcall/protocol";
 import { z } from "zod";
 import { ASK_TIMEOUT_MS } from "../api/router.ts";
 import type { Cancel, SharedValues } from "../ports/index.ts";
-import { listRecords } from "../tenants/records.ts";
+import { isDueAgain, listRecords } from "../tenants/records.ts";
 import type { Standings } from "../tenants/standings.ts";
 import { Checkpoint, Scheduler, type SchedulerPorts, START } from "./scheduler.ts";
 import { SeatList } from "./seats.ts";
 
 const KEY = "scheduler";
 const TICK_MS = 1000;
-/** Deletions are announced, so the tenants are listed only in case that was missed. */
+/** The tenants are listed for a deletion whose announcement was missed, or that is due to be repeated. */
 const TICKS_PER_LISTING = 60;
 
 const Lead = z.object({ nodeId: z.string(), checkpoint: Checkpoint });
@@ -97,8 +97,9 @@ class Term {
   }
 
   async #eraseAll(): Promise<void> {
-    for await (const { state, tenant } of listRecords(this.#ports.values))
-      if (state === "deleting") void this.#erase(tenant.id);
+    for await (const record of listRecords(this.#ports.values))
+      if (record.state === "deleting" || isDueAgain(record, this.#ports.clock.now()))
+        void this.#erase(record.tenant.id);
   }
 
   async #erase(id: TenantId): Promise<void> {

@@ -4,12 +4,13 @@ import { inGroups } from "../common/concurrency.ts";
 import { updateValue } from "../common/values.ts";
 import { sleep } from "../common/waiting.ts";
 import type { Workspaces } from "../ports/index.ts";
-import { keys, readRecord, TenantRecord } from "./records.ts";
+import { isDueAgain, keys, readRecord, TenantRecord } from "./records.ts";
 import type { AnyScopes } from "./scopes.ts";
 import type { Standings } from "./standings.ts";
 
 const ROOTS_AT_ONCE = 64;
 const LOOK_AGAIN_MS = 100;
+export const ERASE_AGAIN_MS = 300_000;
 
 type Ports = SessionPorts & { readonly workspaces: Workspaces };
 
@@ -25,10 +26,16 @@ export class TenantEraser {
     this.#standings = standings;
   }
 
-  /** Does nothing unless the tenant is being deleted. It stops early if the signal aborts. */
+  /** Does nothing unless the tenant is being deleted, or is due to be erased again. It stops early if the signal aborts. */
   async erase(id: TenantId, signal: AbortSignal): Promise<void> {
     const { values, files, clock } = this.#ports;
-    const record = await readRecord(values, id);
+    let record = await readRecord(values, id);
+    // While it is marked, no new tenant can take the id and lose its own data.
+    if (isDueAgain(record, clock.now()))
+      record = await updateValue(values, keys.tenant(id), (stored): TenantRecord => {
+        const current = TenantRecord.parse(stored);
+        return isDueAgain(current, clock.now()) ? { ...current, state: "deleting" } : current;
+      });
     if (record?.state !== "deleting") return;
     let roots = (await Array.fromAsync(values.list(keys.roots(id)))).map(({ value }) => String(value));
     while ((roots = await this.#purge(id, roots)).length > 0) {
@@ -43,7 +50,9 @@ export class TenantEraser {
       updateValue(values, keys.tenant(id), (stored) => {
         const current = TenantRecord.parse(stored);
         if (current.state !== "deleting" || current.tenant.createdAt !== createdAt) return current;
-        return { state, tenant: { id, createdAt, weight: 1 }, erasedThrough: createdAt };
+        const next = current.eraseAgainAt === undefined ? clock.now() + ERASE_AGAIN_MS : undefined;
+        const eraseAgainAt = state === "deleted" ? next : current.eraseAgainAt;
+        return { state, tenant: { id, createdAt, weight: 1 }, erasedThrough: createdAt, eraseAgainAt };
       });
     // Each host erases its own workspaces once it sees `erasedThrough`.
     await mark("deleting");

@@ -9,8 +9,14 @@ export const TenantRecord = z.object({
   tenant: Tenant,
   /** Every tenant of this id that was created by then has been deleted. */
   erasedThrough: z.number().optional(),
+  /** When it is to be erased once more, for the writes that were under way the first time. */
+  eraseAgainAt: z.number().optional(),
 });
 export type TenantRecord = z.infer<typeof TenantRecord>;
+
+export function isDueAgain(record: TenantRecord | undefined, now: number): boolean {
+  return record?.state === "deleted" && (record.eraseAgainAt ?? Infinity) <= now;
+}
 
 /** What each node has spent for one tenant on one day. */
 export const Spend = z.record(z.string(), z.number());
