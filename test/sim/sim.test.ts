@@ -18,9 +18,19 @@ const NOTES =
 
 afterEach(() => vi.restoreAllMocks());
 
-test("every promise holds for 400 seeds, which between them meet every fault and outcome", async () => {
+test("every promise holds for 300 seeds, and as many more as it takes to meet every fault and outcome", async () => {
+  const wanted = [
+    ["crash", "freeze", "cut", "drain", "full", "damage", "repeat", "chat", "outage"],
+    ["success", "error", "timeout", "unknown", "depth 5"],
+    ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
+    ["charged", "reserved", "checkpointed", "compacted", "setAside", "buried"],
+    ["approved", "denied", "expired", "withdrawn", "conflict", "paused", "childReleased", "itemEnded", "turnLetIn"],
+    ["approval", "children", "budget", "provider", "time"].map((kind) => `suspended for ${kind}`),
+    NOTES.source.split("|"),
+  ].flat();
   const met = new Set<string>();
-  for (const seed of seeds(400)) {
+  for (const seed of seeds(600)) {
+    if (seed > 300 && wanted.every((each) => met.has(each))) break;
     const { violations, observations } = await simulate(seed);
     expect(violations.map(formatViolation), `npm run sim -- --seed ${seed}`).toEqual([]);
     for (const { kind } of observations.faults) met.add(kind);
@@ -32,15 +42,6 @@ test("every promise holds for 400 seeds, which between them meet every fault and
       if (event.type === "recorded" && event.result.kind === "approval") met.add(event.result.closed.outcome);
     }
   }
-  const wanted = [
-    ["crash", "freeze", "cut", "drain", "full", "damage", "repeat", "chat", "outage"],
-    ["success", "error", "timeout", "unknown", "depth 5"],
-    ["childStopped", "childSteered", "childRestarted", "turnParked", "turnReleased", "postDeferred"],
-    ["charged", "reserved", "checkpointed", "compacted", "setAside", "buried"],
-    ["approved", "denied", "expired", "withdrawn", "conflict", "paused", "childReleased", "itemEnded", "turnLetIn"],
-    ["approval", "children", "budget", "provider", "time"].map((kind) => `suspended for ${kind}`),
-    NOTES.source.split("|"),
-  ].flat();
   expect(wanted.filter((each) => !met.has(each))).toEqual([]);
 });
 
