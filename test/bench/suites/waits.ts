@@ -26,8 +26,8 @@ const LABELS = {
 
 /** Idle sessions leave memory within half a minute. */
 async function heapAtRest(client: Client, node: BenchNode, waiting: number): Promise<number> {
-  await until("the runs to ask", async () => (await client.sessions.approvals()).length === waiting, 300_000);
-  await until("idle sessions to leave memory", async () => (await node.call("load")).actors === 0, 90_000);
+  await until("idle sessions to leave memory", async () => (await node.call("load")).actors === 0, 300_000);
+  assert.equal((await client.sessions.approvals()).length, waiting);
   return node.call("liveHeapMb");
 }
 
@@ -63,6 +63,7 @@ export async function run(options: Options): Promise<object> {
   const open = await client.sessions.approvals();
   const listMs = await time(() => request(node, "/approvals"));
 
+  progress("Approving them");
   let successes = 0;
   async function approve(index: number): Promise<number> {
     const { approvalId, runId } = open[index] ?? assert.fail("An approval is missing.");

@@ -220,8 +220,9 @@ function planModel(
 function pricedOnly(settings: Settings, { primary, fallbacks }: ModelChoice): ModelChoice {
   const priced = (ref: string): boolean => settings.findModel(ref)?.prices !== undefined;
   if (priced(primary)) return { primary, fallbacks: fallbacks.filter(priced) };
+  const isDaily = settings.tenant?.maxCostUsdPerDay !== undefined;
   throw forbidden(
-    `maxCostUsd cannot be enforced, because ${primary} has no price. ` +
-      "Set its cost under models.providers, or use maxTokens.",
+    `${isDaily ? "maxCostUsdPerDay" : "maxCostUsd"} cannot be enforced, because ${primary} has no price. ` +
+      `Set its cost under models.providers${isDaily ? "" : ", or use maxTokens"}.`,
   );
 }
