@@ -69,6 +69,15 @@ function mayHaveUsedItsBudget(history: History, run: Run): boolean {
   return used("tokens") >= maxTokens || used("costUsd") >= maxCostUsd;
 }
 
+/** A batch that is repeated while its first copy is being purged names files that the purge erases. */
+function lostItsFilesToPurge(history: History, run: Run): boolean {
+  const isPurgedCopy = ({ spec, spawnedAt }: Run): boolean =>
+    spec.label === run.spec.label &&
+    spawnedAt < run.spawnedAt &&
+    history.deletionsOf(spec.sessionKey).some(({ purge, sentAt }) => purge && sentAt <= run.spawnedAt);
+  return /no file|is gone/.test(run.announce?.notes ?? "") && history.runs.values().some(isPurgedCopy);
+}
+
 export function* batchCountsAddUp(history: History): Iterable<string> {
   for (const { run, indexes, enough, isDamaged } of batchesOf(history)) {
     const { id, announce, children } = run;
@@ -83,7 +92,8 @@ export function* batchCountsAddUp(history: History): Iterable<string> {
     if (announce.stopped) continue;
     if ((announce.status === "success") !== succeeded >= enough)
       yield `${id} ended in ${announce.status} with ${succeeded} of the ${enough} successes that it needs`;
-    if (succeeded < enough && children.length < total && !mayHaveUsedItsBudget(history, run))
+    const gaveUp = succeeded < enough && children.length < total;
+    if (gaveUp && !mayHaveUsedItsBudget(history, run) && !lostItsFilesToPurge(history, run))
       yield `${id} gave up after ${children.length} of ${total} tasks: ${announce.notes}`;
   }
 }
