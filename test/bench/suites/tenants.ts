@@ -12,6 +12,8 @@ import { printTable, progress } from "../support/table.ts";
 
 const QUEUED = 100_000;
 const [TENANTS, BUSY] = [10_000, 100];
+const IN_FLIGHT = 1000;
+const [PAIRS, RUNS_PER_TURN] = [5, 4000];
 const SMALL_QUOTA = 32;
 const WEIGHTS = [1, 2, 4];
 const MAX_CONCURRENT = 5;
@@ -132,54 +134,54 @@ async function streamsAndConsumers({ nats }: Cluster): Promise<number> {
   return streams + consumers;
 }
 
-/** Whole delegations, with four times the lane's quota in flight, so that there is always a backlog. */
-async function rate(options: Options, tenants: number) {
-  await using cluster = await start(options, 256);
-  const { client } = cluster;
-  const before = await streamsAndConsumers(cluster);
-  await fanOut(tenants, 64, (index) => client.tenants.put(`t${index}`));
-  const callers = Array.from({ length: BUSY }, (_, index) =>
-    tenants > 0 ? client.tenant(`t${index % tenants}`) : client,
+/** Whole delegations a second, with four times the lane's quota in flight, so that there is always a backlog. */
+async function rate(callers: readonly Client[], sessions: number, runs: number): Promise<number> {
+  let left = runs;
+  const ms = await time(() =>
+    fanOut(IN_FLIGHT, IN_FLIGHT, async (index) => {
+      const [caller = assert.fail(), sessionKey] = [callers[index % callers.length], `agent:main:${index % sessions}`];
+      while (left-- > 0) await succeeded(await caller.spawn(PAID + noise(190), { sessionKey }));
+    }),
   );
-  let [ended, isOver] = [0, false];
-  async function keepOneGoing(lane: number): Promise<void> {
-    const [caller = client, sessionKey] = [callers[lane % BUSY], `agent:main:${lane % BUSY}`];
-    for (; !isOver; ended++) await succeeded(await caller.spawn(PAID + noise(190), { sessionKey }));
+  return (runs * 1000) / ms;
+}
+
+/** The two clusters take turns, since the machine's speed drifts. */
+async function againstNone(options: Options, tenants: number) {
+  await using none = await start(options, 256);
+  await using many = await start(options, 256);
+  const before = await streamsAndConsumers(many);
+  await fanOut(tenants, 64, (index) => many.client.tenants.put(`t${index}`));
+  const busy = Array.from({ length: BUSY }, (_, index) => many.client.tenant(`t${index}`));
+  const runs = scaled(RUNS_PER_TURN, options);
+  async function compare(sessions: number) {
+    const [, ...pairs] = await repeat(1 + PAIRS, async () => ({
+      none: await rate([none.client], sessions, runs),
+      many: await rate(busy, sessions, runs),
+    }));
+    const share = median(pairs.map((pair) => pair.many / pair.none));
+    return { none: median(pairs.map((pair) => pair.none)), share };
   }
-  const load = fanOut(1000, 1000, keepOneGoing);
-  await sleep(options.warmup * 1000);
-  const from = ended;
-  const profiles = options.profile
-    ? cluster.nodes.map((node, i) =>
-        node.call("profile", `${options.profile}/${tenants}-tenants-${i}.cpuprofile`, 5000),
-      )
-    : [];
-  const ms = await time(() => sleep(options.measure * 1000));
-  const perSecond = ((ended - from) * 1000) / ms;
-  isOver = true;
-  await Promise.all([load, ...profiles]);
-  return { perSecond, added: (await streamsAndConsumers(cluster)) - before };
+  const [apart, together] = [await compare(IN_FLIGHT), await compare(BUSY)];
+  return { apart, together, added: (await streamsAndConsumers(many)) - before };
 }
 
 export async function run(options: Options): Promise<object> {
   const tenants = scaled(TENANTS, options, BUSY);
-  progress(`${tenants} tenants against none, three times each`);
-  const pairs = await repeat(3, async () => ({ none: await rate(options, 0), many: await rate(options, tenants) }));
-  const rates = {
-    none: median(pairs.map(({ none }) => none.perSecond)),
-    many: median(pairs.map(({ many }) => many.perSecond)),
-  };
-  const added = Math.max(...pairs.map(({ many }) => many.added));
+  progress(`${tenants} tenants against none`);
+  const rates = await againstNone(options, tenants);
+  progress(`Rates against none: ${rates.apart.share.toFixed(2)} and ${rates.together.share.toFixed(2)}`);
   progress("Weights, maxConcurrent and a day's cap");
   const [shares, most, cap] = [await byWeight(options), await mostAtOnce(options), await underACap(options)];
   progress("One tenant's long queue");
   const backlog = await behindABacklog(options);
   printTable([
     ["", "measured"],
-    ["Delegations a second with no tenant", rates.none],
-    [`With ${tenants} tenants, ${BUSY} of them busy`, rates.many],
-    ["The second against the first", rates.many / rates.none],
-    ["Streams and consumers that they add", added],
+    ["Delegations a second with no tenant, each caller in its own session", rates.apart.none],
+    [`With ${tenants} tenants, ${BUSY} of them busy, against that`, rates.apart.share],
+    ["The same with no tenant, ten callers to a session", rates.together.none],
+    ["With tenants, against that", rates.together.share],
+    ["Streams and consumers that they add", rates.added],
     [`Shares at weights ${WEIGHTS.join(", ")}`, shares.map((share) => share.toFixed(2)).join(", ")],
     [`Most at once under maxConcurrent ${MAX_CONCURRENT}, through kill -9`, most],
     [
@@ -191,5 +193,5 @@ export async function run(options: Options): Promise<object> {
     ["Another tenant's longest wait, in rounds of the lane", backlog.rounds],
     ["Share of the lane's slots in use meanwhile", backlog.full],
   ]);
-  return { rates, added, shares, most, cap, backlog };
+  return { rates, shares, most, cap, backlog };
 }

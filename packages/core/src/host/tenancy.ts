@@ -14,7 +14,7 @@ import type { Cancel, Stored } from "../ports/index.ts";
 import type { TenantEraser } from "../tenants/erasure.ts";
 import { keys } from "../tenants/records.ts";
 import { Spending } from "../tenants/spending.ts";
-import { Standings } from "../tenants/standings.ts";
+import { Standings, TOLD_STANDING_MS } from "../tenants/standings.ts";
 import type { Commit, HostOptions, Observer } from "./options.ts";
 
 type Logged = Extract<Stored, { type: "entry" }>;
@@ -47,7 +47,7 @@ export class Tenancy implements Observer {
 
   constructor(host: HostOptions) {
     this.#host = host;
-    this.standings = new Standings(host);
+    this.standings = new Standings(host, TOLD_STANDING_MS);
     this.spending = new Spending(host, this.standings);
   }
 

@@ -6,17 +6,21 @@ import { readRecord, readSpend, totalOf } from "./records.ts";
 
 type Ports = Pick<Store, "values" | "bus"> & Pick<System, "clock">;
 
-/** How each tenant stands, as of at most a second ago. Nodes are told of a change, and then read again at once. */
+/** A node is told of each change and then reads again at once, so otherwise it need read only in case that was missed. */
+export const TOLD_STANDING_MS = 5000;
+
+/** How each tenant stands, as of at most `freshMs` ago: by default, a second. */
 export class Standings {
   readonly #ports: Ports;
   readonly #recent: Recent<Standing>;
 
-  constructor(ports: Ports) {
+  constructor(ports: Ports, freshMs?: number) {
     this.#ports = ports;
     this.#recent = new Recent(
       ports.clock,
       (id) => this.#read(id),
       ({ tenant }) => tenant !== undefined,
+      freshMs,
     );
   }
 

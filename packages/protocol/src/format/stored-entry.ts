@@ -13,9 +13,10 @@ export function versionFor(events: readonly SessionEvent[], agreed: Entry["v"]):
 }
 
 export function encodeEntry(entry: Entry): Buffer {
-  return entry.v === 1
-    ? Buffer.from(JSON.stringify(toFormat1(entry)))
-    : compress(JSON.stringify(withoutRepeats(entry)));
+  if (entry.v === 1) return Buffer.from(JSON.stringify(toFormat1(entry)));
+  const json = JSON.stringify(withoutRepeats(entry));
+  // One node writes these for the whole cluster. They are short, so deflating would cost it much and save little.
+  return entry.events[0]?.type === "turnLetIn" ? Buffer.from(json) : compress(json);
 }
 
 /** `newer`: written in a later format. `damaged`: no version could have written these bytes. */
