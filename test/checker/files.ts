@@ -32,6 +32,15 @@ function followsPurge(history: History, key: SessionKey, purged: ReadonlySet<Ses
     .some((other) => history.deletionsOf(other).some(({ purge, sentAt }) => purge && sentAt <= acceptedAt));
 }
 
+/** The tasks of a submission that is refused after the purge stay for a day, as an unused upload does. */
+function wasStoredAgain(history: History, fileId: FileId): boolean {
+  return history.seen.batches.some(({ runId, refusedAt = -Infinity }) => {
+    const spec = history.runs.get(runId)?.spec;
+    if (!spec?.batch?.pages.some((page) => page.fileId === fileId)) return false;
+    return history.deletionsOf(spec.sessionKey).some(({ purge, sentAt }) => purge && sentAt <= refusedAt);
+  });
+}
+
 export function* filesLastAsLongAsTheirSessions(history: History): Iterable<string> {
   const { fileIds } = history.seen.end;
   const [kept, stored] = [new Set(history.transcripts.map(({ sessionKey }) => sessionKey)), new Set(fileIds)];
@@ -40,7 +49,7 @@ export function* filesLastAsLongAsTheirSessions(history: History): Iterable<stri
     // With its assignment unreadable, a session no longer knows which files it was given.
     if (!holders.isDisjointFrom(lostKeys)) continue;
     const keepers = [...holders.intersection(kept)];
-    if (stored.has(fileId) && keepers.length === 0)
+    if (stored.has(fileId) && keepers.length === 0 && !wasStoredAgain(history, fileId))
       yield `the file ${fileId} outlived the purge of ${[...holders].join()}`;
     const isOwed = keepers.some((key) => !followsPurge(history, key, holders.difference(kept)));
     if (!stored.has(fileId) && isOwed) yield `the file ${fileId} of ${keepers.join()} is gone`;

@@ -84,6 +84,8 @@ export interface AcceptedBatch {
   readonly until?: number;
   /** Of the tasks as first submitted, by index. */
   readonly attachments: readonly (readonly FileId[])[];
+  /** When a repeat of its submission last failed. That may have stored its tasks again. */
+  refusedAt?: number;
   readonly read: BatchItem[];
   /** Whether the reader was told that there are no more, or was refused. */
   reading: "open" | "done" | "refused";

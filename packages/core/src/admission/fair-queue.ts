@@ -80,6 +80,12 @@ export class FairQueue {
     return best && { owner: best.owner, revision: takeOldest(best.share) };
   }
 
+  /** The owner's next entry, whoever is due. */
+  takeMore(owner: Owner): { owner: Owner; revision: Revision } | undefined {
+    const share = this.#shareOf(owner);
+    return share.head < share.revisions.length ? { owner, revision: takeOldest(share) } : undefined;
+  }
+
   seat(owner: Owner): void {
     this.#shareOf(owner).seats++;
     this.#seats++;

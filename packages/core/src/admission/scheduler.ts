@@ -15,6 +15,8 @@ import { type Seat, type SeatList, Seats } from "./seats.ts";
 
 /** Seats for each slot. The extra ones keep the lane full, and are few enough for a newcomer to start in the next round. */
 const SEATS_PER_SLOT = 1.75;
+/** The share of a lane's seats that one owner may get in a row. Its turns then end together, and their parent stores them in one write. */
+const IN_A_ROW = 1 / 64;
 /** A seat is freed by a notice, which can be lost. So those that have been held this long are checked, a few at a time. */
 const CHECK = { afterMs: 5000, perTick: 200 };
 /** Changes are announced, so a tenant is read again only in case that was missed. */
@@ -190,12 +192,15 @@ export class Scheduler {
   #fill(lane: Lane): void {
     const { queue, maxSeats, underWay } = this.#backlogs[lane];
     const now = this.#ports.clock.now();
+    const weightOf = (owner: Owner): number | undefined =>
+      lane === "subagent" && this.#hasManyAway(owner, now) ? undefined : this.#weightOf(owner, now);
+    let [last, inARow] = ["", Infinity];
     while (queue.seats < maxSeats && !this.#closing.signal.aborted) {
-      const next = queue.take(now, (owner) =>
-        lane === "subagent" && this.#hasManyAway(owner, now) ? undefined : this.#weightOf(owner, now),
-      );
+      const more = inARow < maxSeats * IN_A_ROW && weightOf(last) !== undefined ? queue.takeMore(last) : undefined;
+      const next = more ?? queue.take(now, weightOf);
       if (!next) return;
       const { owner, revision } = next;
+      [last, inARow] = [owner, more ? inARow + 1 : 1];
       const limit = this.#known.get(owner)?.standing?.tenant?.maxConcurrent;
       underWay.set(revision, owner);
       const seat = this.#seats.reserve(lane, owner);

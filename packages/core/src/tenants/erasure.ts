@@ -37,15 +37,20 @@ export class TenantEraser {
         return isDueAgain(current, clock.now()) ? { ...current, state: "deleting" } : current;
       });
     if (record?.state !== "deleting") return;
+    const { createdAt } = record.tenant;
+    // While this node was frozen or cut off, another may have finished, and the id may be a new tenant's by now.
+    const isStillDue = async (): Promise<boolean> => {
+      const current = await readRecord(values, id);
+      return !signal.aborted && current?.state === "deleting" && current.tenant.createdAt === createdAt;
+    };
     let roots = (await Array.fromAsync(values.list(keys.roots(id)))).map(({ value }) => String(value));
-    while ((roots = await this.#purge(id, roots)).length > 0) {
+    while ((await isStillDue()) && (roots = await this.#purge(id, roots)).length > 0)
       await sleep(clock, LOOK_AGAIN_MS, signal);
-      if (signal.aborted) return;
-    }
+    if (!(await isStillDue())) return;
     await files.eraseTenant(id);
+    if (!(await isStillDue())) return;
     await Promise.all([keys.roots(id), keys.tokens(id), keys.seats(id)].map((prefix) => values.erase(prefix)));
 
-    const { createdAt } = record.tenant;
     const mark = (state: TenantRecord["state"]): Promise<unknown> =>
       updateValue(values, keys.tenant(id), (stored) => {
         const current = TenantRecord.parse(stored);
