@@ -112,7 +112,7 @@ async function underACap(options: Options) {
   const announces = await announcesDuring(client, async () => {
     await client.tenant("capped").map(
       Array.from({ length: runs }, () => SLOW + PAID),
-      { concurrency: runs },
+      { concurrency: runs, defaults: { announceStep: false } },
     );
     await repeat(2, async () => (await sleep(300), replaceNode(cluster)));
     await until("the cap", async () => (await client.tenants.get("capped")).spentTodayUsd >= CAP_USD);
@@ -170,7 +170,6 @@ export async function run(options: Options): Promise<object> {
   const tenants = scaled(TENANTS, options, BUSY);
   progress(`${tenants} tenants against none`);
   const rates = await againstNone(options, tenants);
-  progress(`Rates against none: ${rates.apart.share.toFixed(2)} and ${rates.together.share.toFixed(2)}`);
   progress("Weights, maxConcurrent and a day's cap");
   const [shares, most, cap] = [await byWeight(options), await mostAtOnce(options), await underACap(options)];
   progress("One tenant's long queue");
