@@ -64,7 +64,13 @@ export async function storePages(files: Files, tasks: readonly IndexedTask[], sa
 /** Empty once the page is gone. */
 export async function readPage(files: Files, fileId: FileId): Promise<IndexedTask[]> {
   const opened = await files.open(fileId);
-  return opened ? Page.parse(JSON.parse(Buffer.concat(await Array.fromAsync(opened.bytes)).toString())) : [];
+  try {
+    return opened ? Page.parse(JSON.parse(Buffer.concat(await Array.fromAsync(opened.bytes)).toString())) : [];
+  } catch (error) {
+    // An erasure that a crash cut short leaves a page that opens and has no bytes.
+    if (error instanceof HerdcallError && error.code === "not_found") return [];
+    throw error;
+  }
 }
 
 /** The files that a batch's tasks have as attachments. */
