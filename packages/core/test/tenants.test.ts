@@ -280,6 +280,34 @@ describe("lanes", () => {
     expect([out.length, waiting.length]).toEqual([8, 4]);
   });
 
+  test("a turn is not dropped when its session's log is read out of date", async () => {
+    const herd = await setUp({ a: { maxConcurrent: 1 } });
+    await herd.wait(herd.as("a").message(ROOT, "a first"));
+    await herd.clock.advance(2 * ROUND_MS);
+    await herd.spawn("a", "a hang", {}, "agent:main:other");
+    await herd.clock.advance(100);
+    const { journal } = herd.cluster.connect("stale");
+    const address = `a/${ROOT}`;
+    const known = await herd.wait(journal.revision(address));
+    const { messageId } = (await herd.wait(herd.as("a").message(ROOT, "a second"))) as { messageId: string };
+    for (const node of herd.nodes) node.crash();
+
+    let isStale = true;
+    const stale = Object.assign(Object.create(journal), {
+      revision: async (key: string) => (isStale && key === address ? known : journal.revision(key)),
+      async *read(key: string, after: number) {
+        for await (const stored of journal.read(key, after))
+          if (!isStale || key !== address || stored.revision <= known) yield stored;
+      },
+    });
+    await herd.wait(herd.operator.tenants.put("a", { maxConcurrent: null }));
+    herd.addNode("n3", { journal: stale });
+    await herd.clock.advance(3000);
+    isStale = false;
+    await herd.clock.advance(10_000);
+    expect((await herd.wait(herd.as("a").reply(ROOT, messageId))).reply).toBeDefined();
+  });
+
   test("with no tenant, no turn goes through the backlog", async () => {
     const herd = await setUp({});
     const { childSessionKey } = await herd.spawn(undefined);

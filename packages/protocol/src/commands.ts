@@ -81,7 +81,7 @@ export const PeerCommand = z.discriminatedUnion("type", [
   command("admit", { from: z.number(), tasks: z.array(IndexedTask) }),
   /** With `at`, a timer has fired. Without, the session is only to do whatever its state calls for. */
   command("tick", { at: z.number().optional() }),
-  command("letIn", { seat: z.string() }),
+  command("letIn", { seat: z.string(), revision: z.number().optional() }),
   command("unpark", { ticket: z.string() }),
   command("claimPost", { id: z.string(), attempt: z.number() }),
   command("posted", { id: z.string(), attempt: z.number(), result: PostResult }),

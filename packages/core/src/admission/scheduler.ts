@@ -266,7 +266,7 @@ export class Scheduler {
     const { id, key: address } = work.stored.entry;
     const adopted = this.#seats.find(id);
     if (adopted && adopted !== seat) {
-      await this.#ask(adopted);
+      await this.#ask(adopted, work.stored);
       return this.#free(seat);
     }
     this.#seats.name(seat, id, address);

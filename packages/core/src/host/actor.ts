@@ -175,6 +175,13 @@ export class Actor {
     // An assignment mostly starts a new log, so it is not read first. If it exists, the append fails.
     const readsFirst = this.#behind || (replica.revision === 0 && this.#batch[0]?.command.type !== "assign");
     if (readsFirst) await this.#catchUp();
+    // For a moment after a partition, a NATS leader that was replaced may still answer reads. A turn is offered its seat
+    // only once, so that must not be answered from a log that lacks the turn.
+    if (this.#batch.some(({ command }) => command.type === "letIn" && (command.revision ?? 0) > replica.revision)) {
+      this.#behind = true;
+      if (readsFirst) throw new HerdcallError("unavailable", `The log of ${this.key} was read out of date.`);
+      return;
+    }
     const { tenancy } = this.#hooks;
     const { tenant } = replica.session;
     const standing = tenant === undefined || this.#pending ? undefined : await tenancy.standings.of(tenant);

@@ -100,7 +100,7 @@ export class Directory implements Router {
     seat: string,
     stored?: Extract<Stored, { type: "entry" }>,
   ): Promise<Replies["letIn"]> {
-    if (stored?.entry.prev !== 0) return this.send(key, { type: "letIn", seat });
+    if (stored?.entry.prev !== 0) return this.send(key, { type: "letIn", seat, revision: stored?.revision });
     const { actor, unpin } = this.pin(key);
     try {
       await actor.include(stored);
