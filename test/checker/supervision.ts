@@ -4,8 +4,9 @@ import type { History, Run } from "./history.ts";
 /** How the run's last try before `at` ended: whether in a plain failure. It ends twice if the first entry is lost. */
 function failures(run: Run, at: number): boolean[] {
   const events = run.events.filter(({ storedAt }) => storedAt <= at);
+  // The assignment that a restart orders can be stored within the same millisecond as the restart.
   return events
-    .slice(events.findLastIndex(({ type }) => type === "runAssigned") + 1)
+    .slice(events.findLastIndex(({ type, storedAt }) => type === "runAssigned" && storedAt < at) + 1)
     .flatMap((event) =>
       event.type === "runEnding" ? event.outcome.status === "error" && event.outcome.cause === "failure" : [],
     );
