@@ -17,8 +17,12 @@ function holdersOf(history: History): Map<FileId, Set<SessionKey>> {
     const before = history.runs.get(retries ?? "")?.children ?? [];
     const isDone = (index: number): boolean =>
       before.some(({ spec, announce }) => spec.index === index && announce?.status === "success");
-    const key = history.runs.get(runId)?.spec.sessionKey;
-    if (key) add(key, attachments.filter((_, index) => !isDone(index)).flat());
+    // A submission that is repeated after a purge starts a second batch from the same page of tasks.
+    const page = history.runs.get(runId)?.spec.batch?.pages[0]?.fileId;
+    for (const { id, spec } of history.runs.values()) {
+      if (id === runId || (page && spec.batch?.pages[0]?.fileId === page))
+        add(spec.sessionKey, attachments.filter((_, index) => !isDone(index)).flat());
+    }
   }
   return holders;
 }
