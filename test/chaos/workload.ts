@@ -18,7 +18,8 @@ import { type Cluster, until } from "./cluster.ts";
 import { makePlan, spawnParams, TENANTS, textOfPlan } from "./plan.ts";
 
 const JOBS_PER_ROOT = 8;
-const PATIENCE_MS = 90_000;
+// A deep tree of the tenant with a `maxConcurrent` queues for each of its turns, and can take over 90 s.
+const PATIENCE_MS = 180_000;
 const LIST_EVERY_MS = 150;
 
 /** A root session, with the operations of its tenant. */
