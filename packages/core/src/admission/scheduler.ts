@@ -1,6 +1,6 @@
 // A lane is first in, first out, so fairness has to come before it. Once a cluster has tenants, every turn goes into a
 // backlog, and one node lets turns into the lanes, never many more than can run. The lane's quota still decides how
-// many do run, so a scheduler that is wrong about anything can only be unfair or slow.
+// many do run, so a scheduler that miscounts can only be unfair or slow. It must never drop an entry: nothing offers it again.
 import { errorMessage, Lane, type Replies, type SessionAddress, type TenantId } from "@herdcall/protocol";
 import { z } from "zod";
 import { askHolder } from "../api/holders.ts";
@@ -9,7 +9,7 @@ import { oneAtATime } from "../common/concurrency.ts";
 import { isOverCap, type Standing } from "../common/standing.ts";
 import { sleep } from "../common/waiting.ts";
 import type { QueuedEntry, Revision, Store, Stored, System, Tickets } from "../ports/index.ts";
-import type { Standings } from "../tenants/standings.ts";
+import { type Standings, TOLD_STANDING_MS } from "../tenants/standings.ts";
 import { FairQueue, type Owner } from "./fair-queue.ts";
 import { type Seat, type SeatList, Seats } from "./seats.ts";
 
@@ -19,8 +19,6 @@ const SEATS_PER_SLOT = 1.75;
 const IN_A_ROW = 1 / 64;
 /** A seat is freed by a notice, which can be lost. So those that have been held this long are checked, a few at a time. */
 const CHECK = { afterMs: 5000, perTick: 200 };
-/** Changes are announced, so a tenant is read again only in case that was missed. */
-const STANDING_MS = 5000;
 const RETRY_BACKOFF = { firstMs: 100, maxMs: 2000 };
 
 /** How far a lane's backlog has been read, how long it is, and where the backlog of each owner that has one begins. */
@@ -117,7 +115,8 @@ export class Scheduler {
     const waiting = new Set(
       Lane.options.flatMap((lane) => Array.from(this.#backlogs[lane].queue.oldest(), ([owner]) => owner)),
     );
-    for (const [id, { at }] of this.#known) if (now - at >= STANDING_MS && !waiting.has(id)) this.#known.delete(id);
+    for (const [id, { at }] of this.#known)
+      if (now - at >= TOLD_STANDING_MS && !waiting.has(id)) this.#known.delete(id);
     for (const owner of waiting) this.#refresh(owner);
     const doubtful = [...this.#seats.all()].filter(({ confirmedAt = now }) => now - confirmedAt >= CHECK.afterMs);
     for (const seat of doubtful
@@ -232,7 +231,7 @@ export class Scheduler {
   /** Reads the tenant, unless that was done lately. Until it has been read at all, it gets no seat. */
   #refresh(owner: Owner): void {
     const [known, now] = [this.#known.get(owner), this.#ports.clock.now()];
-    if (owner === "" || (known && now - known.at < STANDING_MS)) return;
+    if (owner === "" || (known && now - known.at < TOLD_STANDING_MS)) return;
     const reading = { standing: known?.standing, at: now };
     this.#known.set(owner, reading);
     this.#standings.of(owner).then((standing) => {

@@ -32,6 +32,7 @@ import {
   type TurnResult,
 } from "@herdcall/protocol";
 import { z } from "zod";
+import { isNotFound } from "../common/not-found.ts";
 import { assertUnderstood, assertUpgraded } from "../common/upgraded.ts";
 import { storeFile } from "../common/uploads.ts";
 import { Bell } from "../common/waiting.ts";
@@ -121,7 +122,7 @@ export class SessionService implements Sessions {
     const look = (): Promise<TurnResult> =>
       this.#send(key, { type: "reply", messageId }).catch((error: unknown) => {
         // A sub-agent's message is accepted by its parent, and may still be on its way.
-        if (isSubagentKey(key) && error instanceof HerdcallError && error.code === "not_found") return {};
+        if (isSubagentKey(key) && isNotFound(error)) return {};
         throw error;
       });
     return this.#until(key, options, look, isAnswered);
@@ -366,7 +367,7 @@ export class SessionService implements Sessions {
 }
 
 function unlessNotFound(error: unknown): void {
-  if (!(error instanceof HerdcallError) || error.code !== "not_found") throw error;
+  if (!isNotFound(error)) throw error;
 }
 
 function checkedFilter({ sessionKey }: ApprovalFilter): ApprovalFilter {

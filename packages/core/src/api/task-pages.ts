@@ -11,6 +11,7 @@ import {
 } from "@herdcall/protocol";
 import { z } from "zod";
 import { inGroups } from "../common/concurrency.ts";
+import { isNotFound } from "../common/not-found.ts";
 import { storeFile } from "../common/uploads.ts";
 import type { Files } from "../ports/index.ts";
 
@@ -68,7 +69,7 @@ export async function readPage(files: Files, fileId: FileId): Promise<IndexedTas
     return opened ? Page.parse(JSON.parse(Buffer.concat(await Array.fromAsync(opened.bytes)).toString())) : [];
   } catch (error) {
     // An erasure that a crash cut short leaves a page that opens and has no bytes.
-    if (error instanceof HerdcallError && error.code === "not_found") return [];
+    if (isNotFound(error)) return [];
     throw error;
   }
 }

@@ -84,7 +84,7 @@ export interface Tickets {
   parked(agentId: AgentId, lane: Lane, taker: EntryTaker): Cancel;
   /** Lists the entries of the lane's backlog that are later than `after`, oldest first. None is ever delivered. */
   backlog(lane: Lane, after: Revision): AsyncIterable<{ readonly revision: Revision; readonly tenant?: TenantId }>;
-  /** Absent once it has been erased. */
+  /** Absent once it has been erased, unless this node still has it from listing it. */
   backlogEntry(lane: Lane, revision: Revision): Promise<QueuedEntry | undefined>;
   quota(lane: Lane): Promise<number>;
   timers(taker: Taker<Timer>): Cancel;

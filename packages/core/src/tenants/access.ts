@@ -84,13 +84,14 @@ function guarded<Operations extends object>(
 ): Operations {
   const entries = (Object.keys(kinds) as (keyof Operations & string)[]).map((name) => {
     const kind = kinds[name];
+    const perform = (args: unknown[]): unknown => (operations[name] as (...args: unknown[]) => unknown)(...args);
     const call = async (...args: unknown[]): Promise<unknown> => {
       await check(kind, name, args);
-      return (operations[name] as (...args: unknown[]) => unknown)(...args);
+      return perform(args);
     };
     async function* stream(...args: unknown[]): AsyncGenerator {
       const first = await check(kind, name, args);
-      for await (const item of (await call(...args)) as AsyncIterable<unknown>) {
+      for await (const item of perform(args) as AsyncIterable<unknown>) {
         if ((await check(kind, name, args)) !== first) return;
         yield item;
       }

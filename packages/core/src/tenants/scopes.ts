@@ -1,9 +1,10 @@
-import { FileId, HerdcallError, logIdIn, RunId, splitAddress, type TenantId } from "@herdcall/protocol";
+import { FileId, logIdIn, RunId, splitAddress, type TenantId } from "@herdcall/protocol";
 import { LRUCache } from "lru-cache";
 import { followApprovals, listApprovals } from "../api/approvals.ts";
 import type { Router } from "../api/router.ts";
 import { type SessionPorts, SessionService } from "../api/service.ts";
 import type { Sessions } from "../api/sessions.ts";
+import { isNotFound } from "../common/not-found.ts";
 import { routerWithin, storeWithin } from "./scope.ts";
 
 const KEPT_SCOPES = 1000;
@@ -115,8 +116,4 @@ class OperatorSessions extends SessionService {
     const address = await this.#all.journal.keyOf(logIdIn(id));
     return (address === undefined ? await this.#all.announces.get(id) : splitAddress(address))?.tenant;
   }
-}
-
-function isNotFound(error: unknown): boolean {
-  return error instanceof HerdcallError && error.code === "not_found";
 }

@@ -5,16 +5,14 @@ import {
   type ClosedApproval,
   makeRunId,
   RUN_ID_RANDOM_CHARS,
-  type Wait,
 } from "@herdcall/protocol";
 import { approvalRequest } from "../../text/waits.ts";
 import { type OpenSession, workOf } from "../state/session.ts";
 import type { Draft } from "./draft.ts";
 import { rootOf } from "./files.ts";
 import { queuePost } from "./outbox.ts";
-import { resumeClocks } from "./pauses.ts";
+import { type ApprovalWait, resumeClocks } from "./pauses.ts";
 
-export type ApprovalWait = Extract<Wait, { for: "approval" }>;
 export type ApprovalQuestion = Pick<ApprovalWait, "for" | "id" | "tool" | "arguments">;
 
 export function openApprovals({ turn }: OpenSession): ApprovalWait[] {

@@ -3,7 +3,7 @@
 import type { PeerCommand, Wait } from "@herdcall/protocol";
 import type { Draft } from "./draft.ts";
 
-type ApprovalWait = Extract<Wait, { for: "approval" }>;
+export type ApprovalWait = Extract<Wait, { for: "approval" }>;
 
 export function pauseClocks(draft: Draft, wait: ApprovalWait): void {
   tell(draft, wait, wait.until);
